@@ -1,0 +1,50 @@
+"""minitf: tf.data and tf.function on NumPy. Use it as `import minitf as tf`."""
+
+import importlib.util
+from typing import TYPE_CHECKING, Any
+
+from minitf.core.dtypes import (
+    DType as DType,
+    as_dtype as as_dtype,
+    bool as bool,
+    float16 as float16,
+    float32 as float32,
+    float64 as float64,
+    int8 as int8,
+    int16 as int16,
+    int32 as int32,
+    int64 as int64,
+    resource as resource,
+    string as string,
+    uint8 as uint8,
+    uint16 as uint16,
+    uint32 as uint32,
+    uint64 as uint64,
+    variant as variant,
+)
+from minitf.core.missing import missing_names
+from minitf.core.shapes import TensorShape as TensorShape
+from minitf.core.specs import TensorSpec as TensorSpec, TypeSpec as TypeSpec
+from minitf.graph.func_graph import FuncGraph as FuncGraph, placeholder as placeholder
+from minitf.graph.scope import executing_eagerly as executing_eagerly, init_scope as init_scope
+from minitf.graph.tensor import Tensor as Tensor
+from minitf.ops.arrays import *  # noqa: F403
+from minitf.ops.casting import cast as cast
+from minitf.ops.conversion import (
+    constant as constant,
+    convert_to_tensor as convert_to_tensor,
+    get_static_value as get_static_value,
+    is_tensor as is_tensor,
+)
+from minitf.ops.math import *  # noqa: F403
+
+newaxis = None
+half, double = float16, float64
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Load a namespace such as `tf.image` when it is first used."""
+        if not name.startswith("_") and importlib.util.find_spec(f"minitf.{name}"):
+            return importlib.import_module(f"minitf.{name}")
+        return missing_names(__name__)(name)

@@ -1,0 +1,1 @@
+"""Dtypes, shapes, specs, nests and errors. Knows nothing of graphs."""

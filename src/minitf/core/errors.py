@@ -1,0 +1,80 @@
+"""The errors that running an op can raise, under TensorFlow's names."""
+
+from typing import Any
+
+
+class OpError(Exception):
+    """An op failed while it ran.
+
+    Takes a message, or TensorFlow's `(node_def, op, message)`.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*(arguments[2:3] or arguments))
+        self.is_located = False  # Whether the message already names the op and the user's line.
+
+    @property
+    def message(self) -> str:
+        return str(self)
+
+
+class InvalidArgumentError(OpError):
+    """An op was given a value that it cannot work on."""
+
+
+class FailedPreconditionError(OpError):
+    """Something that the op relies on does not hold."""
+
+
+class OutOfRangeError(OpError):
+    """An iterator was read past its end."""
+
+
+class NotFoundError(OpError):
+    """A file or a name does not exist."""
+
+
+class AlreadyExistsError(OpError):
+    """A file to be created exists already."""
+
+
+class PermissionDeniedError(OpError):
+    """The operating system refused access to a file."""
+
+
+class DataLossError(OpError):
+    """A file is cut short or corrupt."""
+
+
+class ResourceExhaustedError(OpError):
+    """There is not enough memory or disk."""
+
+
+class UnimplementedError(OpError):
+    """minitf does not support this use of the op."""
+
+
+class UnknownError(OpError):
+    """Python code that an op called raised an exception."""
+
+
+class OperatorNotAllowedInGraphError(TypeError):
+    """Python asked a symbolic tensor for a value that it does not have yet."""
+
+
+_COUNTERPARTS: list[tuple[type[Exception], type[OpError]]] = [
+    (FileNotFoundError, NotFoundError),
+    (FileExistsError, AlreadyExistsError),
+    (PermissionError, PermissionDeniedError),
+    (OSError, FailedPreconditionError),
+    (MemoryError, ResourceExhaustedError),
+    (NotImplementedError, UnimplementedError),
+]
+
+
+def as_op_error(error: Exception) -> OpError:
+    """The `tf.errors` counterpart of whatever a kernel raised, so that NumPy's never show."""
+    if isinstance(error, OpError):
+        return error
+    kinds = (ours for theirs, ours in _COUNTERPARTS if isinstance(error, theirs))
+    return next(kinds, InvalidArgumentError)(str(error))

@@ -1,0 +1,48 @@
+"""Work side by side, for kernels that release the GIL."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_this_thread = threading.local()
+
+
+def map_on_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], width: int = CORES
+) -> list[Result]:
+    """`map` on up to `width` threads, the caller's among them. Raises the first item's error.
+
+    The threads end with the call, so nothing is left to shut down or to survive a fork.
+    """
+    if min(width, len(items)) < 2 or getattr(_this_thread, "is_sharing", False):
+        return [function(item) for item in items]
+    results: list[Any] = [None] * len(items)
+    errors: dict[int, BaseException] = {}
+    waiting = iter(range(len(items)))
+
+    def work() -> None:
+        _this_thread.is_sharing = True  # The cores are taken: nested calls stay on their thread.
+        with np.errstate(all="ignore"):
+            while not errors and (index := next(waiting, None)) is not None:
+                try:
+                    results[index] = function(items[index])
+                except BaseException as error:
+                    errors[index] = error
+        _this_thread.is_sharing = False
+
+    helpers = [threading.Thread(target=work, daemon=True) for _ in items[1:width]]
+    for helper in helpers:
+        helper.start()
+    work()
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[min(errors)]
+    return results

@@ -1,0 +1,19 @@
+"""`tf.errors`."""
+
+from minitf.core.errors import (
+    AlreadyExistsError as AlreadyExistsError,
+    DataLossError as DataLossError,
+    FailedPreconditionError as FailedPreconditionError,
+    InvalidArgumentError as InvalidArgumentError,
+    NotFoundError as NotFoundError,
+    OperatorNotAllowedInGraphError as OperatorNotAllowedInGraphError,
+    OpError as OpError,
+    OutOfRangeError as OutOfRangeError,
+    PermissionDeniedError as PermissionDeniedError,
+    ResourceExhaustedError as ResourceExhaustedError,
+    UnimplementedError as UnimplementedError,
+    UnknownError as UnknownError,
+)
+from minitf.core.missing import missing_names
+
+__getattr__ = missing_names(__name__)

@@ -1,0 +1,60 @@
+"""What batching rules share. The batch axis is always 0."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from minitf.core import columns
+from minitf.core.arrays import Array
+from minitf.core.specs import TensorSpec
+from minitf.graph.op import Batched, Op
+from minitf.graph.tensor import Tensor
+
+
+class RepeatRows(Op):
+    """A shared value as a column with as many rows as another."""
+
+    can_raise = False
+
+    def kernel(self, value: Array, column: Array) -> Array:
+        return columns.repeated(value, len(column))
+
+    def infer(self, value: Tensor, column: Tensor) -> TensorSpec:
+        return value.spec.stacked(column.shape[0])
+
+
+@dataclass(frozen=True)
+class ReshapeRows(Op):
+    """Give every row another static shape."""
+
+    shape: tuple[int, ...]
+    can_raise = False
+
+    def kernel(self, column: Array) -> Array:
+        return column.reshape(len(column), *self.shape)
+
+    def infer(self, column: Tensor) -> TensorSpec:
+        return TensorSpec([column.shape[0], *self.shape], column.dtype)
+
+
+def shifted(axis: int) -> int:
+    """Where an element's axis is, once there is a batch axis before it."""
+    return axis + 1 if axis >= 0 else axis
+
+
+def reshape_rows(column: Tensor, shape: Sequence[int]) -> Tensor:
+    return column if column.shape[1:] == shape else ReshapeRows(tuple(shape))(column)
+
+
+def all_batched(batched: Batched, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """The inputs as columns, with the shared ones repeated."""
+    column = inputs[batched.index(True)]
+    return [x if own else RepeatRows()(x, column) for own, x in zip(batched, inputs, strict=True)]
+
+
+def aligned(batched: Batched, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """The inputs with axes added after the batch axis, so that they broadcast as one row would."""
+    rank = max(len(x.shape) - own for own, x in zip(batched, inputs, strict=True))
+    return [
+        reshape_rows(x, [1] * (rank + 1 - len(x.shape)) + x.shape[1:].as_list()) if own else x
+        for own, x in zip(batched, inputs, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Function in, function out. These know the `Op` interface, and no particular op."""

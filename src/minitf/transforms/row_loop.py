@@ -1,0 +1,128 @@
+"""The vectoriser's fallback: one op on a chunk, when tracing could not settle how to batch it."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minitf.core import columns, dtypes
+from minitf.core.arrays import Array
+from minitf.core.specs import TensorSpec
+from minitf.core.threads import map_on_threads
+from minitf.graph.func_graph import FuncGraph
+from minitf.graph.function_def import FunctionDef
+from minitf.graph.op import Batched, Effect, Op, ShrinkChunk, as_outputs, as_tuple
+from minitf.graph.primitives import SMALL
+from minitf.graph.scope import init_scope
+from minitf.graph.tensor import EagerTensor, SymbolicTensor, Tensor
+
+MOST_BYTES = 32 * 2**20  # What one op may hold for a chunk of more than one row.
+_NOWHERE = FuncGraph("row")
+
+
+@dataclass(frozen=True)
+class ForEachRow(Op):
+    """Uses the op's batching rule if the rows turn out to agree in shape, and otherwise loops."""
+
+    op: Op
+    batched: Batched
+    specs: tuple[TensorSpec, ...]  # Of one row's outputs.
+    reason: str
+
+    @property
+    def functions(self) -> Sequence[FunctionDef]:
+        return self.op.functions
+
+    @property
+    def effect(self) -> Effect:
+        return self.op.effect
+
+    def infer(self, *inputs: Tensor) -> list[TensorSpec]:
+        return [spec.stacked() for spec in self.specs]
+
+    def kernel(self, *inputs: Array) -> Sequence[Array]:
+        count = len(inputs[self.batched.index(True)])
+        if count > 1 and not any(map(columns.is_uneven, inputs)):
+            with init_scope():
+                if (outputs := self._by_rule(inputs, count)) is not NotImplemented:
+                    return [output.array for output in as_tuple(outputs)]
+        elif count > 1 and self.op.is_elementwise and self._others_are_scalars(inputs):
+            return [self._on_joined_rows(inputs)]
+        return self._by_loop(inputs, count)
+
+    def _by_rule(self, inputs: Sequence[Array], count: int) -> Any:
+        # A shape or an index computed for each row is usually the same for all of them.
+        batched = tuple(
+            own and not _is_uniform(x) for own, x in zip(self.batched, inputs, strict=True)
+        )
+        if not any(batched):
+            batched = self.batched
+        tensors = [
+            EagerTensor(x[0, ...] if was and not still else x)
+            for was, still, x in zip(self.batched, batched, inputs, strict=True)
+        ]
+        one_row = [
+            SymbolicTensor(_NOWHERE, 0, x.spec.unstacked(), None) if own else x
+            for own, x in zip(batched, tensors, strict=True)
+        ]
+        if count * sum(map(row_bytes, as_tuple(self.op.infer(*one_row)))) > MOST_BYTES:
+            raise ShrinkChunk
+        return self.op.batch(batched, *tensors)
+
+    def _others_are_scalars(self, inputs: Sequence[Array]) -> bool:
+        return sum(x.ndim > 0 for x in inputs) == 1
+
+    def _on_joined_rows(self, inputs: Sequence[Array]) -> Array:
+        place = self.batched.index(True)
+        rows = columns.to_rows(inputs[place])
+        joined = np.concatenate(rows, axis=None)
+        values = self.op.kernel(*inputs[:place], joined, *inputs[place + 1 :])
+        flat = columns.from_lengths(values, [row.size for row in rows])
+        if self.specs[0].shape.rank == 1:
+            return flat
+        parts = zip(columns.to_rows(flat), rows, strict=True)
+        return columns.uneven([part.reshape(row.shape) for part, row in parts])
+
+    def _by_loop(self, inputs: Sequence[Array], count: int) -> list[Array]:
+        sources = [
+            columns.to_rows(x) if own else itertools.repeat(x, count)
+            for own, x in zip(self.batched, inputs, strict=True)
+        ]
+        kernel, held = self.op.kernel, 0
+
+        def run(arguments: tuple[Array, ...]) -> list[Array]:
+            nonlocal held
+            result = kernel(*arguments)
+            outputs = [result] if type(result) is np.ndarray else as_outputs(result)
+            for output in outputs:
+                held += columns.size_in_bytes(output) if output.size == 1 else output.nbytes
+            if held > MOST_BYTES and count > 1:
+                raise ShrinkChunk
+            return outputs
+
+        rows = list(zip(*sources, strict=True))
+        results = map_on_threads(run, rows) if self.op.is_heavy else list(map(run, rows))
+        return [
+            self._column(spec, column)
+            for spec, column in zip(self.specs, zip(*results, strict=True), strict=True)
+        ]
+
+    def _column(self, spec: TensorSpec, rows: Sequence[Array]) -> Array:
+        # Large rows are likely bound for another heavy loop, and not worth copying.
+        leave_apart = self.op.is_heavy and not spec.shape.is_fully_defined()
+        return columns.uneven(rows) if leave_apart else columns.from_rows(rows)
+
+
+def _is_uniform(column: Array) -> bool:
+    is_small_integer = column.dtype.kind == "i" and column.size <= SMALL * len(column)
+    return is_small_integer and bool((column == column[0]).all())
+
+
+def row_bytes(spec: TensorSpec) -> int:
+    """The least that a tensor of this spec takes, counting an unknown dimension as 1."""
+    size = dtypes.int64.size * 8 if spec.dtype.storage.hasobject else spec.dtype.size
+    for dimension in spec.shape.dims or ():
+        size *= 1 if dimension is None else dimension
+    return size
