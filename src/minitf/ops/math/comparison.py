@@ -1,0 +1,109 @@
+"""Comparing tensors, and choosing between them."""
+
+from typing import Any
+
+import numpy as np
+
+from minitf.core import dtypes
+from minitf.core.arrays import Array
+from minitf.graph.examples import Draw, Example
+from minitf.graph.op import Gradients
+from minitf.graph.tensor import Tensor
+from minitf.ops.conversion import convert_alike, convert_one
+from minitf.ops.elementwise import Elementwise, binary, broadcasting_specs
+
+
+class Comparison(Elementwise):
+    result = dtypes.bool
+
+
+class Equal(Comparison):
+    kernel = np.equal
+    accepts = dtypes.VALUES
+
+
+class NotEqual(Comparison):
+    kernel = np.not_equal
+    accepts = dtypes.VALUES
+
+
+class Less(Comparison):
+    kernel = np.less
+
+
+class LessEqual(Comparison):
+    kernel = np.less_equal
+
+
+class Greater(Comparison):
+    kernel = np.greater
+
+
+class GreaterEqual(Comparison):
+    kernel = np.greater_equal
+
+
+class Maximum(Elementwise):
+    kernel = np.maximum
+    works_in_place = True
+
+    def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return _routed(x >= y, dy)
+
+
+class Minimum(Elementwise):
+    kernel = np.minimum
+    works_in_place = True
+
+    def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return _routed(x <= y, dy)
+
+
+class SelectV2(Elementwise):
+    arity = 3
+    allocates = True
+
+    def kernel(self, condition: Array, x: Array, y: Array) -> Array:
+        return np.where(condition, x, y)
+
+    def partials(self, dy: Tensor, z: Tensor, condition: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return None, *_routed(condition, dy)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        dtype = draw.choice(dtypes.VALUES)
+        return cls(), *broadcasting_specs(draw, [dtypes.bool, dtype, dtype])
+
+
+def _routed(to_first: Tensor, dy: Tensor) -> Gradients:
+    """Each item of dy goes to the operand that was chosen there."""
+    return where(to_first, dy, 0), where(to_first, 0, dy)
+
+
+equal = binary(Equal(), "x == y, item by item.")
+not_equal = binary(NotEqual(), "x != y, item by item.")
+less = binary(Less(), "x < y.")
+less_equal = binary(LessEqual(), "x <= y.")
+greater = binary(Greater(), "x > y.")
+greater_equal = binary(GreaterEqual(), "x >= y.")
+maximum = binary(Maximum(), "The greater of x and y. At a tie, the gradient goes to x.")
+minimum = binary(Minimum(), "The lesser of x and y. At a tie, the gradient goes to x.")
+_SELECT = SelectV2()
+
+
+def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
+    """x where the condition holds and y elsewhere. Given neither, the indices where it holds."""
+    if x is None or y is None:
+        raise ValueError("tf.where needs both x and y, or neither.")
+    mask = convert_one("The condition of tf.where", condition, [dtypes.bool])
+    return _SELECT(mask, *convert_alike("SelectV2", (x, y)))
+
+
+def clip_by_value(
+    t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None
+) -> Tensor:
+    """t, with whatever lies beyond a bound replaced by that bound."""
+    t, low, high = convert_alike("clip_by_value", (t, clip_value_min, clip_value_max))
+    clipped = maximum(minimum(t, high), low)
+    t.shape.assert_is_compatible_with(clipped.shape)
+    return clipped

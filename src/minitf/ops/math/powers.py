@@ -1,0 +1,130 @@
+"""Powers, roots, exponentials and logarithms."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from minitf.core import dtypes
+from minitf.core.arrays import Array
+from minitf.graph.op import Gradients
+from minitf.graph.tensor import Tensor
+from minitf.ops.elementwise import Elementwise, binary, unary
+from minitf.ops.math.comparison import where
+
+
+class Approximated(Elementwise):
+    """A function that NumPy does not round exactly. Set `ufunc`, and define `slope`."""
+
+    ufunc: ClassVar[np.ufunc]
+    accepts = dtypes.FLOATS
+    allocates = True
+
+    def kernel(self, x: Array) -> Array:
+        # NumPy picks its algorithm by the strides, and the algorithms differ in the last bit.
+        return self.ufunc(np.asarray(x, order="C"))
+
+    def slope(self, y: Tensor, x: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * self.slope(y, x),)
+
+
+class Exp(Approximated):
+    ufunc = np.exp
+
+    def slope(self, y: Tensor, x: Tensor) -> Tensor:
+        return y
+
+
+class Expm1(Approximated):
+    ufunc = np.expm1
+
+    def slope(self, y: Tensor, x: Tensor) -> Tensor:
+        return exp(x)
+
+
+class Log(Approximated):
+    ufunc = np.log
+
+    def slope(self, y: Tensor, x: Tensor) -> Tensor:
+        return reciprocal(x)
+
+
+class Log1p(Approximated):
+    ufunc = np.log1p
+
+    def slope(self, y: Tensor, x: Tensor) -> Tensor:
+        return reciprocal(1 + x)
+
+
+class Square(Elementwise):
+    kernel = np.square
+    works_in_place = True
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * (2 * x),)
+
+
+class Sqrt(Elementwise):
+    kernel = np.sqrt
+    accepts = dtypes.FLOATS
+    works_in_place = True
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (0.5 * dy / y,)
+
+
+class Rsqrt(Elementwise):
+    accepts = dtypes.FLOATS
+    allocates = True
+
+    def kernel(self, x: Array) -> Array:
+        return np.reciprocal(np.sqrt(x))
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (-0.5 * dy * y * square(y),)
+
+
+class Reciprocal(Elementwise):
+    kernel = np.reciprocal
+    accepts = dtypes.FLOATS
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (-dy * square(y),)
+
+
+class Pow(Elementwise):
+    arity = 2
+    accepts = dtypes.SIGNED
+    can_raise = True
+    allocates = True
+
+    def kernel(self, x: Array, y: Array) -> Array:
+        if not y.ndim and y == 2:
+            return np.square(x)
+        if x.dtype.kind != "f":
+            return np.power(x, y)
+        # NumPy takes shortcuts for a scalar exponent, which round differently, and a row's scalar
+        # is a vector in a batch. So it sees only vectors, and the one shortcut goes by value.
+        z = np.power(*unstrided(x, y)).reshape(np.broadcast(x, y).shape)
+        return np.where(y == 2, np.square(x), z) if y.ndim else z
+
+    def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return dy * y * x ** (y - 1), dy * z * log(where(x > 0, x, 1))
+
+
+def unstrided(*operands: Array) -> list[Array]:
+    """The operands broadcast and laid out as plain vectors, which NumPy treats all alike."""
+    return [x.ravel() if x.size > 1 else x.flatten() for x in np.broadcast_arrays(*operands)]
+
+
+exp = unary(Exp(), "e to the power x.")
+expm1 = unary(Expm1(), "exp(x) - 1, accurate near 0.")
+log = unary(Log(), "The natural logarithm of x.")
+log1p = unary(Log1p(), "log(1 + x), accurate near 0.")
+square = unary(Square(), "x * x.")
+sqrt = unary(Sqrt(), "The square root of x.")
+rsqrt = unary(Rsqrt(), "1 / sqrt(x).")
+reciprocal = unary(Reciprocal(), "1 / x.")
+pow = binary(Pow(), "x to the power y. Integers have no negative powers.")

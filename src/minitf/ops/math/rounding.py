@@ -1,0 +1,81 @@
+"""Rounding, signs, and tests for the floats that are not numbers."""
+
+import numpy as np
+
+from minitf.core import dtypes
+from minitf.core.arrays import Array
+from minitf.graph.op import Gradients
+from minitf.graph.tensor import Tensor
+from minitf.ops.elementwise import Elementwise, unary
+from minitf.ops.math.comparison import where
+
+
+class Rounding(Elementwise):
+    accepts = dtypes.FLOATS
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (None,)
+
+
+class Floor(Rounding):
+    kernel = np.floor
+
+
+class Ceil(Rounding):
+    kernel = np.ceil
+
+
+class Rint(Rounding):
+    kernel = np.rint
+
+
+class Round(Elementwise):
+    def kernel(self, x: Array) -> Array:
+        return np.rint(x) if x.dtype.kind == "f" else x
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (None,)
+
+
+class Sign(Elementwise):
+    kernel = np.sign
+    accepts = dtypes.SIGNED
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (where(False, dy, 0),)  # Zeros, where TensorFlow gives None for the roundings.
+
+
+class Abs(Elementwise):
+    kernel = np.absolute
+    accepts = dtypes.SIGNED
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * sign(x),)
+
+
+class FloatTest(Elementwise):
+    accepts = dtypes.FLOATS
+    result = dtypes.bool
+
+
+class IsNan(FloatTest):
+    kernel = np.isnan
+
+
+class IsInf(FloatTest):
+    kernel = np.isinf
+
+
+class IsFinite(FloatTest):
+    kernel = np.isfinite
+
+
+floor = unary(Floor(), "The greatest whole number that is not above x.")
+ceil = unary(Ceil(), "The least whole number that is not below x.")
+rint = unary(Rint(), "The whole number nearest to a float. Halves go to the even one.")
+round = unary(Round(), "The whole number nearest to x. Halves go to the even one.")
+sign = unary(Sign(), "-1, 0 or 1, as x is negative, zero or positive.")
+abs = unary(Abs(), "The absolute value of x.")
+is_nan = unary(IsNan(), "Whether x is NaN.")
+is_inf = unary(IsInf(), "Whether x is an infinity.")
+is_finite = unary(IsFinite(), "Whether x is neither NaN nor an infinity.")
