@@ -1,0 +1,186 @@
+"""Picking items by index, and sending them back, which is the gradient of any picking."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minitf.core import dtypes
+from minitf.core.arrays import Array
+from minitf.core.shapes import TensorShape, resolve_axis
+from minitf.core.specs import TensorSpec
+from minitf.graph.examples import Draw, Example, Within
+from minitf.graph.op import Batched, Gradients, Op
+from minitf.graph.tensor import Tensor
+from minitf.ops.arrays.filling import zeros_like
+from minitf.ops.arrays.measuring import size
+from minitf.ops.arrays.ranges import range_
+from minitf.ops.arrays.reshaping import Transpose, reshape, reshape_like
+from minitf.ops.batching import all_batched
+from minitf.ops.conversion import convert_indices, convert_to_tensor, static_int
+from minitf.ops.dispatch import composite_dispatch
+from minitf.ops.movement import Movement
+
+
+@dataclass(frozen=True)
+class GatherV2(Movement):
+    axis: int = 0
+    batch_dims: int = 0
+
+    def _checked_axis(self, params: tuple[Any, ...], indices: tuple[Any, ...]) -> int:
+        axis, shared = resolve_axis(self.axis, len(params)), self.batch_dims
+        if shared > min(axis, len(indices)):
+            raise ValueError(f"batch_dims is {shared}, more than the axis or the indices' rank.")
+        if shared:
+            TensorShape(params[:shared]).assert_is_compatible_with(indices[:shared])
+        return axis
+
+    def kernel(self, params: Array, indices: Array) -> Array:
+        axis, shared = self._checked_axis(params.shape, indices.shape), self.batch_dims
+        check_indices(indices, params.shape[axis])
+        if not shared and params.flags.c_contiguous:  # Otherwise `take` would copy all of it.
+            return params.take(indices, axis)
+        if not shared:
+            return params[along(axis, indices, ...)]
+        picked = np.moveaxis(params, axis, shared)[(*leading_grid(indices, shared), indices)]
+        passed = range(axis - shared)  # The axes between the batch's and the gathered one.
+        return np.moveaxis(picked, [indices.ndim + n for n in passed], [shared + n for n in passed])
+
+    def infer(self, params: Tensor, indices: Tensor) -> TensorSpec:
+        dims, picks, shared = params.shape.dims, indices.shape.dims, self.batch_dims
+        if dims is None or picks is None:
+            return TensorSpec(None, params.dtype)
+        axis = self._checked_axis(dims, picks)
+        batch = TensorShape(dims[:shared]).merge_with(picks[:shared])
+        rest = dims[shared:axis] + picks[shared:] + dims[axis + 1 :]
+        return TensorSpec(batch + rest, params.dtype)
+
+    def batch(self, batched: Batched, params: Tensor, indices: Tensor) -> Tensor:
+        axis = self._checked_axis(
+            tuple(params.shape)[batched[0] :], tuple(indices.shape)[batched[1] :]
+        )
+        if self.batch_dims or all(batched):
+            return GatherV2(axis + 1, self.batch_dims + 1)(*all_batched(batched, (params, indices)))
+        if batched[0]:
+            return GatherV2(axis + 1)(params, indices)
+        picked = self(params, indices)
+        others = (other for other in range(len(picked.shape)) if other != axis)
+        return Transpose((axis, *others))(picked) if axis else picked
+
+    def gradient(self, dy: Tensor, y: Tensor, params: Tensor, indices: Tensor) -> Gradients:
+        return send_back(self, dy, params, indices)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        params = draw.spec(min_rank=1, min_size=1)
+        axis = draw.axis(len(params.shape))
+        shared = draw.integer(0, axis % len(params.shape))
+        picks = params.shape[:shared] + draw.shape(max_rank=2)
+        indices = TensorSpec(picks, draw.choice(dtypes.INDICES))
+        return cls(axis, shared), params, Within(indices, 0, params.shape[axis] - 1)
+
+
+def check_indices(indices: Array, limit: int) -> None:
+    """Refuse an index outside [0, limit). NumPy would count a negative one from the end."""
+    if indices.size:
+        low, high = (indices.min(), indices.max()) if indices.ndim else (indices.item(),) * 2
+        if low < 0 or high >= limit:
+            raise ValueError(f"Index {low if low < 0 else high} is not in [0, {limit}).")
+
+
+def along(axis: int, *key: Any) -> Any:
+    """A NumPy key that starts at an axis, leaving those before it whole."""
+    return (slice(None),) * axis + key
+
+
+def leading_grid(indices: Array, count: int) -> tuple[Array, ...]:
+    """Indices for the first `count` axes, which pair each place in `indices` with its own."""
+    return np.indices(indices.shape[:count] + (1,) * (indices.ndim - count), sparse=True)[:count]
+
+
+@dataclass(frozen=True)
+class Scatter(Op):
+    """A copy of `target` with each update combined, in order, into the item at its position.
+
+    A position counts the target's items as if it were flat, and is trusted to be in range.
+    """
+
+    combine: str  # "update", or the name of a ufunc.
+    is_batched: bool = False
+    allocates = True
+
+    def kernel(self, target: Array, positions: Array, updates: Array) -> Array:
+        if positions.shape != updates.shape:
+            wanted, got = (list(x.shape[self.is_batched :]) for x in (positions, updates))
+            raise ValueError(f"The updates must have the shape {wanted}, not {got}.")
+        if self.is_batched:
+            starts = np.arange(len(target)) * math.prod(target.shape[1:])
+            positions = positions + starts.reshape(-1, *[1] * (positions.ndim - 1))
+        flat = target.flatten()
+        if self.combine == "update":
+            flat[positions.ravel()] = updates.ravel()
+        else:
+            getattr(np, self.combine).at(flat, positions.ravel(), updates.ravel())
+        return flat.reshape(target.shape)
+
+    def infer(self, target: Tensor, positions: Tensor, updates: Tensor) -> TensorSpec:
+        positions.shape.assert_is_compatible_with(updates.shape)
+        return target.spec
+
+    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
+        return Scatter(self.combine, is_batched=True)(*all_batched(batched, inputs))
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor, positions: Tensor, updates: Tensor) -> Any:
+        picked = GatherV2()(reshape(dy, [-1]), positions)
+        match self.combine:
+            case "add":
+                return dy, None, picked
+            case "subtract":
+                return dy, None, -picked
+            case "update":
+                return self(dy, positions, zeros_like(updates)), None, picked
+        return NotImplemented
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        target = draw.spec(dtypes.NUMBERS, min_size=1)
+        last = math.prod(target.shape) - 1
+        combine = draw.choice(["add", "update", "subtract", "maximum"])
+        dims = [] if combine == "update" else draw.shape()  # An overwritten update has no slope.
+        positions = Within(TensorSpec(dims, dtypes.int64), 0, last)
+        return cls(combine), target, positions, TensorSpec(dims, target.dtype)
+
+
+def positions_in(x: Tensor) -> Tensor:
+    """0, 1, 2 and so on, in the shape of x."""
+    return reshape_like(range_(size(x, dtypes.int64)), x)
+
+
+def send_back(op: Op, dy: Tensor, x: Tensor, *others: Tensor) -> Gradients:
+    """The gradients of any op whose output is items of x, chosen by its other inputs.
+
+    Run on the items' positions instead, the op tells where each item of dy belongs.
+    """
+    sources = op(positions_in(x), *others)
+    return Scatter("add")(zeros_like(x), sources, dy), *[None] * len(others)
+
+
+@composite_dispatch
+def gather(
+    params: Any,
+    indices: Any,
+    validate_indices: Any = None,
+    axis: Any = None,
+    batch_dims: int = 0,
+    name: str | None = None,
+) -> Tensor:
+    """The slices of `params` at `indices` along an axis. Indices are always checked.
+
+    The first `batch_dims` axes of the two run in step.
+    """
+    params, indices = convert_to_tensor(params), convert_indices("GatherV2", indices)
+    if batch_dims < 0:
+        batch_dims = resolve_axis(batch_dims, len(indices.shape))
+    axis = batch_dims if axis is None else static_int(axis, "axis")
+    return GatherV2(axis, batch_dims)(params, indices)

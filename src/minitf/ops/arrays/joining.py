@@ -1,0 +1,111 @@
+"""Joining tensors, and taking them apart."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minitf.core.arrays import Array
+from minitf.core.shapes import TensorShape, resolve_axis
+from minitf.core.specs import TensorSpec
+from minitf.graph.examples import Draw, Example
+from minitf.graph.op import Batched, Gradients
+from minitf.graph.scope import bad_value
+from minitf.graph.tensor import Tensor
+from minitf.ops.arrays.measuring import shape
+from minitf.ops.arrays.slicing import getitem
+from minitf.ops.batching import all_batched
+from minitf.ops.conversion import convert_alike, convert_to_tensor, static_int
+from minitf.ops.dispatch import composite_dispatch
+from minitf.ops.movement import Movement, Pack, Unpack
+
+
+@dataclass(frozen=True)
+class ConcatV2(Movement):
+    axis: int
+    allocates = True
+
+    def kernel(self, *values: Array) -> Array:
+        return np.concatenate(values, self.axis)
+
+    def infer(self, *values: Tensor) -> TensorSpec:
+        shapes = [value.shape for value in values]
+        rank = next((each.rank for each in shapes if each.rank is not None), None)
+        if rank is None:
+            return values[0].spec
+        axis = resolve_axis(self.axis, rank)
+        dims = [each.with_rank(rank).as_list() for each in shapes]
+        sizes = [each.pop(axis) for each in dims]
+        rest = functools.reduce(TensorShape.merge_with, map(TensorShape, dims)).as_list()
+        rest.insert(axis, None if None in sizes else sum(sizes))
+        return TensorSpec(rest, values[0].dtype)
+
+    def batch(self, batched: Batched, *values: Tensor) -> Tensor:
+        rows = all_batched(batched, values)
+        return ConcatV2(resolve_axis(self.axis, len(rows[0].shape) - 1) + 1)(*rows)
+
+    def gradient(self, dy: Tensor, y: Tensor, *values: Tensor) -> Gradients:
+        parts: list[Tensor] = []
+        start: Any = 0
+        for value in values:
+            stop = start + size_along(value, self.axis)
+            parts.append(slice_along(dy, self.axis, start, stop))
+            start = stop
+        return parts
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        spec = draw.spec(min_rank=1)
+        axis, specs = draw.axis(len(spec.shape)), []
+        for _ in range(draw.integer(1, 3)):
+            dims = spec.shape.as_list()
+            dims[axis] = draw.integer(0, 3)
+            specs.append(TensorSpec(dims, spec.dtype))
+        return cls(axis), *specs
+
+
+def size_along(x: Tensor, axis: int) -> Any:
+    """The size of an axis: an int if it is static, and otherwise a tensor."""
+    static = None if x.shape.rank is None else x.shape[resolve_axis(axis, x.shape.rank)]
+    return getitem(shape(x), axis) if static is None else static
+
+
+def slice_along(x: Tensor, axis: int, start: Any, stop: Any) -> Tensor:
+    whole, part = slice(None), slice(start, stop)
+    return getitem(x, (*[whole] * axis, part) if axis >= 0 else (..., part, *[whole] * ~axis))
+
+
+@composite_dispatch
+def concat(values: Any, axis: Any, name: str | None = None) -> Tensor:
+    """The tensors joined along an axis that they have already."""
+    values = values if isinstance(values, list | tuple) else [values]
+    if not values:
+        raise bad_value("tf.concat needs at least one tensor.")
+    if len(values) == 1:
+        return convert_to_tensor(values[0])
+    return ConcatV2(static_int(axis, "axis"))(*convert_alike("ConcatV2", values))
+
+
+@composite_dispatch
+def stack(values: Any, axis: Any = 0, name: str | None = None) -> Tensor:
+    """The tensors, all of one shape, joined along a new axis."""
+    axis = static_int(axis, "axis")
+    if axis == 0 and not (isinstance(values, list | tuple) and values):
+        return convert_to_tensor(values)
+    tensors = convert_alike("Pack", list(values))
+    if (rank := tensors[0].shape.rank) is not None:
+        resolve_axis(axis, rank + 1)
+    return Pack(axis)(*tensors)
+
+
+def unstack(
+    value: Any, num: int | None = None, axis: int = 0, name: str | None = None
+) -> list[Tensor]:
+    """The slices along an axis, which they lack. `num` gives their count if the shape does not."""
+    x, axis = convert_to_tensor(value), static_int(axis, "axis")
+    if num is None and x.shape.rank is not None:
+        num = x.shape[resolve_axis(axis, x.shape.rank)]
+    if num is None:
+        raise ValueError(f"Cannot tell the number of slices from the shape {x.shape}. Pass `num`.")
+    return list(Unpack(static_int(num, "num"), axis).apply(x))

@@ -1,0 +1,62 @@
+"""The family of ops whose output shape can differ from row to row.
+
+Other ops cannot express such a result, so a member batches with a second kernel, on columns.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from minitf.core import columns
+from minitf.core.arrays import Array, as_array
+from minitf.core.specs import TensorSpec
+from minitf.graph.op import Batched, Op, ShrinkChunk
+from minitf.graph.tensor import SymbolicTensor, Tensor
+
+_MOST_BYTES = 32 * 2**20
+
+
+class Varying(Op):
+    batches_uneven = True
+
+    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
+        return OnColumns(self, batched)(*inputs)
+
+    def stacked_kernel(self, *inputs: Any, **_: Any) -> Any:
+        """The output's column, from a stacked column for each input, or NotImplemented."""
+        return NotImplemented
+
+    def uneven_kernel(self, *inputs: Array) -> Array:
+        """The output's column, from any columns."""
+        rows, held = [], 0
+        for arguments in zip(*map(columns.to_rows, inputs), strict=True):
+            rows.append(as_array(self.kernel(*arguments)))
+            held += rows[-1].nbytes
+            check_budget(len(rows), held)
+        return columns.from_rows(rows)
+
+
+@dataclass(frozen=True)
+class OnColumns(Op):
+    op: Varying
+    batched: Batched
+
+    def kernel(self, *inputs: Array) -> Array:
+        count = len(inputs[self.batched.index(True)])
+        pairs = zip(self.batched, inputs, strict=True)
+        full = [x if own else columns.repeated(x, count) for own, x in pairs]
+        is_stacked = not any(map(columns.is_uneven, full))
+        result = self.op.stacked_kernel(*full) if is_stacked else NotImplemented
+        return self.op.uneven_kernel(*full) if result is NotImplemented else result
+
+    def infer(self, *inputs: SymbolicTensor) -> TensorSpec:
+        row = [
+            SymbolicTensor(x.graph, x.index, x.spec.unstacked(), None) if own else x
+            for own, x in zip(self.batched, inputs, strict=True)
+        ]
+        return self.op.infer(*row).stacked()
+
+
+def check_budget(rows: int, size_in_bytes: int) -> None:
+    """Ask for a smaller chunk if a result, whose size tracing could not tell, is too large."""
+    if size_in_bytes > _MOST_BYTES and rows > 1:
+        raise ShrinkChunk
