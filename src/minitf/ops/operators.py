@@ -6,6 +6,7 @@ from typing import Any
 from minitf.core.errors import InvalidArgumentError
 from minitf.core.shapes import broadcast_shapes
 from minitf.graph.tensor import Operand
+from minitf.ops.arrays.slicing import getitem
 from minitf.ops.conversion import convert_alike, convert_to_tensor
 from minitf.ops.math import arithmetic, comparison, logic, matrix_product, powers, rounding
 
@@ -52,6 +53,7 @@ _ONE_WAY: dict[str, Callable[..., Any]] = {
     "invert": logic.not_,
     "eq": _equality(comparison.equal, if_unlike=False),
     "ne": _equality(comparison.not_equal, if_unlike=True),
+    "getitem": getitem,
     "lt": comparison.less,
     "le": comparison.less_equal,
     "gt": comparison.greater,

@@ -1,5 +1,7 @@
-"""The ops behind `+`, `-`, `*`, `/`, `//` and `%`."""
+"""The ops behind `+`, `-`, `*`, `/`, `//` and `%`, and their near relations."""
 
+import functools
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,9 +9,10 @@ import numpy as np
 from minitf.core import dtypes
 from minitf.core.arrays import Array
 from minitf.graph.op import Gradients
-from minitf.graph.tensor import Tensor
+from minitf.graph.scope import bad_value
+from minitf.graph.tensor import Operand, Tensor
 from minitf.ops.casting import cast
-from minitf.ops.conversion import convert_alike
+from minitf.ops.conversion import convert_alike, convert_to_tensor
 from minitf.ops.elementwise import Elementwise, binary, elementwise, unary
 
 
@@ -82,6 +85,52 @@ class FloorMod(Elementwise):
         return dy, -dy * (x // y)
 
 
+class TruncateDiv(Elementwise):
+    arity = 2
+    can_raise = True
+
+    def kernel(self, x: Array, y: Array) -> Array:
+        if x.dtype.kind == "f":
+            return np.trunc(x / y)
+        return np.floor_divide(np.subtract(x, np.fmod(x, _divisor(x, y))), y)
+
+    def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return None, None
+
+
+class TruncateMod(Elementwise):
+    arity = 2
+    can_raise = True
+
+    def kernel(self, x: Array, y: Array) -> Array:
+        return np.fmod(x, y if x.dtype.kind == "f" else _divisor(x, y))
+
+    def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return dy, -dy * truncatediv(x, y)
+
+
+class DivNoNan(Elementwise):
+    arity = 2
+    accepts = dtypes.FLOATS
+
+    def kernel(self, x: Array, y: Array) -> Array:
+        return np.where(y == 0, 0, x / y)
+
+    def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return self(dy, y), -dy * self(z, y)
+
+
+class MulNoNan(Elementwise):
+    arity = 2
+    accepts = dtypes.FLOATS
+
+    def kernel(self, x: Array, y: Array) -> Array:
+        return np.where(y == 0, 0, x * y)
+
+    def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return self(dy, y), self(x, dy)
+
+
 def _divisor(x: Array, y: Array) -> Array:
     if x.size and not (y.all() if y.ndim else y):
         raise ValueError("Integer division by zero.")
@@ -93,16 +142,63 @@ subtract = binary(Sub(), "x - y.")
 multiply = binary(Mul(), "x * y.")
 floordiv = binary(FloorDiv(), "x / y, rounded toward minus infinity.")
 floormod = binary(FloorMod(), "The remainder of `floordiv`, with the sign of y.")
+truncatediv = binary(TruncateDiv(), "x / y, rounded toward zero.")
+truncatemod = binary(TruncateMod(), "The remainder of `truncatediv`, with the sign of x.")
+realdiv = binary(RealDiv(), "x / y, for floats.")
+multiply_no_nan = binary(MulNoNan(), "x * y, but 0 wherever y is 0, even if x is not finite.")
 negative = unary(Neg(), "-x.")
-_REAL_DIV = RealDiv()
+_REAL_DIV, _DIV_NO_NAN = RealDiv(), DivNoNan()
 
 
 def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x / y. Integers of up to 16 bits give float32, and wider ones float64."""
-    if hasattr(x, "map_values") or hasattr(y, "map_values"):
-        return (x if hasattr(x, "map_values") else y).map_values(divide, (x, y))
-    x, y = convert_alike("RealDiv", (x, y), dtypes.NUMBERS)
+    return _in_floats(_REAL_DIV, x, y)
+
+
+def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x / y, but 0 wherever y is 0."""
+    return _in_floats(_DIV_NO_NAN, x, y)
+
+
+def reciprocal_no_nan(x: Any, name: str | None = None) -> Tensor:
+    """1 / x, but 0 wherever x is 0."""
+    return elementwise(_DIV_NO_NAN, 1, x)
+
+
+def _in_floats(division: Elementwise, x: Any, y: Any) -> Tensor:
+    for operand in (x, y):
+        if hasattr(operand, "map_values"):
+            return operand.map_values(functools.partial(_in_floats, division), (x, y))
+    x, y = convert_alike(division.type, (x, y), dtypes.NUMBERS)
     if x.dtype.is_integer:
         wide = dtypes.float32 if x.dtype.size <= 2 else dtypes.float64
         x, y = cast(x, wide), cast(y, wide)
-    return elementwise(_REAL_DIV, x, y)
+    return division(x, y)
+
+
+def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Tensor:
+    """scalar * x, where the first must have no axes."""
+    factor = convert_to_tensor(scalar, dtype_hint=getattr(x, "dtype", None))
+    factor.shape.assert_has_rank(0)
+    return multiply(factor, x)
+
+
+def add_n(inputs: Iterable[Any], name: str | None = None) -> Tensor:
+    """The sum of a list of tensors of one shape."""
+    terms = [] if isinstance(inputs, Operand) else list(inputs)
+    if not terms:
+        raise ValueError("tf.add_n needs a list of at least one tensor.")
+    if not any(hasattr(term, "map_values") for term in terms):
+        terms = convert_alike("AddN", terms, dtypes.NUMBERS)
+        if not all(term.shape.is_compatible_with(terms[0].shape) for term in terms):
+            shapes = ", ".join(str(term.shape) for term in terms)
+            raise bad_value(f"tf.add_n needs tensors of one shape, but got {shapes}.")
+    return functools.reduce(add, terms)
+
+
+def polyval(coeffs: list[Any], x: Any, name: str | None = None) -> Tensor:
+    """A polynomial's value at x. The coefficient of the highest power comes first."""
+    if not isinstance(coeffs, list):
+        raise ValueError(f"`coeffs` must be a list, not a {type(coeffs).__name__}.")
+    x, *terms = convert_alike("polyval", (x, *coeffs), dtypes.NUMBERS)
+    return functools.reduce(lambda total, term: total * x + term, terms) if terms else x - x

@@ -9,7 +9,9 @@ from minitf.core.arrays import Array
 from minitf.graph.examples import Draw, Example
 from minitf.graph.op import Gradients
 from minitf.graph.tensor import Tensor
+from minitf.ops.arrays.masking import where_true
 from minitf.ops.conversion import convert_alike, convert_one
+from minitf.ops.dispatch import composite_dispatch
 from minitf.ops.elementwise import Elementwise, binary, broadcasting_specs
 
 
@@ -91,14 +93,18 @@ minimum = binary(Minimum(), "The lesser of x and y. At a tie, the gradient goes 
 _SELECT = SelectV2()
 
 
+@composite_dispatch
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
     """x where the condition holds and y elsewhere. Given neither, the indices where it holds."""
+    if x is None and y is None:
+        return where_true(condition)
     if x is None or y is None:
         raise ValueError("tf.where needs both x and y, or neither.")
     mask = convert_one("The condition of tf.where", condition, [dtypes.bool])
     return _SELECT(mask, *convert_alike("SelectV2", (x, y)))
 
 
+@composite_dispatch
 def clip_by_value(
     t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None
 ) -> Tensor:

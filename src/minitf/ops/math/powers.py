@@ -1,6 +1,7 @@
 """Powers, roots, exponentials and logarithms."""
 
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -8,20 +9,22 @@ from minitf.core import dtypes
 from minitf.core.arrays import Array
 from minitf.graph.op import Gradients
 from minitf.graph.tensor import Tensor
+from minitf.ops.conversion import convert_alike
 from minitf.ops.elementwise import Elementwise, binary, unary
+from minitf.ops.math.arithmetic import subtract
 from minitf.ops.math.comparison import where
 
 
 class Approximated(Elementwise):
-    """A function that NumPy does not round exactly. Set `ufunc`, and define `slope`."""
+    """A function that NumPy does not round exactly. Set `function`, and define `slope`."""
 
-    ufunc: ClassVar[np.ufunc]
+    function: ClassVar[Callable[..., Any]]
     accepts = dtypes.FLOATS
     allocates = True
 
     def kernel(self, x: Array) -> Array:
         # NumPy picks its algorithm by the strides, and the algorithms differ in the last bit.
-        return self.ufunc(np.asarray(x, order="C"))
+        return self.function(np.asarray(x, order="C"))
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         raise NotImplementedError
@@ -31,28 +34,28 @@ class Approximated(Elementwise):
 
 
 class Exp(Approximated):
-    ufunc = np.exp
+    function = np.exp
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return y
 
 
 class Expm1(Approximated):
-    ufunc = np.expm1
+    function = np.expm1
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return exp(x)
 
 
 class Log(Approximated):
-    ufunc = np.log
+    function = np.log
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return reciprocal(x)
 
 
 class Log1p(Approximated):
-    ufunc = np.log1p
+    function = np.log1p
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return reciprocal(1 + x)
@@ -128,3 +131,30 @@ sqrt = unary(Sqrt(), "The square root of x.")
 rsqrt = unary(Rsqrt(), "1 / sqrt(x).")
 reciprocal = unary(Reciprocal(), "1 / x.")
 pow = binary(Pow(), "x to the power y. Integers have no negative powers.")
+
+
+def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """(x - y) squared."""
+    return square(subtract(x, y))
+
+
+def xlogy(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x * log(y), but 0 wherever x is 0."""
+    return _unless_zero("Xlogy", lambda x, y: x * log(y), x, y)
+
+
+def xlog1py(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x * log1p(y), but 0 wherever x is 0."""
+    return _unless_zero("Xlog1py", lambda x, y: x * log1p(y), x, y)
+
+
+def xdivy(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x / y, but 0 wherever x is 0."""
+    return _unless_zero("Xdivy", lambda x, y: x / y, x, y)
+
+
+def _unless_zero(op: str, formula: Callable[[Tensor, Tensor], Tensor], x: Any, y: Any) -> Tensor:
+    x, y = convert_alike(op, (x, y), dtypes.FLOATS)
+    is_zero = x == 0
+    # The inner `where` keeps NaN out of the gradient, as the outer one does out of the value.
+    return where(is_zero, 0, formula(x, where(is_zero, 1, y)))

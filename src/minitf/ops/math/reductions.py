@@ -15,10 +15,11 @@ from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example
 from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.tensor import Tensor
+from minitf.ops.arrays.filling import ones_like
 from minitf.ops.batching import all_batched
-from minitf.ops.broadcasting import BroadcastLike
 from minitf.ops.casting import cast
-from minitf.ops.conversion import convert_one, convert_to_tensor, static_int, static_ints
+from minitf.ops.conversion import convert_one, static_int, static_ints
+from minitf.ops.dispatch import composite_dispatch
 from minitf.ops.math.comparison import where
 from minitf.ops.summation import reduce_in_order
 
@@ -132,8 +133,7 @@ class Mean(Reduction):
         if x.shape.is_fully_defined():
             count = math.prod(x.shape[axis] for axis in self.resolved(len(x.shape)))
             return (self.spread(dy / count, x),)
-        everywhere = BroadcastLike()(convert_to_tensor(True), x)
-        return (self.spread(dy, x) / self.count(everywhere, x.dtype),)
+        return (self.spread(dy, x) / self.count(ones_like(x, dtypes.bool), x.dtype),)
 
 
 class Prod(Reduction):
@@ -231,7 +231,7 @@ def _public(name: str, kind: type[Reduction], doc: str) -> Callable[..., Tensor]
         return op(convert_one(op.type, input_tensor, kind.accepts))
 
     function.__name__, function.__qualname__, function.__doc__ = name, name, doc
-    return function
+    return composite_dispatch(function)
 
 
 reduce_sum = _public("reduce_sum", Sum, "The sum over the axes, or over all of them.")

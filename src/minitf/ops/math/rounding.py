@@ -6,8 +6,8 @@ from minitf.core import dtypes
 from minitf.core.arrays import Array
 from minitf.graph.op import Gradients
 from minitf.graph.tensor import Tensor
+from minitf.ops.arrays.filling import zeros_like
 from minitf.ops.elementwise import Elementwise, unary
-from minitf.ops.math.comparison import where
 
 
 class Rounding(Elementwise):
@@ -42,7 +42,7 @@ class Sign(Elementwise):
     accepts = dtypes.SIGNED
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (where(False, dy, 0),)  # Zeros, where TensorFlow gives None for the roundings.
+        return (zeros_like(x),)  # Zeros, where TensorFlow gives None for the roundings.
 
 
 class Abs(Elementwise):

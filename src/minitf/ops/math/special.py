@@ -1,0 +1,97 @@
+"""The error and gamma functions. NumPy lacks them, so Python's `math` takes an item at a time."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minitf.core import dtypes
+from minitf.core.arrays import Array
+from minitf.graph.examples import Draw, Example
+from minitf.graph.op import Gradients
+from minitf.graph.tensor import Tensor
+from minitf.ops.elementwise import Elementwise, per_item, unary
+from minitf.ops.math.powers import exp, square
+
+_ERF_SLOPE_AT_ZERO = 2 / math.sqrt(math.pi)
+_BERNOULLI = {2: 1 / 6, 4: -1 / 30, 6: 1 / 42, 8: -1 / 30, 10: 5 / 66, 12: -691 / 2730}
+_SERIES_FROM = 12  # The asymptotic series is good to float64's precision from about here.
+
+
+class Special(Elementwise):
+    accepts = dtypes.FLOATS
+    allocates = True
+
+    def at(self, x: float) -> float:
+        raise NotImplementedError
+
+    def kernel(self, x: Array) -> Array:
+        return per_item(self.at, dtypes.float64, x).astype(x.dtype)
+
+
+class Erf(Special):
+    at: Any = staticmethod(math.erf)
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * _ERF_SLOPE_AT_ZERO * exp(-square(x)),)
+
+
+class Erfc(Special):
+    at: Any = staticmethod(math.erfc)
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * -_ERF_SLOPE_AT_ZERO * exp(-square(x)),)
+
+
+class Lgamma(Special):
+    def at(self, x: float) -> float:
+        try:
+            return math.lgamma(x)
+        except (ValueError, OverflowError):  # At a pole, or too large.
+            return math.inf
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * digamma(x),)
+
+
+@dataclass(frozen=True)
+class Polygamma(Special):
+    """Derivative number `order + 1` of Lgamma."""
+
+    order: int
+
+    def at(self, x: float) -> float:
+        n = self.order
+        if x <= 0:
+            is_pole = x == -math.inf or x.is_integer()
+            return math.nan if is_pole else (-1) ** n * self.at(1 - x) - self._reflection(x)
+        z, total = np.float64(x), 0.0  # NumPy's floats overflow to infinity without raising.
+        while z < _SERIES_FROM:
+            total += math.factorial(n) / z ** (n + 1)
+            z += 1
+        total += math.factorial(n - 1) / z**n if n else -math.log(z)
+        total += math.factorial(n) / (2 * z ** (n + 1))
+        for k, bernoulli in _BERNOULLI.items():
+            total += bernoulli * math.factorial(k + n - 1) / math.factorial(k) / z ** (k + n)
+        return (-1) ** (n + 1) * total
+
+    def _reflection(self, x: float) -> float:
+        """Derivative number `order` of pi * cot(pi * x), which is a polynomial in the cotangent."""
+        polynomial = np.polynomial.Polynomial([0, math.pi])
+        for _ in range(self.order):
+            polynomial = polynomial.deriv() * [-math.pi, 0, -math.pi]
+        return float(polynomial(1 / math.tan(math.pi * math.fmod(x, 1))))
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * Polygamma(self.order + 1)(x),)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(draw.integer(0, 2)), draw.spec(cls.accepts, max_rank=1)
+
+
+erf = unary(Erf(), "The error function of x.")
+erfc = unary(Erfc(), "1 - erf(x), accurate for large x.")
+lgamma = unary(Lgamma(), "The logarithm of the absolute value of the gamma function of x.")
+digamma = unary(Polygamma(0), "The derivative of `lgamma`.")
