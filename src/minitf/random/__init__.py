@@ -1,0 +1,27 @@
+"""`tf.random`. The distributions are TensorFlow's, but the values for a given seed are not."""
+
+from minitf.core.missing import missing_names
+from minitf.ops.random.stateful import (
+    categorical as categorical,
+    gamma as gamma,
+    normal as normal,
+    poisson as poisson,
+    shuffle as shuffle,
+    truncated_normal as truncated_normal,
+    uniform as uniform,
+)
+from minitf.ops.random.stateless import (
+    fold_in as fold_in,
+    split as split,
+    stateless_binomial as stateless_binomial,
+    stateless_categorical as stateless_categorical,
+    stateless_gamma as stateless_gamma,
+    stateless_normal as stateless_normal,
+    stateless_poisson as stateless_poisson,
+    stateless_truncated_normal as stateless_truncated_normal,
+    stateless_uniform as stateless_uniform,
+)
+from minitf.ops.seeds import set_seed as set_seed
+from minitf.random import experimental as experimental
+
+__getattr__ = missing_names(__name__)
