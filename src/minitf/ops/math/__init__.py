@@ -1,6 +1,18 @@
 """Ops that compute. `__all__` lists the top-level `tf.*` names."""
 
-from minitf.ops.math.arithmetic import add, divide, multiply, negative, subtract
+from minitf.ops.math.arithmetic import (
+    add,
+    add_n,
+    divide,
+    divide as truediv,
+    multiply,
+    negative,
+    realdiv,
+    scalar_mul,
+    subtract,
+    truncatediv,
+    truncatemod,
+)
 from minitf.ops.math.assertions import Assert
 from minitf.ops.math.comparison import (
     clip_by_value,
@@ -14,8 +26,12 @@ from minitf.ops.math.comparison import (
     not_equal,
     where,
 )
+from minitf.ops.math.contraction import einsum, tensordot
+from minitf.ops.math.counting import histogram_fixed_width, histogram_fixed_width_bins
 from minitf.ops.math.logic import logical_and, logical_not, logical_or
+from minitf.ops.math.logistic import sigmoid
 from minitf.ops.math.matrix_product import matmul
+from minitf.ops.math.norms import clip_by_global_norm, clip_by_norm, norm
 from minitf.ops.math.powers import exp, pow, sqrt, square
 from minitf.ops.math.reductions import (
     argmax,
@@ -28,21 +44,60 @@ from minitf.ops.math.reductions import (
     reduce_prod,
     reduce_sum,
 )
-from minitf.ops.math.rounding import abs, floor, round, sign
+from minitf.ops.math.rounding import abs, floor, round, saturate_cast, sign
+from minitf.ops.math.scans import cumsum
+from minitf.ops.math.shape_checks import assert_rank
+from minitf.ops.math.statistics import reduce_logsumexp
+from minitf.ops.math.trigonometry import (
+    acos,
+    acosh,
+    asin,
+    asinh,
+    atan,
+    atan2,
+    atanh,
+    cos,
+    cosh,
+    sin,
+    sinh,
+    tan,
+    tanh,
+)
+from minitf.ops.math.value_checks import assert_equal, assert_greater, assert_less
 
 __all__ = [
     "Assert",
     "abs",
+    "acos",
+    "acosh",
     "add",
+    "add_n",
     "argmax",
     "argmin",
+    "asin",
+    "asinh",
+    "assert_equal",
+    "assert_greater",
+    "assert_less",
+    "assert_rank",
+    "atan",
+    "atan2",
+    "atanh",
+    "clip_by_global_norm",
+    "clip_by_norm",
     "clip_by_value",
+    "cos",
+    "cosh",
+    "cumsum",
     "divide",
+    "einsum",
     "equal",
     "exp",
     "floor",
     "greater",
     "greater_equal",
+    "histogram_fixed_width",
+    "histogram_fixed_width_bins",
     "less",
     "less_equal",
     "logical_and",
@@ -53,19 +108,33 @@ __all__ = [
     "minimum",
     "multiply",
     "negative",
+    "norm",
     "not_equal",
     "pow",
+    "realdiv",
     "reduce_all",
     "reduce_any",
+    "reduce_logsumexp",
     "reduce_max",
     "reduce_mean",
     "reduce_min",
     "reduce_prod",
     "reduce_sum",
     "round",
+    "saturate_cast",
+    "scalar_mul",
+    "sigmoid",
     "sign",
+    "sin",
+    "sinh",
     "sqrt",
     "square",
     "subtract",
+    "tan",
+    "tanh",
+    "tensordot",
+    "truediv",
+    "truncatediv",
+    "truncatemod",
     "where",
 ]

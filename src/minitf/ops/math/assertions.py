@@ -1,5 +1,6 @@
 """The op behind every check that is made as a graph runs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,12 +78,19 @@ class Check(Op):
         return cls(("x =", None), draw.integer(-1, 3), draw.flag()), condition, x
 
 
-def check(condition: Tensor, data: Any, summarize: int | None, itemwise: bool = False) -> None:
+def check(
+    condition: Tensor, data: Sequence[Any], summarize: int | None = None, itemwise: bool = False
+) -> None:
     """Fail unless the condition holds everywhere. The data, texts and tensors, are the message."""
     parts = tuple(item if isinstance(item, str) else None for item in data)
     tensors = [convert_to_tensor(item) for item in data if not isinstance(item, str)]
     op = Check(parts, _SHOWN if summarize is None else int(summarize), itemwise)
     op.apply(condition, *tensors)
+
+
+def preface(message: Any) -> list[Any]:
+    """The user's own message, if there is one, as the start of a check's data."""
+    return [] if message is None else [message]
 
 
 def Assert(

@@ -1,13 +1,19 @@
 """Rounding, signs, and tests for the floats that are not numbers."""
 
+from typing import Any
+
 import numpy as np
 
 from minitf.core import dtypes
 from minitf.core.arrays import Array
+from minitf.core.dtypes import as_dtype
 from minitf.graph.op import Gradients
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.filling import zeros_like
+from minitf.ops.casting import cast
+from minitf.ops.conversion import convert_to_tensor
 from minitf.ops.elementwise import Elementwise, unary
+from minitf.ops.math.comparison import maximum, minimum
 
 
 class Rounding(Elementwise):
@@ -79,3 +85,17 @@ abs = unary(Abs(), "The absolute value of x.")
 is_nan = unary(IsNan(), "Whether x is NaN.")
 is_inf = unary(IsInf(), "Whether x is an infinity.")
 is_finite = unary(IsFinite(), "Whether x is neither NaN nor an infinity.")
+
+
+def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
+    """Like `cast`, but a value beyond the dtype's range becomes the nearest that is within it."""
+    x = value if hasattr(value, "map_values") else convert_to_tensor(value)
+    source, target = x.dtype, as_dtype(dtype)
+    # Every dtype's limits are whole numbers, which Python compares exactly.
+    low, high = max(int(source.min), int(target.min)), min(int(source.max), int(target.max))
+    if (low, high) == (int(source.min), int(source.max)):
+        return cast(x, target)
+    bounds = np.array([low, high], source.storage)
+    if bounds[1].item() > high:  # As a float, the greatest integer can round up out of range.
+        bounds[1] = np.nextafter(bounds[1], bounds[0])
+    return cast(maximum(minimum(x, bounds[1]), bounds[0]), target)

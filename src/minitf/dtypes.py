@@ -1,0 +1,27 @@
+"""`tf.dtypes`."""
+
+from minitf.core.dtypes import (
+    DType as DType,
+    as_dtype as as_dtype,
+    bool as bool,
+    float16 as float16,
+    float32 as float32,
+    float64 as float64,
+    int8 as int8,
+    int16 as int16,
+    int32 as int32,
+    int64 as int64,
+    resource as resource,
+    string as string,
+    uint8 as uint8,
+    uint16 as uint16,
+    uint32 as uint32,
+    uint64 as uint64,
+    variant as variant,
+)
+from minitf.core.missing import missing_names
+from minitf.ops.casting import cast as cast
+from minitf.ops.math.rounding import saturate_cast as saturate_cast
+
+half, double = float16, float64
+__getattr__ = missing_names(__name__)

@@ -1,0 +1,36 @@
+"""`tf.nn`."""
+
+from minitf.core.missing import missing_names
+from minitf.ops.math.activations import (
+    elu as elu,
+    gelu as gelu,
+    leaky_relu as leaky_relu,
+    log_softmax as log_softmax,
+    relu as relu,
+    relu6 as relu6,
+    selu as selu,
+    silu as silu,
+    softmax as softmax,
+    softsign as softsign,
+)
+from minitf.ops.math.layers import (
+    batch_normalization as batch_normalization,
+    bias_add as bias_add,
+    dropout as dropout,
+    embedding_lookup as embedding_lookup,
+)
+from minitf.ops.math.logistic import sigmoid as sigmoid, softplus as softplus
+from minitf.ops.math.losses import (
+    l2_loss as l2_loss,
+    sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
+    softmax_cross_entropy_with_logits as softmax_cross_entropy_with_logits,
+    sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits,
+    weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits,
+)
+from minitf.ops.math.norms import l2_normalize as l2_normalize
+from minitf.ops.math.ranking import in_top_k as in_top_k, top_k as top_k
+from minitf.ops.math.statistics import moments as moments, zero_fraction as zero_fraction
+from minitf.ops.math.trigonometry import tanh as tanh
+
+swish = silu
+__getattr__ = missing_names(__name__)
