@@ -1,6 +1,7 @@
 """Joining tensors, and taking them apart."""
 
 import functools
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,8 @@ from minitf.graph.examples import Draw, Example
 from minitf.graph.op import Batched, Gradients
 from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Tensor
-from minitf.ops.arrays.measuring import shape
+from minitf.ops.arrays.gathering import along
+from minitf.ops.arrays.measuring import convert_sizes, listed, shape, static_listed
 from minitf.ops.arrays.slicing import getitem
 from minitf.ops.batching import all_batched
 from minitf.ops.conversion import convert_alike, convert_to_tensor, static_int
@@ -65,6 +67,60 @@ class ConcatV2(Movement):
         return cls(axis), *specs
 
 
+@dataclass(frozen=True)
+class Split(Movement):
+    """`num` parts along an axis: of the sizes in a second input, or else equal."""
+
+    num: int
+    axis: int
+
+    def _lengths(self, total: int | None, sizes: list[Any] | None) -> list[Any]:
+        if sizes is None:
+            if self.num < 1 or (total or 0) % self.num:
+                raise ValueError(f"An axis of size {total} has no {self.num} equal parts.")
+            return [None if total is None else total // self.num] * self.num
+        if len(sizes) != self.num or sizes.count(-1) > 1:
+            raise ValueError(f"Expected {self.num} sizes, at most one of them -1, but got {sizes}.")
+        if total is None or None in sizes:
+            return [None if size == -1 else size for size in sizes]
+        lengths = [total - sum(sizes) - 1 if size == -1 else size for size in sizes]
+        if sum(lengths) != total or min(lengths) < 0:
+            raise ValueError(f"An axis of size {total} cannot be split into the sizes {sizes}.")
+        return lengths
+
+    def kernel(self, x: Array, *sizes: Array) -> list[Array]:
+        axis = resolve_axis(self.axis, x.ndim)
+        lengths = self._lengths(x.shape[axis], listed(*sizes) if sizes else None)
+        bounds = itertools.pairwise(itertools.accumulate(lengths, initial=0))
+        return [x[along(axis, slice(start, stop))] for start, stop in bounds]
+
+    def infer(self, x: Tensor, *sizes: Tensor) -> list[TensorSpec]:
+        if x.shape.rank is None:
+            return [x.spec] * self.num
+        axis = resolve_axis(self.axis, x.shape.rank)
+        known = (static_listed(*sizes) or [None] * self.num) if sizes else None
+        return [
+            TensorSpec([*x.shape[:axis], length, *x.shape[axis + 1 :]], x.dtype)
+            for length in self._lengths(x.shape[axis], known)
+        ]
+
+    def batch(self, batched: Batched, x: Tensor, *sizes: Tensor) -> Any:
+        if any(batched[1:]):
+            return NotImplemented
+        return Split(self.num, resolve_axis(self.axis, len(x.shape) - 1) + 1).apply(x, *sizes)
+
+    def gradient(self, dy: Any, y: Any, x: Tensor, *sizes: Tensor) -> Gradients:
+        return ConcatV2(self.axis)(*dy), *[None] * len(sizes)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        x = draw.spec(min_rank=1, min_size=1)
+        axis = draw.axis(len(x.shape))
+        if draw.flag():
+            return cls(draw.choice([x.shape[axis], 1]), axis), x
+        return cls(3, axis), x, np.array([1, -1, 0], np.int32)
+
+
 def size_along(x: Tensor, axis: int) -> Any:
     """The size of an axis: an int if it is static, and otherwise a tensor."""
     static = None if x.shape.rank is None else x.shape[resolve_axis(axis, x.shape.rank)]
@@ -97,6 +153,26 @@ def stack(values: Any, axis: Any = 0, name: str | None = None) -> Tensor:
     if (rank := tensors[0].shape.rank) is not None:
         resolve_axis(axis, rank + 1)
     return Pack(axis)(*tensors)
+
+
+def split(
+    value: Any,
+    num_or_size_splits: Any,
+    axis: Any = 0,
+    num: int | None = None,
+    name: str | None = None,
+) -> list[Tensor]:
+    """The tensor cut along an axis into a number of equal parts, or into parts of listed sizes.
+
+    One size may be -1, for the rest.
+    """
+    x, axis = convert_to_tensor(value), static_int(axis, "axis")
+    if isinstance(num_or_size_splits, int | np.integer):
+        return list(Split(int(num_or_size_splits), axis).apply(x))
+    sizes = convert_sizes("Split", num_or_size_splits)
+    if (count := sizes.shape.with_rank(1)[0] or num) is None:
+        raise ValueError("Cannot tell the number of parts from the sizes' shape. Pass `num`.")
+    return list(Split(count, axis).apply(x, sizes))
 
 
 def unstack(

@@ -13,7 +13,9 @@ from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example
 from minitf.graph.op import Batched, Gradients
 from minitf.graph.tensor import Tensor
-from minitf.ops.arrays.gathering import along, send_back
+from minitf.ops.arrays.gathering import along, gather, send_back
+from minitf.ops.arrays.ranges import range_
+from minitf.ops.arrays.reshaping import expand_dims
 from minitf.ops.arrays.varying import Varying, check_budget
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_one, convert_to_tensor, static_int
@@ -92,6 +94,16 @@ def boolean_mask(tensor: Any, mask: Any, axis: Any = None, name: str | None = No
     op = BooleanMask(0 if axis is None else static_int(axis, "axis"))
     op.infer(x, mask)  # A mask that does not fit is a ValueError in eager code too.
     return op(x, cast(mask, dtypes.bool))
+
+
+def dynamic_partition(
+    data: Any, partitions: Any, num_partitions: int, name: str | None = None
+) -> list[Tensor]:
+    """For each number below `num_partitions`, the slices of `data` that `partitions` gives it."""
+    # The lookup refuses a number out of range, and the new axis lets a scalar serve as a mask.
+    numbers = expand_dims(gather(range_(num_partitions), partitions), 0)
+    data = expand_dims(data, 0)
+    return [BooleanMask()(data, numbers == number) for number in range(num_partitions)]
 
 
 def where_true(condition: Any, name: str | None = None) -> Tensor:

@@ -12,6 +12,7 @@ from minitf.core.dtypes import DType, as_dtype
 from minitf.core.shapes import TensorShape, as_shape, broadcast_shapes
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example
+from minitf.graph.op import Op
 from minitf.graph.tensor import EagerTensor, SymbolicTensor, Tensor, static_shape, static_value
 from minitf.ops.arrays.varying import Varying
 from minitf.ops.conversion import convert_indices, convert_to_tensor, from_array
@@ -77,6 +78,20 @@ class Rank(Measure):
         return len(dims)
 
 
+class BroadcastArgs(Op):
+    def kernel(self, x: Array, y: Array) -> Array:
+        return np.array(np.broadcast_shapes(listed(x), listed(y)), x.dtype)
+
+    def infer(self, x: Tensor, y: Tensor) -> TensorSpec:
+        ranks = x.shape.with_rank(1)[0], y.shape.with_rank(1)[0]
+        return TensorSpec([None if None in ranks else max(ranks)], x.dtype)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        dims = draw.shape()
+        return cls(), np.array(draw.broadcastable(dims), np.int32), np.array(dims, np.int32)
+
+
 @composite_dispatch
 def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
     """The size of each axis, as a vector. Unlike `x.shape`, it has no unknowns when it runs."""
@@ -103,6 +118,11 @@ def rank(input: Any, name: str | None = None) -> Tensor:
 def broadcast_static_shape(shape_x: Any, shape_y: Any) -> TensorShape:
     """The static shape to which two others broadcast."""
     return broadcast_shapes(as_shape(shape_x), as_shape(shape_y))
+
+
+def broadcast_dynamic_shape(shape_x: Any, shape_y: Any) -> Tensor:
+    """`broadcast_static_shape` for shapes that are tensors."""
+    return BroadcastArgs()(*(convert_sizes("BroadcastArgs", each) for each in (shape_x, shape_y)))
 
 
 def convert_sizes(op: str, value: Any) -> Tensor:

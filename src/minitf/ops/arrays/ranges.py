@@ -13,7 +13,7 @@ from minitf.graph.examples import Draw, Example, OneOf, Within
 from minitf.graph.op import Gradients
 from minitf.graph.scope import bad_type
 from minitf.graph.tensor import Tensor, static_value
-from minitf.ops.arrays.varying import Varying, check_budget
+from minitf.ops.arrays.varying import Varying, check_budget, places_in_runs
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_to_tensor, is_tensor
 
@@ -44,8 +44,7 @@ class Range(Varying):
             return NotImplemented
         counts = -((start - limit) // delta)
         check_budget(len(counts), int(counts.sum(dtype=float)) * start.itemsize)
-        steps = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-        values = np.repeat(start, counts) + steps * np.repeat(delta, counts)
+        values = np.repeat(start, counts) + places_in_runs(counts) * np.repeat(delta, counts)
         return columns.from_lengths(values.astype(bounds[0].dtype), counts)
 
     def gradient(self, dy: Tensor, y: Tensor, *bounds: Tensor) -> Gradients:

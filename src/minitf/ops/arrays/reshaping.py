@@ -13,6 +13,7 @@ from minitf.core.shapes import resolve_axis
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example
 from minitf.graph.op import Batched, Gradients
+from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.measuring import convert_sizes, listed, shape, static_listed
 from minitf.ops.batching import reshape_rows, shifted
@@ -178,3 +179,15 @@ def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | Non
     """The axes in the order `perm`, or reversed. Real numbers are their own conjugates."""
     order = None if perm is None else tuple(static_ints(perm, "perm"))
     return Transpose(order)(convert_to_tensor(a))
+
+
+def move_axis(x: Tensor, source: int, destination: int) -> Tensor:
+    if source == destination:
+        return x
+    order = list(range(len(x.shape)))
+    try:
+        moved = order.pop(resolve_axis(source, len(order)))
+        order.insert(resolve_axis(destination, len(order) + 1), moved)
+    except ValueError as error:
+        raise bad_value(str(error)) from None
+    return x if order == sorted(order) else Transpose(tuple(order))(x)

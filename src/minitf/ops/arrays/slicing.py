@@ -157,6 +157,8 @@ def getitem(tensor: Any, key: Any) -> Tensor:
         if isinstance(entry, slice):
             bounds = entry.start, entry.stop, entry.step
             entries.append(tuple([_plain(bound, values) for bound in bounds]))
+            if entries[-1][2] == 0:
+                raise bad_value("A slice's step cannot be 0.")
         else:
             entries.append(REST if entry is ... else _plain(entry, values))
     if entries.count(REST) > 1:

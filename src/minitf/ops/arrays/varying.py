@@ -6,6 +6,8 @@ Other ops cannot express such a result, so a member batches with a second kernel
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from minitf.core import columns
 from minitf.core.arrays import Array, as_array
 from minitf.core.specs import TensorSpec
@@ -60,3 +62,14 @@ def check_budget(rows: int, size_in_bytes: int) -> None:
     """Ask for a smaller chunk if a result, whose size tracing could not tell, is too large."""
     if size_in_bytes > _MOST_BYTES and rows > 1:
         raise ShrinkChunk
+
+
+def shared_row(column: Array) -> Array | None:
+    """The one value of a stacked column of integers, or None if its rows differ."""
+    is_shared = column.strides[0] == 0 or (column == column[0]).all()
+    return column[0, ...] if is_shared else None
+
+
+def places_in_runs(lengths: Array) -> Array:
+    """For runs of these lengths laid end to end, each item's index within its own run."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)

@@ -1,0 +1,92 @@
+"""Reversing and rolling."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minitf.core import dtypes
+from minitf.core.arrays import Array
+from minitf.core.shapes import resolve_axis
+from minitf.core.specs import TensorSpec
+from minitf.graph.examples import Draw, Example
+from minitf.graph.op import Batched, Gradients
+from minitf.graph.scope import bad_value
+from minitf.graph.tensor import Tensor
+from minitf.ops.arrays.gathering import gather
+from minitf.ops.arrays.joining import size_along, unstack
+from minitf.ops.arrays.ranges import range_
+from minitf.ops.arrays.reshaping import move_axis, reshape
+from minitf.ops.casting import cast
+from minitf.ops.conversion import convert_indices, convert_to_tensor, static_ints
+from minitf.ops.movement import Movement
+
+
+@dataclass(frozen=True)
+class ReverseV2(Movement):
+    axes: tuple[int, ...]
+
+    def _resolved(self, rank: int) -> list[int]:
+        axes = [resolve_axis(axis, rank) for axis in self.axes]
+        if len(set(axes)) < len(axes):
+            raise ValueError(f"The axes {list(self.axes)} name one axis twice.")
+        return axes
+
+    def kernel(self, x: Array) -> Array:
+        return np.flip(x, tuple(self._resolved(x.ndim))) if self.axes else x
+
+    def infer(self, x: Tensor) -> TensorSpec:
+        if x.shape.rank is not None:
+            self._resolved(x.shape.rank)
+        return x.spec
+
+    def batch(self, batched: Batched, x: Tensor) -> Tensor:
+        return ReverseV2(tuple(axis + 1 for axis in self._resolved(len(x.shape) - 1)))(x)
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (self(dy),)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        x = draw.spec()
+        return cls(tuple(axis for axis in range(-len(x.shape), 0) if draw.flag())), x
+
+
+def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
+    """The tensor backward along each axis in the list `axis`."""
+    return ReverseV2(tuple(static_ints(axis, "axis")))(convert_to_tensor(tensor))
+
+
+def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
+    """Items moved `shift` places along `axis`, and round its end. Both may be lists."""
+    x, axes = convert_to_tensor(input), static_ints(axis, "axis")
+    shifts = reshape(cast(convert_indices("Roll", shift), dtypes.int64), [-1])
+    for each, places in zip(axes, unstack(shifts, len(axes)), strict=True):
+        if x.shape.rank is not None and not -x.shape.rank <= each < x.shape.rank:
+            raise bad_value(f"A tensor of shape {x.shape} has no axis {each} to roll.")
+        count = cast(size_along(x, each), dtypes.int64)
+        x = gather(x, (range_(count) - places) % count, axis=each)
+    return x
+
+
+def reverse_sequence(
+    input: Any,
+    seq_lengths: Any,
+    seq_axis: Any = None,
+    batch_axis: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Reverse, for each slice i along `batch_axis`, the first `seq_lengths[i]` along `seq_axis`."""
+    x = convert_to_tensor(input)
+    sequence, batch = (resolve_axis(axis, len(x.shape)) for axis in (seq_axis, batch_axis or 0))
+    if sequence == batch:
+        raise bad_value(f"seq_axis and batch_axis must differ, but both are {batch}.")
+    count = size_along(x, sequence)
+    # Looking each length up among the possible ones refuses any other.
+    lengths = gather(range_(count + 1), convert_indices("ReverseSequence", seq_lengths))[:, None]
+    steps = range_(count)
+    sources = steps + cast(steps < lengths, dtypes.int32) * (lengths - 1 - 2 * steps)
+    picked = gather(
+        move_axis(x, batch, 0), sources, axis=sequence + (sequence < batch), batch_dims=1
+    )
+    return move_axis(picked, 0, batch)

@@ -1,0 +1,25 @@
+"""`linspace`."""
+
+from typing import Any
+
+from minitf.core import dtypes
+from minitf.graph.tensor import Tensor
+from minitf.ops.arrays.filling import zeros_like
+from minitf.ops.arrays.joining import concat
+from minitf.ops.arrays.ranges import range_
+from minitf.ops.arrays.reshaping import move_axis
+from minitf.ops.casting import cast
+from minitf.ops.conversion import convert_alike, convert_indices, convert_one, static_int
+
+
+def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int = 0) -> Tensor:
+    """`num` evenly spaced numbers along a new axis, from exactly `start` to exactly `stop`."""
+    start, stop = convert_alike("linspace", (convert_one("linspace", start, dtypes.NUMBERS), stop))
+    if start.dtype.is_integer:
+        start, stop = cast(start, dtypes.float64), cast(stop, dtypes.float64)
+    first, last = (start + zeros_like(stop))[..., None], (stop + zeros_like(start))[..., None]
+    count = convert_indices("linspace", num)
+    gaps = count - 1 + cast(count == 1, count.dtype)  # Never 0, which would spoil the gradient.
+    step = (last - first) / cast(gaps, first.dtype)
+    between = first + step * cast(range_(count)[1:-1], first.dtype)
+    return move_axis(concat([first, between, last], -1)[..., :count], -1, static_int(axis, "axis"))
