@@ -1,0 +1,74 @@
+"""`tf.image`."""
+
+from minitf.core.missing import missing_names
+from minitf.ops.images.augmentation import (
+    random_brightness as random_brightness,
+    random_contrast as random_contrast,
+    random_crop as random_crop,
+    random_flip_left_right as random_flip_left_right,
+    random_flip_up_down as random_flip_up_down,
+    random_hue as random_hue,
+    random_jpeg_quality as random_jpeg_quality,
+    random_saturation as random_saturation,
+    stateless_random_brightness as stateless_random_brightness,
+    stateless_random_contrast as stateless_random_contrast,
+    stateless_random_crop as stateless_random_crop,
+    stateless_random_flip_left_right as stateless_random_flip_left_right,
+    stateless_random_flip_up_down as stateless_random_flip_up_down,
+    stateless_random_hue as stateless_random_hue,
+    stateless_random_jpeg_quality as stateless_random_jpeg_quality,
+    stateless_random_saturation as stateless_random_saturation,
+)
+from minitf.ops.images.colours import (
+    adjust_brightness as adjust_brightness,
+    adjust_contrast as adjust_contrast,
+    adjust_gamma as adjust_gamma,
+    adjust_hue as adjust_hue,
+    adjust_saturation as adjust_saturation,
+    grayscale_to_rgb as grayscale_to_rgb,
+    hsv_to_rgb as hsv_to_rgb,
+    rgb_to_grayscale as rgb_to_grayscale,
+    rgb_to_hsv as rgb_to_hsv,
+    rgb_to_yuv as rgb_to_yuv,
+    yuv_to_rgb as yuv_to_rgb,
+)
+from minitf.ops.images.cropping import (
+    central_crop as central_crop,
+    crop_to_bounding_box as crop_to_bounding_box,
+    pad_to_bounding_box as pad_to_bounding_box,
+    resize_with_crop_or_pad as resize_with_crop_or_pad,
+)
+from minitf.ops.images.decoding import (
+    decode_and_crop_jpeg as decode_and_crop_jpeg,
+    decode_bmp as decode_bmp,
+    decode_gif as decode_gif,
+    decode_image as decode_image,
+    decode_jpeg as decode_jpeg,
+    decode_png as decode_png,
+    extract_jpeg_shape as extract_jpeg_shape,
+    is_jpeg as is_jpeg,
+)
+from minitf.ops.images.encoding import (
+    adjust_jpeg_quality as adjust_jpeg_quality,
+    encode_jpeg as encode_jpeg,
+    encode_png as encode_png,
+)
+from minitf.ops.images.orientation import (
+    flip_left_right as flip_left_right,
+    flip_up_down as flip_up_down,
+    rot90 as rot90,
+    transpose as transpose,
+)
+from minitf.ops.images.pixels import (
+    convert_image_dtype as convert_image_dtype,
+    per_image_standardization as per_image_standardization,
+    psnr as psnr,
+    total_variation as total_variation,
+)
+from minitf.ops.images.resizing import (
+    ResizeMethod as ResizeMethod,
+    resize as resize,
+    resize_with_pad as resize_with_pad,
+)
+
+__getattr__ = missing_names(__name__)

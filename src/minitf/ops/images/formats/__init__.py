@@ -1,0 +1,1 @@
+"""Image files to arrays and back, a file for each format. Nothing here knows of tensors."""

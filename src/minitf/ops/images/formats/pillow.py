@@ -1,0 +1,21 @@
+"""Decoding with Pillow, without its warnings and with one kind of error."""
+
+import contextlib
+import io
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+from minitf.core.missing import import_extra
+from minitf.ops.images.formats.checks import damaged
+
+
+@contextlib.contextmanager
+def opened(name: str, data: bytes) -> Iterator[Any]:
+    """The image, with only its header read so far."""
+    # `Image.open` warns of large images, and a warning cannot be silenced for one thread alone.
+    plugin = import_extra(f"PIL.{name.title()}ImagePlugin", "image")
+    try:
+        yield getattr(plugin, f"{name.title()}ImageFile")(io.BytesIO(data))
+    except (OSError, SyntaxError, EOFError, IndexError, struct.error) as error:
+        raise damaged(name, data, error) from None

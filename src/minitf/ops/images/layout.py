@@ -1,0 +1,58 @@
+"""What the image ops share: an image is [height, width, channels], after any batch axes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from minitf.core import dtypes
+from minitf.core.dtypes import DType
+from minitf.core.shapes import TensorShape
+from minitf.core.specs import TensorSpec
+from minitf.graph.examples import Draw
+from minitf.graph.tensor import Tensor
+from minitf.ops.arrays import shape
+from minitf.ops.arrays.measuring import convert_sizes
+from minitf.ops.casting import cast
+from minitf.ops.conversion import convert_to_tensor
+
+
+def check_rank(dims: Sequence[int | None] | None) -> None:
+    if dims is not None and len(dims) < 3:
+        raise ValueError(
+            f"An image has the axes [height, width, channels], but this has shape {list(dims)}. "
+            "Give a grey image its channel axis with image[..., tf.newaxis]."
+        )
+
+
+def as_images(value: Any, any_batch_axes: bool = False) -> Tensor:
+    """One image or a batch of them, as a tensor."""
+    images = convert_to_tensor(value)
+    dims = images.shape.dims
+    check_rank(dims)
+    if dims is not None and len(dims) > 4 and not any_batch_axes:
+        raise ValueError(f"Expected an image or one batch of them, but got the shape {list(dims)}.")
+    return images
+
+
+def size_of(images: Tensor) -> Tensor:
+    """[height, width], as a constant if tracing knows them."""
+    static = images.shape[-3:-1]
+    return convert_to_tensor(static) if static.is_fully_defined() else shape(images)[-3:-1]
+
+
+def pair(down: Any, across: Any) -> Tensor:
+    """Two sizes or offsets as an int32 vector."""
+    if type(down) is int and type(across) is int:
+        return convert_sizes("An image op", [down, across])
+    both = [cast(convert_sizes("An image op", each), dtypes.int32) for each in (down, across)]
+    return convert_sizes("An image op", both)
+
+
+def with_size(images: Tensor, size: Sequence[int | None]) -> TensorShape:
+    """The static shape of the images at another height and width."""
+    check_rank(images.shape.dims)
+    return images.shape[:-3] + size + images.shape[-1:]
+
+
+def example_images(draw: Draw, among: Sequence[DType] = dtypes.NUMBERS) -> TensorSpec:
+    batch = draw.shape(max_rank=1)
+    return TensorSpec([*batch, *draw.shape(2, 2, 1), draw.choice([3, 1, 5])], draw.choice(among))

@@ -1,0 +1,138 @@
+"""The arithmetic of resizing: which input pixels make up each output pixel, and in what shares.
+
+Every method treats the two axes apart. Pixel centres lie at the halves, as in TensorFlow.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from minitf.core.arrays import Array
+
+_PIECE = 40_000  # Items of float32 worked on at a time: a few such arrays stay in the cache.
+
+
+class Taps(NamedTuple):
+    """Output `i` is the sum over `k` of `weights[k, i] * input[places[k, i]]`."""
+
+    places: Array
+    weights: Array
+
+
+def _cubic(b: float, c: float) -> Callable[[Array], Array]:
+    """Mitchell and Netravali's family, but for a factor of 6."""
+    near = [12 - 9 * b - 6 * c, 12 * b + 6 * c - 18, 0, 6 - 2 * b]
+    far = [-b - 6 * c, 6 * b + 30 * c, -12 * b - 48 * c, 8 * b + 24 * c]
+    return lambda x: np.where(x < 1, np.polyval(near, x), np.polyval(far, x))
+
+
+# Each filter's radius, and its weight at a distance within that.
+_FILTERS: dict[str, tuple[float, Callable[[Array], Array]]] = {
+    "bilinear": (1, lambda x: 1 - x),
+    "bicubic": (2, _cubic(0, 1 / 2)),
+    "mitchellcubic": (2, _cubic(1 / 3, 1 / 3)),
+    "lanczos3": (3, lambda x: np.sinc(x) * np.sinc(x / 3)),
+    "lanczos5": (5, lambda x: np.sinc(x) * np.sinc(x / 5)),
+    "gaussian": (1.5, lambda x: np.exp(-2 * x * x)),
+}
+METHODS = ("nearest", "area", *_FILTERS)
+
+
+@functools.lru_cache(maxsize=1024)
+def taps(method: str, antialias: bool, old: int, new: int) -> Taps:
+    # float32, as in TensorFlow: the rounding here decides which pixel is nearest.
+    scale = np.float32(old) / np.float32(new)
+    centres = (np.arange(new, dtype=np.float32) + 0.5) * scale
+    if method == "nearest":
+        places, weights = np.floor([centres]), np.ones((1, new))
+    elif method == "bilinear" and not antialias:
+        places = np.array([np.floor(centres - 0.5), np.ceil(centres - 0.5)])
+        share = centres - 0.5 - places[0]
+        weights = np.array([1 - share, share])
+    elif method == "area":
+        edges = np.arange(new + 1) * (old / new)
+        places = np.floor(edges[:-1]) + np.arange(np.ceil(scale) + 1)[:, np.newaxis]
+        overlap = np.minimum(places + 1, edges[1:]) - np.maximum(places, edges[:-1])
+        weights = np.maximum(overlap, 0) * (new / old)
+    else:
+        radius, weigh = _FILTERS[method]
+        stretch = max(float(scale), 1) if antialias else 1
+        if method == "bicubic" and not antialias:  # TensorFlow looks its weights up in a table.
+            centres = np.rint(centres * 1024) / 1024
+        first = np.floor(centres - radius * stretch + 0.5)
+        places = first + np.arange(np.ceil(2 * radius * stretch))[:, np.newaxis]
+        distances = np.abs(places + 0.5 - centres) / stretch
+        weights = weigh(distances) * ((distances < radius) & (places >= 0) & (places < old))
+        weights /= weights.sum(0)
+    return Taps(places.clip(0, old - 1).astype(np.intp), weights.astype(np.float32))
+
+
+def as_matrix(taps: Taps, old: int) -> Array:
+    """The same linear map, as a [new, old] matrix."""
+    new = taps.places.shape[1]
+    matrix = np.zeros((new, old))
+    np.add.at(matrix, (np.arange(new), taps.places), taps.weights)
+    return matrix
+
+
+def resample(images: Array, method: str, antialias: bool, out: Array) -> None:
+    """Resize a stack of images into `out`."""
+    count, height, width, channels = images.shape
+    down = taps(method, antialias, height, out.shape[1])
+    across = taps(method, antialias, width, out.shape[2])
+    if method == "nearest":
+        out[...] = images.take(down.places[0], 1).take(across.places[0], 2)
+        return
+    mix = _interpolate if method == "bilinear" and not antialias else _weighted_sum
+    # A piece is several small images, or a band of a large one.
+    line = out.shape[2] * channels * np.clip(height / out.shape[1], 1, len(down.places))
+    band = max(int(_PIECE / line), 4 * len(down.places))
+    together = max(band // out.shape[1], 1)
+    for top in range(0, out.shape[1], band):
+        rows, band_taps = _rows_for(Taps(*(part[:, top : top + band] for part in down)))
+        for first in range(0, count, together):
+            piece = images[first : first + together, rows]
+            # Transposed, a column of pixels is one run of memory, which is far quicker to gather.
+            columns = np.ascontiguousarray(piece.reshape(-1, width * channels).T)
+            narrowed = mix(columns.reshape(1, width, -1), across)
+            lines = np.ascontiguousarray(narrowed.reshape(out.shape[2] * channels, -1).T)
+            target = out[first : first + together, top : top + band]
+            mix(
+                lines.reshape(*piece.shape[:2], -1),
+                band_taps,
+                target.reshape(*target.shape[:2], -1),
+            )
+
+
+def _rows_for(band: Taps) -> tuple[slice | Array, Taps]:
+    """The input rows that a band of output needs, and its taps among just those."""
+    first, last = band.places[0, 0], band.places[-1, -1]
+    if last - first < band.places.size:
+        return slice(first, last + 1), Taps(band.places - first, band.weights)
+    return band.places.ravel(), Taps(
+        np.arange(band.places.size).reshape(band.places.shape), band.weights
+    )
+
+
+def _gathered(lines: Array, places: Array) -> Array:
+    return lines.take(places, 1).astype(np.float32, copy=False)
+
+
+def _interpolate(lines: Array, taps: Taps, out: Array | None = None) -> Array:
+    """Mix along axis 1 as `a + (b - a) * share`, which rounds exactly as TensorFlow does."""
+    start, step = _gathered(lines, taps.places[0]), _gathered(lines, taps.places[1])
+    step -= start
+    step *= taps.weights[1, :, np.newaxis]
+    return np.add(start, step, out=step if out is None else out)
+
+
+def _weighted_sum(lines: Array, taps: Taps, out: Array | None = None) -> Array:
+    total = _gathered(lines, taps.places[0])
+    total = np.multiply(total, taps.weights[0, :, np.newaxis], out=total if out is None else out)
+    for places, weights in zip(taps.places[1:], taps.weights[1:], strict=True):
+        term = _gathered(lines, places)
+        term *= weights[:, np.newaxis]
+        total += term
+    return total
