@@ -14,13 +14,13 @@ from minitf.graph.examples import Draw, Example, OneOf
 from minitf.graph.op import Op
 from minitf.graph.scope import bad_type, bad_value
 from minitf.graph.tensor import Tensor, static_value
-from minitf.ops.conversion import convert_one, convert_to_tensor, static_int
+from minitf.ops.arrays.measuring import convert_sizes
+from minitf.ops.conversion import convert_one, static_int
 from minitf.ops.elementwise import Elementwise, elementwise, per_item
-from minitf.ops.images.cropping import crop_to_bounding_box
+from minitf.ops.images.cropping import ExtractWindow
 from minitf.ops.images.formats import bmp, gif, jpeg, png
 from minitf.ops.images.formats.checks import format_of
 from minitf.ops.images.pixels import convert_image_dtype
-from minitf.ops.movement import Unpack
 
 _FILE = TensorSpec((), dtypes.string)
 _CHANNELS = {"JPEG": (1, 3), "PNG": (1, 3, 4), "GIF": (3,), "BMP": (1, 3, 4)}
@@ -172,8 +172,10 @@ def decode_and_crop_jpeg(
     """The window [top, left, height, width] of a JPEG. All of the image is decoded first."""
     options = fancy_upscaling, try_recover_truncated, acceptable_fraction, dct_method
     image = decode_jpeg(contents, channels, ratio, *options)
-    top, left, height, width = Unpack(4).apply(convert_to_tensor(crop_window))
-    return crop_to_bounding_box(image, top, left, height, width)
+    window = convert_sizes("decode_and_crop_jpeg", crop_window)
+    if not window.shape.is_compatible_with([4]):
+        raise bad_value(f"`crop_window` must be four integers, but has shape {window.shape}.")
+    return ExtractWindow("crop")(image, window[:2], window[2:])
 
 
 def decode_png(

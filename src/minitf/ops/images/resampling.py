@@ -5,7 +5,7 @@ Every method treats the two axes apart. Pixel centres lie at the halves, as in T
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,31 +42,43 @@ METHODS = ("nearest", "area", *_FILTERS)
 
 @functools.lru_cache(maxsize=1024)
 def taps(method: str, antialias: bool, old: int, new: int) -> Taps:
-    # float32, as in TensorFlow: the rounding here decides which pixel is nearest.
+    # Places are worked out in float32, as in TensorFlow: rounding decides which pixels take part.
     scale = np.float32(old) / np.float32(new)
-    centres = (np.arange(new, dtype=np.float32) + 0.5) * scale
+    middles = np.arange(new, dtype=np.float32) + 0.5
+    centres = middles * scale
     if method == "nearest":
         places, weights = np.floor([centres]), np.ones((1, new))
+    elif method == "area":
+        edges = np.arange(new + 1, dtype=np.float32) * scale
+        places = _counting_from(np.floor(edges[:-1]), np.ceil(scale) + 1)
+        overlap = np.minimum(places + 1, edges[1:]) - np.maximum(places, edges[:-1])
+        is_whole = (places < edges[:-1]) & (places + 1 > edges[1:])
+        weights = np.where(is_whole, 1, np.maximum(overlap, 0) / scale)
     elif method == "bilinear" and not antialias:
         places = np.array([np.floor(centres - 0.5), np.ceil(centres - 0.5)])
         share = centres - 0.5 - places[0]
         weights = np.array([1 - share, share])
-    elif method == "area":
-        edges = np.arange(new + 1) * (old / new)
-        places = np.floor(edges[:-1]) + np.arange(np.ceil(scale) + 1)[:, np.newaxis]
-        overlap = np.minimum(places + 1, edges[1:]) - np.maximum(places, edges[:-1])
-        weights = np.maximum(overlap, 0) * (new / old)
+    elif method == "bicubic" and not antialias:  # TensorFlow looks these weights up in a table.
+        places, weights = _filtered(method, np.rint(centres * 1024) / 1024, 1, old)
     else:
-        radius, weigh = _FILTERS[method]
-        stretch = max(float(scale), 1) if antialias else 1
-        if method == "bicubic" and not antialias:  # TensorFlow looks its weights up in a table.
-            centres = np.rint(centres * 1024) / 1024
-        first = np.floor(centres - radius * stretch + 0.5)
-        places = first + np.arange(np.ceil(2 * radius * stretch))[:, np.newaxis]
-        distances = np.abs(places + 0.5 - centres) / stretch
-        weights = weigh(distances) * ((distances < radius) & (places >= 0) & (places < old))
-        weights /= weights.sum(0)
+        scale = 1 / (np.float32(new) / np.float32(old))
+        places, weights = _filtered(method, middles * scale, max(scale, 1) if antialias else 1, old)
     return Taps(places.clip(0, old - 1).astype(np.intp), weights.astype(np.float32))
+
+
+def _counting_from(first: Array, count: float) -> Array:
+    return first + np.arange(count, dtype=np.float32)[:, np.newaxis]
+
+
+def _filtered(method: str, centres: Array, stretch: Any, old: int) -> tuple[Array, Array]:
+    radius, weigh = _FILTERS[method]
+    first = np.ceil(centres - radius * stretch - 0.5)
+    places = _counting_from(first, np.floor(2 * radius * stretch) + 1)
+    distances = np.abs(places + 0.5 - centres) * (1 / stretch)
+    is_used = (distances < radius) & (places >= 0) & (places < old)
+    weights = weigh(distances.astype(float)) * is_used
+    needed = is_used.any(1)
+    return places[needed], weights[needed] / weights.sum(0)
 
 
 def as_matrix(taps: Taps, old: int) -> Array:

@@ -12,12 +12,13 @@ from minitf.ops.images.formats.pillow import opened
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # By the number of channels.
+_SRGB_GAMMA = 45_455  # In the file's own unit, 100,000ths.
 _GREY_WEIGHTS = np.array([[9797], [19234], [3737]], np.uint32)  # libpng's, in 32768ths.
 
 
 def decode(data: bytes, channels: int, is_wide: bool) -> Array:
     """With `is_wide`, uint16, whatever the file holds. 0 channels means the file's own."""
-    data = _without_metadata(data)
+    data, gamma = _without_metadata(data)
     with opened("PNG", data) as image:
         check_pixels("PNG", image.height, image.width)
         depth, clear = data[24], image.info.get("transparency")
@@ -29,15 +30,17 @@ def decode(data: bytes, channels: int, is_wide: bool) -> Array:
             pixels = np.atleast_3d(image.convert("L") if image.mode == "1" else image)
     if depth in (2, 4) and clear is not None:
         clear *= 255 // (2**depth - 1)  # As Pillow has scaled the pixels.
+    if channels == 1 and pixels.shape[-1] > 2:
+        pixels = _grey(pixels[..., :3], gamma)
     pixels = _with_channels(pixels, channels or pixels.shape[-1], clear)
     if is_wide == (depth == 16):
         return pixels
     return pixels * np.uint16(257) if is_wide else (pixels >> 8).astype(np.uint8)
 
 
-def _without_metadata(data: bytes) -> bytes:
-    """Pillow would inflate the other chunks, and warn or fail if one is at fault."""
-    position, kind, kept = len(_SIGNATURE), b"", [_SIGNATURE]
+def _without_metadata(data: bytes) -> tuple[bytes, float]:
+    """The file with only its pixels, and its gamma. Pillow would warn or fail on faulty extras."""
+    position, kind, kept, gamma = len(_SIGNATURE), b"", [_SIGNATURE], 0
     while kind != b"IEND":
         kind = data[position + 4 : position + 8]
         end = position + 12 + int.from_bytes(data[position : position + 4])
@@ -48,8 +51,12 @@ def _without_metadata(data: bytes) -> bytes:
             if zlib.crc32(chunk[4:-4]) != int.from_bytes(chunk[-4:]):
                 raise damaged("PNG", data, f"the checksum of {kind.decode()} is wrong.")
             kept.append(chunk)
+        elif kind == b"sRGB":
+            gamma = _SRGB_GAMMA
+        elif kind == b"gAMA":
+            gamma = gamma or int.from_bytes(data[position + 8 : position + 12])
         position = end
-    return b"".join(kept)
+    return b"".join(kept), gamma / 100_000 or 1
 
 
 def _wide_colours(data: bytes, layout: str) -> Array:
@@ -65,14 +72,23 @@ def _wide_colours(data: bytes, layout: str) -> Array:
     return read_as(layout) * np.uint16(256) + read_as(layout.replace("16B", "16L"))
 
 
+def _grey(rgb: Array, gamma: float) -> Array:
+    """As libpng does it: where the file states a gamma, colours are mixed as amounts of light."""
+    if 0.95 <= gamma <= 1.05:
+        rounding = 2**14 if rgb.dtype == np.uint16 else 0
+        return ((rgb @ _GREY_WEIGHTS + rounding) >> 15).astype(rgb.dtype)
+    top = np.iinfo(rgb.dtype).max
+    levels = np.arange(top + 1) / top
+    to_light, from_light = (np.rint(top * levels**p).astype(rgb.dtype) for p in (1 / gamma, gamma))
+    mixed = from_light[(to_light[rgb] @ _GREY_WEIGHTS + 2**14) >> 15]
+    return np.where((rgb == rgb[..., :1]).all(-1, keepdims=True), rgb[..., :1], mixed)
+
+
 def _with_channels(pixels: Array, channels: int, clear: object) -> Array:
     """`clear` is the one colour that stands for transparency, if there is one."""
     if pixels.shape[-1] == channels:
         return pixels
     colour = pixels[..., : 1 if pixels.shape[-1] < 3 else 3]
-    if channels == 1 and colour.shape[-1] == 3:
-        rounding = 2**14 if pixels.dtype == np.uint16 else 0
-        return ((colour @ _GREY_WEIGHTS + rounding) >> 15).astype(pixels.dtype)
     result = np.full((*pixels.shape[:2], channels), np.iinfo(pixels.dtype).max, pixels.dtype)
     for channel in range(min(channels, 3)):
         result[..., channel] = colour[..., channel % colour.shape[-1]]
