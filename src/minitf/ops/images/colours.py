@@ -8,16 +8,17 @@ import numpy as np
 from minitf.core import dtypes
 from minitf.core.arrays import Array
 from minitf.core.specs import TensorSpec
+from minitf.core.threads import map_on_threads
 from minitf.graph.examples import Draw, Example, Within
-from minitf.graph.op import Batched, Op
+from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.arrays import ensure_shape, stack, unstack
 from minitf.ops.batching import all_batched
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_one, convert_to_tensor
-from minitf.ops.images.layout import as_images
+from minitf.ops.images.layout import as_images, check_rank, example_images
 from minitf.ops.images.pixels import as_floats, convert_image_dtype, like
-from minitf.ops.math import pow, reduce_mean
+from minitf.ops.math import pow, reduce_mean, reduce_sum
 
 Planes = Sequence[Array] | Array
 
@@ -27,7 +28,8 @@ _YUV = [
     [-0.14714119, -0.28886916, 0.43601035],
     [0.61497538, -0.51496512, -0.10001026],
 ]
-_PIECE = 16_384  # Pixels at a time, so that the many intermediate planes stay in the cache.
+# Pixels at a time. More would leave the cache; fewer, and threads queue for the GIL.
+_PIECE = 65_536
 
 
 class Recolour(Op):
@@ -36,19 +38,26 @@ class Recolour(Op):
     allocates = True
 
     def recolour(self, *planes_and_amounts: Any, **_: Any) -> Planes:
+        """Takes [3, rows, pixels], which it may overwrite, and any amount as [rows, 1]."""
         raise NotImplementedError
 
     def kernel(self, images: Array, *amounts: Array) -> Array:
         if images.shape[-1:] != (3,):
             raise ValueError(f"Expected 3 channels, but the images have shape {images.shape}.")
-        pixels, result = images.reshape(-1, 3), np.empty(images.shape, images.dtype)
+        result = np.empty(images.shape, images.dtype)
         # Once vectorised, an amount has an item for each row.
-        spread = [x.repeat(len(pixels) // x.size) for x in amounts]
-        for start in range(0, len(pixels), _PIECE):
-            piece = slice(start, start + _PIECE)
-            planes = pixels[piece].T.astype(np.promote_types(images.dtype, np.float32), "C")
-            for channel, plane in enumerate(self.recolour(planes, *(x[piece] for x in spread))):
-                result.reshape(-1, 3)[piece, channel] = plane
+        amounts = tuple(x.reshape(-1, 1) for x in amounts)
+        pixels, into = (
+            x.reshape(len(amounts[0]) if amounts else 1, -1, 3) for x in (images, result)
+        )
+
+        def fill(piece: tuple[slice, slice]) -> None:
+            planes = pixels[piece].transpose(2, 0, 1)
+            planes = planes.astype(np.promote_types(images.dtype, np.float32), "C")
+            for channel, plane in enumerate(self.recolour(planes, *(x[piece[0]] for x in amounts))):
+                into[piece][..., channel] = plane
+
+        map_on_threads(fill, _pieces(*pixels.shape[:2]))
         return result
 
     def infer(self, images: Tensor, *amounts: Tensor) -> TensorSpec:
@@ -65,62 +74,117 @@ class Recolour(Op):
         return cls(), images, *[Within(TensorSpec(()), -1, 2)] * takes_amount
 
 
+def _pieces(rows: int, length: int) -> list[tuple[slice, slice]]:
+    """Groups of short rows, or parts of long ones."""
+    together = max(_PIECE // max(length, 1), 1)
+    return [
+        (slice(row, row + together), slice(start, start + _PIECE))
+        for row in range(0, rows, together)
+        for start in range(0, length, _PIECE)
+    ]
+
+
+def _extremes(rgb: Array) -> tuple[Array, Array]:
+    return np.minimum(np.minimum(*rgb[:2]), rgb[2]), np.maximum(np.maximum(*rgb[:2]), rgb[2])
+
+
+def _arc(rgb: Array, low: Array, high: Array) -> Array:
+    """The hue, as a signed distance from red round a hexagon whose sides are `high - low` long.
+
+    Along each side one channel rises or falls, so their changes add up to the distance.
+    """
+    red, green, blue = rgb
+    return np.copysign((high - red) + (green - low) + (blue - low), green - blue)
+
+
+def _turned(arc: Array, turns: Array, low: Array, high: Array) -> Planes:
+    """The colour `turns` on from `arc`. A channel is high within one side of its own hue."""
+    side = high - low
+    halfway, base = 3 * side, low - side
+    planes = []
+    for own_hue in (0, 1 / 3, 2 / 3):
+        offset = turns - own_hue
+        plane = 6 * (offset - np.rint(offset)) * side
+        plane += arc
+        np.abs(plane, out=plane)
+        plane -= halfway
+        np.abs(plane, out=plane)  # By now, the distance from the opposite hue.
+        plane += base
+        planes.append(np.minimum(np.maximum(plane, low, out=plane), high, out=plane))
+    return planes
+
+
 def _ratio(a: Array, b: Array) -> Array:
     """a / b, or 0 where b is not positive."""
     return a / np.where(b > 0, b, np.inf)
 
 
-def _value_and_chroma(rgb: Array) -> tuple[Array, Array]:
-    value = rgb.max(0)
-    return value, value - rgb.min(0)
-
-
-def _hue(rgb: Array, value: Array, chroma: Array) -> Array:
-    """In sixths of a turn from red, from -1 to 5."""
-    r, g, b = rgb
-    sixths = np.where(
-        r == value, g - b, np.where(g == value, b - r + 2 * chroma, r - g + 4 * chroma)
-    )
-    return _ratio(sixths, chroma)
-
-
-def _from_hue(sixths: Array, value: Array, chroma: Array) -> Planes:
-    """Each channel is at `value` near its own hue, and lower by `chroma` far from it."""
-    distances = np.abs(sixths - 3), np.abs(sixths - 2), np.abs(sixths - 4)
-    drops = 2 - distances[0], distances[1] - 1, distances[2] - 1
-    return [value - chroma * drop.clip(0, 1) for drop in drops]
-
-
-def _wrapped(turns: Array) -> Array:
-    return turns - np.floor(turns)
-
-
 class RGBToHSV(Recolour):
     def recolour(self, rgb: Array) -> Planes:
-        value, chroma = _value_and_chroma(rgb)
-        return _wrapped(_hue(rgb, value, chroma) / 6), _ratio(chroma, value), value
+        low, high = _extremes(rgb)
+        turns = _ratio(_arc(rgb, low, high), 6 * (high - low))
+        return turns - np.floor(turns), _ratio(high - low, high), high
 
 
 class HSVToRGB(Recolour):
     def recolour(self, hsv: Array) -> Planes:
-        return _from_hue(hsv[0] * 6, hsv[2], hsv[1] * hsv[2])
+        hue, saturation, value = hsv
+        shares = abs(6 * hue - 3) - 1, 2 - abs(6 * hue - 2), 2 - abs(6 * hue - 4)
+        return [(1 - saturation + saturation * share.clip(0, 1)) * value for share in shares]
 
 
 class AdjustHue(Recolour):
     def recolour(self, rgb: Array, delta: Array) -> Planes:
-        value, chroma = _value_and_chroma(rgb)
-        return _from_hue(_wrapped(_hue(rgb, value, chroma) / 6 + delta) * 6, value, chroma)
+        low, high = _extremes(rgb)
+        return _turned(_arc(rgb, low, high), delta, low, high)
 
 
 class AdjustSaturation(Recolour):
     def recolour(self, rgb: Array, factor: Array) -> Planes:
-        value, chroma = _value_and_chroma(rgb)
-        new_chroma = np.maximum(np.minimum(chroma * factor, value), 0)
-        return value - (value - rgb) * _ratio(new_chroma, chroma)
+        low, high = _extremes(rgb)
+        # At full saturation the lowest channel reaches 0. fmin passes over black's 0 / 0.
+        factor = np.fmin(high / (high - low), factor).clip(0, np.inf)
+        rgb -= high
+        rgb *= factor
+        rgb += high
+        return rgb
 
 
-def _scalar(amount: Any, dtype: dtypes.DType = dtypes.float32) -> Tensor:
-    amount = cast(amount, dtype)
+class AdjustContrastv2(Op):
+    """Takes images and a factor. Composed, it would spend its time in loops over three channels."""
+
+    allocates = True
+
+    def kernel(self, images: Array, factor: Array) -> Array:
+        check_rank(images.shape[factor.ndim :])
+        *batch, height, width, channels = images.shape
+        lines = np.ascontiguousarray(images, np.promote_types(images.dtype, np.float32))
+        lines = lines.reshape(*batch, height, width * channels)
+        totals = lines.sum(-2).reshape(*batch, width, channels).sum(-2)
+        means = np.tile(totals / (height * width), width)[..., np.newaxis, :]
+        result = lines - means
+        result *= factor.reshape(factor.shape + (1,) * (lines.ndim - factor.ndim))
+        result += means
+        return result.reshape(images.shape).astype(images.dtype, copy=False)
+
+    def infer(self, images: Tensor, factor: Tensor) -> TensorSpec:
+        check_rank(images.shape.dims)
+        return images.spec
+
+    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
+        return self(*all_batched(batched, inputs))
+
+    def gradient(self, dy: Tensor, y: Tensor, images: Tensor, factor: Tensor) -> Gradients:
+        centred = images - reduce_mean(images, (-3, -2), keepdims=True)
+        return self(dy, factor), cast(reduce_sum(dy * centred), factor.dtype)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(), example_images(draw, dtypes.FLOATS), TensorSpec(())
+
+
+def _scalar(amount: Any) -> Tensor:
+    amount = cast(amount, dtypes.float32)
     return amount if amount.shape.rank == 0 else ensure_shape(amount, ())
 
 
@@ -177,8 +241,7 @@ def adjust_brightness(image: Any, delta: Any) -> Tensor:
 def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
     """Scale each pixel's distance from the mean of its channel in its image."""
     floats = as_floats(images := as_images(images, any_batch_axes=True))
-    mean = reduce_mean(floats, (-3, -2), keepdims=True)
-    return like(images, (floats - mean) * _scalar(contrast_factor, floats.dtype) + mean)
+    return like(images, AdjustContrastv2()(floats, _scalar(contrast_factor)))
 
 
 def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:

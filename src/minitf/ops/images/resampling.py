@@ -11,7 +11,8 @@ import numpy as np
 
 from minitf.core.arrays import Array
 
-_PIECE = 40_000  # Items of float32 worked on at a time: a few such arrays stay in the cache.
+# Items worked on at a time. More would leave the cache; fewer, and threads queue for the GIL.
+_PIECE = 250_000
 
 
 class Taps(NamedTuple):
@@ -40,7 +41,7 @@ _FILTERS: dict[str, tuple[float, Callable[[Array], Array]]] = {
 METHODS = ("nearest", "area", *_FILTERS)
 
 
-@functools.lru_cache(maxsize=1024)
+@functools.lru_cache(maxsize=128)
 def taps(method: str, antialias: bool, old: int, new: int) -> Taps:
     # Places are worked out in float32, as in TensorFlow: rounding decides which pixels take part.
     scale = np.float32(old) / np.float32(new)
@@ -93,58 +94,61 @@ def resample(images: Array, method: str, antialias: bool, out: Array) -> None:
     """Resize a stack of images into `out`."""
     count, height, width, channels = images.shape
     down = taps(method, antialias, height, out.shape[1])
-    across = taps(method, antialias, width, out.shape[2])
-    if method == "nearest":
-        out[...] = images.take(down.places[0], 1).take(across.places[0], 2)
-        return
-    mix = _interpolate if method == "bilinear" and not antialias else _weighted_sum
+    across = _for_channels(method, antialias, width, out.shape[2], channels)
+    # With its channels laid flat, a row of pixels is one long run for NumPy's loops.
+    lines, into = images.reshape(count, height, -1), out.reshape(count, out.shape[1], -1)
     # A piece is several small images, or a band of a large one.
-    line = out.shape[2] * channels * np.clip(height / out.shape[1], 1, len(down.places))
-    band = max(int(_PIECE / line), 4 * len(down.places))
-    together = max(band // out.shape[1], 1)
-    for top in range(0, out.shape[1], band):
-        rows, band_taps = _rows_for(Taps(*(part[:, top : top + band] for part in down)))
+    rows_read = min(max(height / into.shape[1], 1), len(down.places))
+    band = max(int(_PIECE / (into.shape[2] * rows_read)), 4 * len(down.places))
+    together = max(band // into.shape[1], 1)
+    for top in range(0, into.shape[1], band):
+        rows, band_down = _rows_for(Taps(*(part[:, top : top + band] for part in down)))
         for first in range(0, count, together):
-            piece = images[first : first + together, rows]
-            # Transposed, a column of pixels is one run of memory, which is far quicker to gather.
-            columns = np.ascontiguousarray(piece.reshape(-1, width * channels).T)
-            narrowed = mix(columns.reshape(1, width, -1), across)
-            lines = np.ascontiguousarray(narrowed.reshape(out.shape[2] * channels, -1).T)
-            target = out[first : first + together, top : top + band]
-            mix(
-                lines.reshape(*piece.shape[:2], -1),
-                band_taps,
-                target.reshape(*target.shape[:2], -1),
-            )
+            piece = lines[first : first + together, rows]
+            target = into[first : first + together, top : top + band]
+            if method == "nearest":
+                target[...] = piece.take(band_down.places[0], 1).take(across.places[0], 2)
+            elif method == "bilinear" and not antialias:
+                _interpolate(_interpolate(piece, across, 2), band_down, 1, target)
+            elif height > into.shape[1]:  # Gathering across is the slow part: do it on fewer rows.
+                _weighted_sum(_weighted_sum(piece, band_down, 1), across, 2, target)
+            else:
+                _weighted_sum(_weighted_sum(piece, across, 2), band_down, 1, target)
+
+
+@functools.lru_cache(maxsize=32)
+def _for_channels(method: str, antialias: bool, old: int, new: int, channels: int) -> Taps:
+    """The taps along a row whose pixels' channels are laid end to end."""
+    places, weights = taps(method, antialias, old, new)
+    flat = places[..., np.newaxis] * channels + np.arange(channels)
+    return Taps(flat.reshape(len(places), -1), weights.repeat(channels, 1))
 
 
 def _rows_for(band: Taps) -> tuple[slice | Array, Taps]:
     """The input rows that a band of output needs, and its taps among just those."""
-    first, last = band.places[0, 0], band.places[-1, -1]
+    first, last, weights = band.places[0, 0], band.places[-1, -1], band.weights[..., np.newaxis]
     if last - first < band.places.size:
-        return slice(first, last + 1), Taps(band.places - first, band.weights)
-    return band.places.ravel(), Taps(
-        np.arange(band.places.size).reshape(band.places.shape), band.weights
-    )
+        return slice(first, last + 1), Taps(band.places - first, weights)
+    return band.places.ravel(), Taps(np.arange(band.places.size).reshape(len(weights), -1), weights)
 
 
-def _gathered(lines: Array, places: Array) -> Array:
-    return lines.take(places, 1).astype(np.float32, copy=False)
+def _gathered(lines: Array, places: Array, axis: int) -> Array:
+    return lines.take(places, axis).astype(np.float32, copy=False)
 
 
-def _interpolate(lines: Array, taps: Taps, out: Array | None = None) -> Array:
-    """Mix along axis 1 as `a + (b - a) * share`, which rounds exactly as TensorFlow does."""
-    start, step = _gathered(lines, taps.places[0]), _gathered(lines, taps.places[1])
+def _interpolate(lines: Array, taps: Taps, axis: int, out: Array | None = None) -> Array:
+    """Mix as `a + (b - a) * share`, which rounds exactly as TensorFlow does."""
+    start, step = _gathered(lines, taps.places[0], axis), _gathered(lines, taps.places[1], axis)
     step -= start
-    step *= taps.weights[1, :, np.newaxis]
+    step *= taps.weights[1]
     return np.add(start, step, out=step if out is None else out)
 
 
-def _weighted_sum(lines: Array, taps: Taps, out: Array | None = None) -> Array:
-    total = _gathered(lines, taps.places[0])
-    total = np.multiply(total, taps.weights[0, :, np.newaxis], out=total if out is None else out)
+def _weighted_sum(lines: Array, taps: Taps, axis: int, out: Array | None = None) -> Array:
+    total = _gathered(lines, taps.places[0], axis)
+    total = np.multiply(total, taps.weights[0], out=total if out is None else out)
     for places, weights in zip(taps.places[1:], taps.weights[1:], strict=True):
-        term = _gathered(lines, places)
-        term *= weights[:, np.newaxis]
+        term = _gathered(lines, places, axis)
+        term *= weights
         total += term
     return total

@@ -18,6 +18,10 @@ _IMPOSTORS = {
 }
 
 
+class TooLarge(ValueError):
+    """An image has more pixels than the limit."""
+
+
 def format_of(data: bytes) -> str:
     """One of JPEG, PNG, GIF and BMP, or an error that says what the bytes are instead."""
     for name, signature in _SIGNATURES.items():
@@ -33,7 +37,7 @@ def format_of(data: bytes) -> str:
 def check_pixels(name: str, height: int, width: int, frames: int = 1) -> None:
     if height * width * frames > MOST_PIXELS:
         each = f" in each of {frames} or more frames" if frames > 1 else ""
-        raise ValueError(
+        raise TooLarge(
             f"The {name} has {height} x {width} pixels{each}. The limit is {MOST_PIXELS:,} in all."
         )
 

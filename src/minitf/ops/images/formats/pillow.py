@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from minitf.core.missing import import_extra
-from minitf.ops.images.formats.checks import damaged
+from minitf.ops.images.formats.checks import TooLarge, damaged
 
 
 @contextlib.contextmanager
@@ -17,5 +17,7 @@ def opened(name: str, data: bytes) -> Iterator[Any]:
     plugin = import_extra(f"PIL.{name.title()}ImagePlugin", "image")
     try:
         yield getattr(plugin, f"{name.title()}ImageFile")(io.BytesIO(data))
-    except (OSError, SyntaxError, EOFError, IndexError, struct.error) as error:
+    except TooLarge:
+        raise
+    except (OSError, SyntaxError, EOFError, IndexError, ValueError, struct.error) as error:
         raise damaged(name, data, error) from None
