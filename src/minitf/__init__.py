@@ -25,11 +25,19 @@ from minitf.core.dtypes import (
 from minitf.core.missing import missing_names
 from minitf.core.shapes import TensorShape as TensorShape
 from minitf.core.specs import TensorSpec as TensorSpec, TypeSpec as TypeSpec
+from minitf.functions.concrete import ConcreteFunction as ConcreteFunction
+from minitf.functions.context import context as context
 from minitf.graph.func_graph import FuncGraph as FuncGraph, placeholder as placeholder
 from minitf.graph.scope import executing_eagerly as executing_eagerly, init_scope as init_scope
 from minitf.graph.tensor import Tensor as Tensor
 from minitf.ops.arrays import *  # noqa: F403
 from minitf.ops.casting import cast as cast
+from minitf.ops.composite import (
+    RaggedTensor as RaggedTensor,
+    RaggedTensorSpec as RaggedTensorSpec,
+    SparseTensor as SparseTensor,
+    SparseTensorSpec as SparseTensorSpec,
+)
 from minitf.ops.conversion import (
     constant as constant,
     convert_to_tensor as convert_to_tensor,
@@ -37,6 +45,7 @@ from minitf.ops.conversion import (
     is_tensor as is_tensor,
 )
 from minitf.ops.math import *  # noqa: F403
+from minitf.ops.variables import Variable as Variable
 
 newaxis = None
 half, double = float16, float64

@@ -7,6 +7,7 @@ import numpy as np
 
 from minitf.core import dtypes
 from minitf.core.dtypes import DType
+from minitf.core.specs import TensorSpec
 
 Array: TypeAlias = np.ndarray[Any, Any]
 
@@ -47,3 +48,8 @@ def zeros(shape: Sequence[int], dtype: DType) -> Array:
     if dtype is dtypes.string:
         return np.full(shape, as_array(b""), object)
     return np.empty(shape, dtype.storage) if dtype.is_opaque else np.zeros(shape, dtype.storage)
+
+
+def filler(spec: TensorSpec) -> Array:
+    """The smallest array that fits the spec, for a place that needs one but is never read."""
+    return zeros([size or 0 for size in spec.shape.dims or ()], spec.dtype)

@@ -22,6 +22,10 @@ class InvalidArgumentError(OpError):
     """An op was given a value that it cannot work on."""
 
 
+class BadArgumentError(InvalidArgumentError, ValueError):
+    """TensorFlow raises one class or the other, depending on where it happens to check."""
+
+
 class FailedPreconditionError(OpError):
     """Something that the op relies on does not hold."""
 
@@ -78,3 +82,17 @@ def as_op_error(error: Exception) -> OpError:
         return error
     kinds = (ours for theirs, ours in _COUNTERPARTS if isinstance(error, theirs))
     return next(kinds, InvalidArgumentError)(str(error))
+
+
+def from_python(error: Exception, who: str) -> OpError:
+    """TensorFlow's counterpart of an exception that the user's own Python code raised."""
+    if isinstance(error, OpError):
+        return error
+    kind: type[OpError] = UnknownError
+    if isinstance(error, StopIteration):
+        kind = OutOfRangeError
+    elif isinstance(error, TypeError | ValueError | MemoryError | NotImplementedError):
+        kind = type(as_op_error(error))
+    ours = kind(f"{who} raised {type(error).__name__}: {error}")
+    ours.__cause__ = error
+    return ours

@@ -15,11 +15,15 @@ _this_thread = threading.local()
 
 
 def map_on_threads(
-    function: Callable[[Item], Result], items: Sequence[Item], width: int = CORES
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    width: int = CORES,
+    stagger: float = 0,
 ) -> list[Result]:
     """`map` on up to `width` threads, the caller's among them. Raises the first item's error.
 
-    The threads end with the call, so nothing is left to shut down or to survive a fork.
+    The threads end with the call, so nothing is left to shut down or to survive a fork. With
+    `stagger`, each joins in that many seconds after the last, so quick items keep their order.
     """
     if min(width, len(items)) < 2 or getattr(_this_thread, "is_sharing", False):
         return [function(item) for item in items]
@@ -27,7 +31,11 @@ def map_on_threads(
     errors: dict[int, BaseException] = {}
     waiting = iter(range(len(items)))
 
-    def work() -> None:
+    finished = threading.Event()
+
+    def work(delay: float = 0) -> None:
+        if delay and finished.wait(delay):
+            return
         _this_thread.is_sharing = True  # The cores are taken: nested calls stay on their thread.
         with np.errstate(all="ignore"):
             while not errors and (index := next(waiting, None)) is not None:
@@ -37,10 +45,14 @@ def map_on_threads(
                     errors[index] = error
         _this_thread.is_sharing = False
 
-    helpers = [threading.Thread(target=work, daemon=True) for _ in items[1:width]]
+    helpers = [
+        threading.Thread(target=work, args=[stagger * rank], daemon=True)
+        for rank in range(1, min(width, len(items)))
+    ]
     for helper in helpers:
         helper.start()
     work()
+    finished.set()
     for helper in helpers:
         helper.join()
     if errors:

@@ -1,1 +1,1 @@
-"""Functions."""
+"""Python functions as graphs: tracing, `tf.function`, control flow and AutoGraph."""

@@ -102,3 +102,9 @@ def infer_outputs(function: FunctionDef, specs: Sequence[TensorSpec]) -> list[Te
     with detached_graph(function.stem) as graph:
         arguments = copy_inputs(graph, function, specs)
         return [output.spec for output in replay(function, arguments, copy_with_specs)]
+
+
+def as_graph(function: FunctionDef) -> FuncGraph:
+    with detached_graph(function.stem) as graph:
+        graph.nodes, graph.specs = list(function.nodes), list(function.specs)
+    return graph

@@ -32,6 +32,7 @@ class FuncGraph(NodeList):
         self.specs: list[TensorSpec] = []
         self.outer = scope.graph  # The trace that this one began in, whose tensors it may use.
         self.captures: dict[Any, tuple[Tensor, int]] = {}
+        self.arguments: dict[int, Tensor] = {}  # What placeholders stand for in the first call.
         self.key_input: int | None = None
         self.random_sites = 0
         self.inner_functions: list[str] = []

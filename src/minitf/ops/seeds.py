@@ -100,7 +100,7 @@ def global_salt() -> int:
     return 0 if _seeding.seed is None else int(keys.fold(1, _seeding.seed))
 
 
-def _eager_pair(count: int) -> Tensor:
+def eager_key(count: int = 0) -> Tensor:
     return EagerTensor(np.array([count, _seeding.entropy()], np.uint64))
 
 
@@ -113,7 +113,7 @@ def _next_site() -> int:
 def op_key(seed: Any = None) -> Tensor:
     """The uint64 scalar that one stateful random op draws from."""
     own = None if seed is None else static_int(seed, "seed")
-    pair = scope.graph.key() if scope.graph else _eager_pair(next(_seeding.op_counts[own]))
+    pair = scope.graph.key() if scope.graph else eager_key(next(_seeding.op_counts[own]))
     if own is not None:
         return DrawKey(int(keys.fold(global_salt(), own)), True)(pair)
     return DrawKey(_next_site() if scope.graph else 0, False)(pair)
@@ -122,11 +122,11 @@ def op_key(seed: Any = None) -> Tensor:
 def call_key(function: FunctionDef) -> Tensor:
     """The last input for one call of a keyed function."""
     if scope.graph is None:
-        return _eager_pair(next(_seeding.call_counts.setdefault(function, itertools.count())))
+        return eager_key(next(_seeding.call_counts.setdefault(function, itertools.count())))
     site = _next_site()
     return FoldKey((site, site))(scope.graph.key())
 
 
 def stage_key() -> Tensor:
     """The pair for a random stage of a dataset. Stages with equal seeds of their own agree."""
-    return FoldKey((0, _next_site()))(scope.graph.key()) if scope.graph else _eager_pair(0)
+    return FoldKey((0, _next_site()))(scope.graph.key()) if scope.graph else eager_key()

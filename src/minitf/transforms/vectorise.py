@@ -10,8 +10,9 @@ need not allow for either.
 
 import contextlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
+from minitf.core.plain import Plain
 from minitf.core.specs import TensorSpec
 from minitf.graph.call import copy_inputs, replay, trusting
 from minitf.graph.function_def import FunctionDef, detached_graph, freeze
@@ -21,7 +22,8 @@ from minitf.graph.tensor import Tensor
 from minitf.transforms.row_loop import ForEachRow, row_bytes
 
 
-class Vectorised(NamedTuple):
+@dataclass(frozen=True)
+class Vectorised(Plain):
     function: FunctionDef
     batched_outputs: Batched  # The others do not depend on any row, and are shared.
     bytes_per_row: int  # Of its largest value, as far as static shapes tell.

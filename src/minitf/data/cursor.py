@@ -1,0 +1,219 @@
+"""Cursors, which hold how far each stage has been read, and the loop that drives them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import GeneratorType
+from typing import Any
+
+import numpy as np
+
+from minitf.core import keys
+from minitf.core.arrays import Array
+from minitf.core.plain import Plain
+from minitf.data.bounds import INT64_MAX
+from minitf.data.chunks import EMPTY, END, Chunk
+from minitf.data.dataset_op import Access, DatasetOp, Result, Task, stages
+from minitf.data.epochs import Epochs
+from minitf.transforms.row_loop import MOST_BYTES, row_bytes
+
+CHUNK_BYTES = 2**20  # What running ahead aims for: a chunk and its temporaries stay in cache.
+MOST_ELEMENTS = 2**16
+_GROWTH = 16
+
+
+def drive(task: Task[Result]) -> Result:
+    """Run a task, and every task that it yields, on a list instead of on Python's stack."""
+    waiting, result = [task], None
+    while waiting:
+        try:
+            request = waiting[-1].send(result)
+        except StopIteration as done:
+            waiting.pop()
+            result = done.value
+        else:
+            if type(request) is GeneratorType:
+                waiting.append(request)
+                request = None
+            result = request
+    return result  # type: ignore[return-value]
+
+
+class Stopped(BaseException):
+    """Ends a background read whose iterator is gone."""
+
+
+class Run:
+    """What all the cursors of one iterator share."""
+
+    def __init__(
+        self,
+        dataset: DatasetOp,
+        prepare: Callable[[DatasetOp], DatasetOp],
+        chunk_size: int,
+        peek: bool = False,
+    ) -> None:
+        self.prepare = prepare  # The optimizer, for datasets that are made while reading.
+        self.chunk_size = chunk_size
+        self.is_stopped = False
+        self.pausing = False
+        self.background: list[Any] = []  # Weak references to whatever reads ahead.
+        random = stages(dataset, with_held=True) if dataset.traits.is_random else ()
+        drawn = (stage.epochs_drawn for stage in random)
+        self.epoch_keys = {epochs: epochs.next_key(peek) for epochs in drawn if epochs}
+
+    def stop(self) -> None:
+        self.is_stopped = True
+
+
+@dataclass(eq=False)
+class Cursor(Plain):
+    """One pass over one stage. It is plain data, so saving an iterator is saving its cursors."""
+
+    dataset: DatasetOp
+    run: Run
+    path: int = 0  # A hash of the repeats and outer elements that this pass is inside.
+    position: int = 0  # How many elements the stage has made.
+    state: Any = None
+    is_ended: bool = False
+    has_jumped: bool = False  # It has skipped, and now reads by `gather`, leaving its inputs be.
+    pending: list[Chunk] = field(default_factory=list)  # Made but not taken. The last is next.
+    inputs: dict[int, Cursor] = field(default_factory=dict)
+    element_bytes: float = field(default=0, init=False)
+    scratch: Any = field(default=None, init=False)  # For the stage, and not saved.
+
+    def __post_init__(self) -> None:
+        specs = self.dataset.specs
+        self.is_sized = all(
+            s.shape.is_fully_defined() and not s.dtype.storage.hasobject for s in specs
+        )
+        # Elements of unknown size are taken to be large until some have been seen.
+        self.element_bytes = (
+            max(1, sum(map(row_bytes, specs))) if self.is_sized else CHUNK_BYTES / 4
+        )
+
+    def open(self, dataset: DatasetOp, *place: int) -> Cursor:
+        """A new cursor within this one. `place` tells its random stages from those of the others."""
+        is_keyed = place and dataset.traits.is_random
+        path = int(keys.fold(self.path, *place)) if is_keyed else self.path
+        return Cursor(dataset, self.run, path, state=dataset.start())
+
+    def input(self, index: int) -> Cursor:
+        if index not in self.inputs:
+            sources = self.dataset.inputs
+            # Two uses of one shuffle must differ, while two shuffles seeded alike must agree.
+            place = [index] if _shares_randomness(sources[index], sources[:index]) else []
+            self.inputs[index] = self.open(sources[index], *place)
+        return self.inputs[index]
+
+    @property
+    def source(self) -> Cursor:
+        return self.inputs.get(0) or self.input(0)
+
+    def key(self, epochs: Epochs) -> Array:
+        """The stage's pair of words for this pass."""
+        key = self.run.epoch_keys.get(epochs, epochs.key)
+        return keys.fold(key, self.path) if epochs.advances else key
+
+    @property
+    def buffered(self) -> int:
+        return sum(map(len, self.pending))
+
+    @property
+    def taken(self) -> int:
+        """The position of the element that a read would begin with."""
+        return self.position - self.buffered
+
+    @property
+    def affordable(self) -> int:
+        """How many elements make a chunk of the usual size."""
+        return max(1, int(CHUNK_BYTES / self.element_bytes))
+
+    def read(self, need: int, room: int) -> Task[Chunk]:
+        """From `need` to `room` elements. Fewer means that they are the last."""
+        room = max(need, room)
+        parts, count = [], 0
+        while count < need or (self.pending and not parts):
+            if self.pending:
+                chunk = self.pending.pop()
+            elif self.is_ended:
+                break
+            else:
+                chunk = yield from self._make(need - count, room - count)
+            if count + chunk.count > room:
+                self.pending.append(chunk[room - count :])
+                chunk = chunk[: room - count]
+            if chunk.count:
+                parts.append(chunk)
+                count += chunk.count
+        return parts[0] if len(parts) == 1 else Chunk.join(parts)
+
+    def _make(self, need: int, room: int) -> Task[Chunk]:
+        if self.run.is_stopped:
+            raise Stopped
+        need, room = within_budget(need, min(room, self.run.chunk_size), self.element_bytes)
+        if self.has_jumped:
+            stop = min(self.position + room, self.dataset.bounds.high, INT64_MAX)
+            chunk = (
+                (yield self.gather(np.arange(self.position, stop))) if stop > self.position else END
+            )
+        else:
+            chunk = yield self.dataset.read(self, need, room)
+        self.is_ended |= chunk is END
+        self.position += chunk.count
+        if chunk.count and not self.is_sized:
+            self.element_bytes = max(chunk.nbytes / chunk.count, self.element_bytes / _GROWTH, 1)
+        return chunk
+
+    def read_first(self, room: int) -> Task[Chunk]:
+        """One element, while letting pure stages work on those after it."""
+        chunk = yield from self.read(1, 1 if self.pending else room)
+        self.unread(chunk[1:])
+        return chunk[:1]
+
+    def unread(self, chunk: Chunk) -> None:
+        """Give back the last elements that were read."""
+        if chunk.count:
+            self.pending.append(chunk)
+
+    def skip(self, count: Any) -> Task[int]:
+        """Pass over elements, and say how many: fewer at the end, or before a fault."""
+        skipped = 0
+        while skipped < count and (self.pending or not self.is_ended):
+            left = count - skipped
+            jumped = NotImplemented if self.pending else (yield from self._jump(left))
+            if jumped is not NotImplemented:
+                self.position += jumped
+                return skipped + jumped
+            need = 1 if self.pending else min(left, self.affordable)
+            chunk = yield from self.read(need, min(left, MOST_ELEMENTS))
+            if faults := chunk.faults():
+                self.unread(chunk[faults[0] :])
+                return skipped + faults[0]
+            skipped += chunk.count
+        return skipped
+
+    def _jump(self, count: Any) -> Task[Any]:
+        if self.dataset.access is not Access.DIRECT:
+            return (yield self.dataset.skip(self, count))
+        self.has_jumped = True
+        return min(count, self.dataset.bounds.high - self.position)
+
+    def gather(self, indices: Array) -> Task[Chunk]:
+        return (yield self.dataset.gather(self, indices)) if len(indices) else EMPTY
+
+
+def within_budget(need: int, room: int, element_bytes: float) -> tuple[int, int]:
+    """`need` cut to what memory allows, and `room` to the cache and to a multiple of `need`."""
+    need = max(1, min(need, math.floor(MOST_BYTES / element_bytes)))
+    return need, max(1, min(room, math.floor(CHUNK_BYTES / element_bytes)) // need) * need
+
+
+def _shares_randomness(dataset: DatasetOp, others: Any) -> bool:
+    def drawn(each: DatasetOp) -> set[Epochs]:
+        return {s.epochs_drawn for s in stages(each)} - {None} if each.traits.is_random else set()
+
+    own = drawn(dataset) if others else None
+    return bool(own) and any(not drawn(other).isdisjoint(own or ()) for other in others)

@@ -1,0 +1,105 @@
+"""tf.data's rules for elements, and for the functions that are given them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from minitf.core import nest
+from minitf.core.specs import BatchableSpec, CompositeTensor, TypeSpec
+from minitf.data.options import debug_mode
+from minitf.data.stages.applying import AUTOTUNE
+from minitf.data.variants import integer
+from minitf.functions import autograph
+from minitf.functions.concrete import ConcreteFunction
+from minitf.functions.structure import as_value, flat_tensors, joined, structure_of
+from minitf.functions.tracing import Trace, Traced, argument_names, name_of
+from minitf.ops.arrays import stack
+from minitf.ops.seeds import stage_key
+
+_NO_VARIABLES = "A dataset's function runs for every element: create the Variable outside it."
+
+
+def as_element(value: Any) -> Any:
+    """The value as a nest of tensors. Here a list is one tensor, and a tuple is a structure."""
+    if not isinstance(value, list) and nest.is_nested(value):
+        items = {key: as_element(child) for key, child in nest.children(value).items()}
+        return nest.with_children(value, items)
+    if isinstance(value, list) and value and isinstance(value[0], CompositeTensor):
+        return _stacked(value)
+    return as_value(value)
+
+
+def _stacked(composites: Sequence[Any]) -> Any:
+    spec = composites[0].spec
+    for other in composites[1:]:
+        spec = joined(spec, structure_of(other))
+    if isinstance(spec, BatchableSpec):
+        return spec.stack_boxes(stack(list(map(spec.box, composites))))
+    return spec.stacked(len(composites)).from_components([stack(flat_tensors(composites))])
+
+
+def as_result(value: Any) -> Any:
+    """What a map function returned, as an element. A list, at the top only, means a tuple."""
+    return as_element(tuple(value) if isinstance(value, list) else value)
+
+
+def as_arguments(element: Any) -> tuple[Any, ...]:
+    """A plain tuple is passed as several arguments."""
+    return element if type(element) is tuple else (element,)
+
+
+def has_batchables(structure: Any) -> bool:
+    return any(isinstance(leaf, BatchableSpec) for leaf in nest.flatten(structure))
+
+
+def map_specs(function: Callable[..., Any], structure: Any, *others: Any) -> Any:
+    """`map_leaves` that leaves a None in the structure as it is."""
+    return nest.map_leaves(
+        lambda leaf, *rest: function(leaf, *rest) if isinstance(leaf, TypeSpec) else leaf,
+        structure,
+        *others,
+    )
+
+
+def trace_for_stage(
+    function: Callable[..., Any],
+    structures: Sequence[Any],
+    finish: Callable[[Any], Any] = as_result,
+) -> Traced:
+    """Trace a stage's function. `finish` checks and converts what it returns."""
+    if not callable(function):
+        raise TypeError(f"Expected a function, but got {function!r}.")
+    if isinstance(function, ConcreteFunction) and finish is as_result:
+        signature = function.traced.signature
+        takes, gives = tuple(signature.arguments.values()), signature.results
+        if _is_same(takes, tuple(structures)) and not isinstance(gives, list):
+            return function.traced
+    tracing = Trace(
+        name_of(function), dict(zip(argument_names(function), structures, strict=False))
+    )
+    tracing.graph.refuse_variables = _NO_VARIABLES
+    with tracing as arguments:
+        results = finish(autograph.converted(function)(*arguments))
+        if debug_mode.is_on:
+            return _calling_python(function, structures, finish, structure_of(results))
+        return tracing.finish(results)
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    return nest.outline(one) == nest.outline(other) and nest.flatten(one) == nest.flatten(other)
+
+
+def _calling_python(
+    function: Callable[..., Any], structures: Sequence[Any], finish: Any, results: Any
+) -> Traced:
+    raise NotImplementedError
+
+
+def function_arguments(traced: Traced, num_parallel_calls: Any = None) -> dict[str, Any]:
+    """The arguments with which a FunctionStage calls the function."""
+    arguments = {"f": traced.function, "other_arguments": traced.signature.captured}
+    if traced.function.keyed:
+        arguments["key"] = stage_key()
+    if num_parallel_calls is not None:
+        width = integer(num_parallel_calls, "num_parallel_calls")
+        arguments["num_parallel_calls"] = 1 if debug_mode.is_on and width == AUTOTUNE else width
+    return arguments

@@ -1,0 +1,118 @@
+"""`tf.data.Options`: settings that travel with a pipeline, and never change its elements."""
+
+import dataclasses
+import enum
+from typing import Any
+
+from minitf.data.cursor import MOST_ELEMENTS
+from minitf.data.dataset_op import DatasetOp, Passthrough, Traits
+
+_OPTIMIZE = "experimental_optimization.apply_default_optimizations"
+_CHUNK_SIZE = "experimental_optimization.chunk_size"
+# Only those two do anything. The rest tune parts of TensorFlow that minitf does not have.
+_NAMES = {
+    "": "deterministic experimental_slack experimental_external_state_policy "
+    "experimental_symbolic_checkpoint experimental_warm_start dataset_name framework_type",
+    "autotune.": "enabled autotune_algorithm cpu_budget ram_budget initial_parallelism "
+    "min_parallelism",
+    "threading.": "private_threadpool_size max_intra_op_parallelism",
+    "experimental_distribute.": "auto_shard_policy num_devices",
+    "experimental_optimization.": "apply_default_optimizations chunk_size filter_fusion "
+    "filter_parallelization inject_prefetch map_and_batch_fusion map_and_filter_fusion map_fusion "
+    "map_parallelization noop_elimination parallel_batch seq_interleave_prefetch "
+    "shuffle_and_repeat_fusion",
+}
+_OLD_NAMES = {"experimental_deterministic": "deterministic", "experimental_threading": "threading"}
+
+
+class AutoShardPolicy(enum.IntEnum):
+    OFF = -1
+    AUTO = 0
+    FILE = 1
+    DATA = 2
+    HINT = 3
+
+
+class Options:
+    """Set attributes, then pass it to `Dataset.with_options`. One that is not set reads as None.
+
+    `experimental_optimization.apply_default_optimizations = False` turns the optimizer off, and
+    `experimental_optimization.chunk_size` limits how many elements a stage makes ahead of need.
+    """
+
+    settings: dict[str, Any]
+    _group: str
+
+    def __init__(self) -> None:
+        vars(self).update(settings={}, _group="")
+
+    def _key(self, name: str) -> str:
+        name = _OLD_NAMES.get(name, name)
+        if name not in _NAMES[self._group].split() and f"{self._group}{name}." not in _NAMES:
+            raise AttributeError(f"minitf's tf.data.Options has no `{self._group}{name}`.")
+        return self._group + name
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        key = self._key(name)
+        if f"{key}." not in _NAMES:
+            return self.settings.get(key)
+        group = Options()
+        vars(group).update(settings=self.settings, _group=f"{key}.")
+        return group
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        key = self._key(name)
+        if key == _CHUNK_SIZE and value is not None and (type(value) is not int or value < 1):
+            raise ValueError(f"`chunk_size` must be a positive integer, not {value!r}.")
+        self.settings[key] = value.value if isinstance(value, enum.Enum) else value
+        if value is None:
+            del self.settings[key]
+
+    def merge(self, options: "Options") -> "Options":
+        """New options with the settings of both. The argument's win."""
+        return options_from(self.settings | options.settings)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Options) and self.settings == other.settings
+
+    def __repr__(self) -> str:
+        return f"Options({self.settings})"
+
+
+def options_from(settings: dict[str, Any]) -> Options:
+    options = Options()
+    options.settings.update(settings)
+    return options
+
+
+class OptionsDataset(Passthrough):
+    settings: dict[str, Any]
+
+    def infer_traits(self) -> Traits:
+        traits = super().infer_traits()
+        return dataclasses.replace(traits, settings=traits.settings | self.settings)
+
+    def skip(self, cursor: Any, count: int) -> Any:
+        return cursor.source.skip(count)
+
+
+class debug_mode:
+    """While it is on, functions run eagerly and nothing is optimized or read ahead."""
+
+    is_on = False
+
+
+def enable_debug_mode() -> None:
+    """From now on, call dataset functions as plain Python, one element at a time."""
+    debug_mode.is_on = True
+
+
+def wants_optimizing(dataset: DatasetOp) -> bool:
+    return dataset.traits.settings.get(_OPTIMIZE, True) and not debug_mode.is_on
+
+
+def chunk_size(dataset: DatasetOp) -> int:
+    default = MOST_ELEMENTS if wants_optimizing(dataset) else 1
+    return dataset.traits.settings.get(_CHUNK_SIZE, default)

@@ -1,0 +1,177 @@
+"""The optimizer's rewrites. Each takes a stage, and returns an equivalent one or None."""
+
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+from minitf.data.dataset_op import Access, DatasetOp
+from minitf.data.stages.applying import AUTOTUNE, FunctionStage
+from minitf.data.stages.batching import BatchDataset, UnbatchDataset
+from minitf.data.stages.combining import ZipDataset
+from minitf.data.stages.mapping import FilterDataset, MapDataset
+from minitf.data.stages.nesting import FlatMapDataset
+from minitf.data.stages.selecting import TakeDataset
+from minitf.data.stages.shuffling import GatherDataset, ShuffleDataset
+from minitf.data.stages.sources import CounterDataset
+from minitf.data.stages.windows import StackedWindowDataset, WindowDataset
+from minitf.data.variants import MakeDataset
+from minitf.graph.call import replay
+from minitf.graph.function_def import FunctionDef, detached_graph, freeze
+from minitf.graph.op import Effect
+from minitf.graph.primitives import Placeholder
+from minitf.transforms.simplify import Simplifier, simplify
+from minitf.transforms.vectorise import vectorise
+
+
+def fuse_maps(stage: DatasetOp) -> DatasetOp | None:
+    """Turn a run of pure maps into one, so that its values stay in the cache."""
+    run: list[Any] = []
+    source: Any = stage
+    while _can_fuse(source):
+        run.append(source)
+        source = source.source
+    if len(run) < 2:
+        return None
+    run.reverse()
+    identity = ("fused", *(weakref.ref(each.f) for each in run[1:]))
+    widths = [each.num_parallel_calls for each in run]
+    return MapDataset(
+        source,
+        run[0].f.derive(identity, lambda: _composed(run)),
+        tuple(tensor for each in run for tensor in each.other_arguments),
+        num_parallel_calls=AUTOTUNE if AUTOTUNE in widths else max(widths),
+        keeps_rows=all(each.batch_sizes == source.batch_sizes for each in run),
+    )
+
+
+def _can_fuse(stage: DatasetOp) -> bool:
+    return (
+        type(stage) is MapDataset
+        and stage.f.effect < Effect.READS_STATE
+        and not stage.f.keyed
+        and stage.preserve_cardinality
+        and stage.fits
+    )
+
+
+def _composed(run: Sequence[MapDataset]) -> FunctionDef:
+    stems = [stage.f.stem for stage in run]
+    name = "_then_".join(stems) if len(run) <= 3 else f"{stems[0]}_and_{len(run) - 1}_more"
+    with detached_graph(name) as graph:
+        first = run[0].f.input_specs[: len(run[0].source.specs)]
+        arguments = values = [graph.placeholder(spec, "element") for spec in first]
+        visit = Simplifier(graph).visit
+        for stage in run:
+            others = [graph.placeholder(s, "captured") for s in stage.f.input_specs[len(values) :]]
+            arguments = [*arguments, *others]
+            values = replay(stage.f, [*values, *others], visit)
+    return freeze(graph, arguments, values, keep_failures=True)
+
+
+def simplify_function(stage: DatasetOp) -> DatasetOp | None:
+    """Inline a function's calls, fold its constants, and merge its repeated ops."""
+    if isinstance(stage, FunctionStage) and (simpler := simplify(stage.f)) is not stage.f:
+        return stage.replace(f=simpler)
+    return None
+
+
+def vectorise_function(stage: DatasetOp) -> DatasetOp | None:
+    """Call a map's or a filter's function once for each chunk, not for each element."""
+    if isinstance(stage, MapDataset | FilterDataset) and not stage.vectorized:
+        if why_not_vectorised(stage) is None:
+            return stage.replace(vectorized=vectorise(stage.f, stage.batched_inputs))
+    return None
+
+
+def why_not_vectorised(stage: FunctionStage) -> str | None:
+    if not isinstance(stage, MapDataset | FilterDataset):
+        return f"a {stage.type} calls its function for one element at a time"
+    if stage.f.effect > Effect.READS_STATE:
+        nodes = (node for function in stage.f.reached() for node in function.nodes)
+        node = next(n for n in nodes if n.op.effect > Effect.READS_STATE and not n.op.functions)
+        return f"{node.op.type} has effects, which must keep their order ({node.origin})"
+    if not stage.fits:
+        return "its elements may not suit its function"
+    return None if any(stage.batched_inputs) else "its elements have no tensors"
+
+
+def shuffle_indices(stage: DatasetOp) -> DatasetOp | None:
+    """Shuffle the indices of a source with random access, so that no buffer holds elements."""
+    match stage:
+        case ShuffleDataset(source=source) if (
+            source.access is Access.DIRECT
+            and source.bounds.cardinality != -2
+            and not source.traits.can_fail
+            and not isinstance(source, CounterDataset)
+        ):
+            return GatherDataset(source, stage.order())
+    return None
+
+
+def cancel_unbatch(stage: DatasetOp) -> DatasetOp | None:
+    """Remove a `batch` that is undone at once."""
+    match stage:
+        case UnbatchDataset(source=BatchDataset() as batch) if (
+            type(batch) is BatchDataset
+            and not batch.traits.can_fail
+            and batch.traits.effect < Effect.READS_STATE
+        ):
+            if not batch.drop_remainder:
+                return batch.source
+            if stage.bounds.length is not None:
+                return TakeDataset(batch.source, stage.bounds.length)
+    return None
+
+
+def stack_windows(stage: DatasetOp) -> DatasetOp | None:
+    """Cut sliding windows straight from chunks, where each would only be batched whole."""
+    if type(stage) is not FlatMapDataset or type(window := stage.source) is not WindowDataset:
+        return None
+    is_even = all(spec.shape.is_fully_defined() for spec in window.source.specs)
+    batches = _as_batches(stage.f, window) if is_even and not stage.other_arguments else None
+    if batches is None:
+        return None
+    components, size, drops = batches
+    if size < window.size or (drops and size > window.size):
+        return None
+    if drops > window.drop_remainder and window.traits.can_fail:
+        return None  # A failure in a short last window would go unseen.
+    arguments = window.arguments | {"drop_remainder": window.drop_remainder or drops}
+    return StackedWindowDataset(**arguments, components=components, output_specs=stage.specs)
+
+
+def _as_batches(function: FunctionDef, window: WindowDataset) -> Any:
+    """`(components, batch size, drops)`, if the function only zips windows and batches them once."""
+    if function.keyed or any(width != 1 for width in window.leaf_widths):
+        return None
+    values: dict[int, Any] = {v: ((place,), None) for place, v in enumerate(function.inputs)}
+    for node in function.nodes:
+        op = node.op
+        if isinstance(op, Placeholder):
+            continue
+        if not isinstance(op, MakeDataset):
+            return None
+        inputs = [values[value] for value in node.inputs]
+        batchings = {batching for _, batching in inputs}
+        components = tuple(component for each, _ in inputs for component in each)
+        if op.stage_class is BatchDataset and batchings == {None} and len(inputs) == 1:
+            values[node.outputs[0]] = (
+                components,
+                (op.fixed["batch_size"], op.fixed["drop_remainder"]),
+            )
+        elif op.stage_class is ZipDataset and len(batchings) == 1:
+            values[node.outputs[0]] = components, batchings.pop()
+        else:
+            return None
+    components, batching = values[function.outputs[0]]
+    return batching and (components, *batching)
+
+
+REWRITES = (
+    fuse_maps,
+    simplify_function,
+    vectorise_function,
+    shuffle_indices,
+    cancel_unbatch,
+    stack_windows,
+)

@@ -1,0 +1,226 @@
+"""What stages with a function share: calling it on a chunk, at once or one element at a time."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from minitf.core import columns, keys
+from minitf.core.arrays import Array
+from minitf.core.errors import InvalidArgumentError, OpError
+from minitf.core.specs import TensorSpec
+from minitf.core.threads import CORES, map_on_threads
+from minitf.data.chunks import Chunk
+from minitf.data.cursor import Cursor, within_budget
+from minitf.data.dataset_op import DatasetOp, Task, datasets_in
+from minitf.data.stages.randomness import RandomStage
+from minitf.graph.function_def import FunctionDef
+from minitf.graph.op import Effect, ShrinkChunk
+from minitf.graph.tensor import EagerTensor, Tensor
+from minitf.transforms.row_loop import MOST_BYTES
+from minitf.transforms.vectorise import Vectorised
+
+AUTOTUNE = -1
+_WORTH_THREADS = 1e-3  # Seconds of work in one read. Starting a thread takes a tenth of that.
+
+
+@dataclass
+class Pace:
+    """What a cursor has learned of its function. It changes only speed, so it is not saved."""
+
+    most_rows: float = np.inf
+    seconds_per_row: float = np.inf
+
+
+class FunctionStage(RandomStage):
+    """A stage that calls `f(*element, *other_arguments)`, with the element's key if f draws."""
+
+    source: DatasetOp
+    f: FunctionDef
+    other_arguments: tuple[Tensor, ...]
+    _: KW_ONLY
+    num_parallel_calls: int = 1
+    vectorized: Vectorised | None = None  # Set by the optimizer.
+
+    @property
+    def functions(self) -> Sequence[FunctionDef]:
+        return (self.f,)
+
+    @property
+    def held(self) -> list[DatasetOp]:
+        return datasets_in(self.other_arguments)
+
+    @property
+    def can_fail(self) -> bool:  # type: ignore[override]
+        return self.f.can_raise or not self.fits
+
+    @cached_property
+    def fits(self) -> bool:
+        """Whether every element surely suits the function. Only a raw op's may not."""
+        given = [*self.source.specs, *(tensor.spec for tensor in self.other_arguments)]
+        wanted = self.f.input_specs[: len(self.f.inputs) - self.f.keyed]
+        return len(given) == len(wanted) and all(map(TensorSpec.is_subtype_of, given, wanted))
+
+    @property
+    def batched_inputs(self) -> tuple[bool, ...]:
+        element, shared = len(self.source.specs), len(self.other_arguments)
+        return (True,) * element + (False,) * shared + (True,) * self.f.keyed
+
+    def check(self) -> None:
+        if self.num_parallel_calls < 1 and self.num_parallel_calls != AUTOTUNE:
+            raise ValueError(
+                f"`num_parallel_calls` must be positive or AUTOTUNE, not {self.num_parallel_calls}."
+            )
+
+    @property
+    def width(self) -> int:
+        """How many calls may be under way at once."""
+        if self.f.effect is Effect.WRITES:
+            return 1
+        return max(CORES, 2) if self.num_parallel_calls == AUTOTUNE else self.num_parallel_calls
+
+    def read_and_apply(self, cursor: Cursor, need: int, room: int) -> Task[tuple[Chunk, Chunk]]:
+        """Some of the source's elements, none at its end, and the function's result for each."""
+        pace = cursor.scratch = cursor.scratch or Pace()
+        effect, width = self.f.effect, self.width
+        if self.vectorized:
+            need, room = within_budget(need, room, self.vectorized.bytes_per_row)
+        if effect is Effect.CALLS_PYTHON and width > 1:
+            need = max(need, width)  # The buffer that num_parallel_calls asks for.
+        need = int(min(need, pace.most_rows))
+        # Only pure work runs ahead, and effects must interleave with those upstream.
+        most = int(min(room, pace.most_rows)) if effect < Effect.READS_STATE else need
+        upstream = self.source.traits.effect
+        takes_turns = max(effect, upstream) >= Effect.CALLS_PYTHON and effect >= Effect.READS_STATE
+        if takes_turns and (width == 1 or effect is Effect.READS_STATE):
+            need = 1
+        source = cursor.source
+        start = source.taken
+        chunk = yield source.read(need, most if self.vectorized else max(room, most))
+        results = self.apply(cursor, chunk[:most], np.arange(start, start + min(most, len(chunk))))
+        source.unread(chunk[len(results) :])
+        return chunk[: len(results)], results
+
+    def apply_to_all(self, cursor: Cursor, chunk: Chunk, positions: Array) -> Chunk:
+        most = (
+            within_budget(len(chunk), 1, self.vectorized.bytes_per_row)[0] if self.vectorized else 1
+        )
+        parts, done = [], 0
+        while done < len(chunk):
+            parts.append(
+                self.apply(cursor, chunk[done : done + most], positions[done : done + most])
+            )
+            done += len(parts[-1])
+        return Chunk.join(parts)
+
+    def apply(self, cursor: Cursor, chunk: Chunk, positions: Array) -> Chunk:
+        """The results for the chunk, or, if they are large, for its first elements."""
+        if not chunk:
+            return chunk
+        cursor.scratch = cursor.scratch or Pace()
+        if self.f.keyed:
+            element_keys = keys.fold(self.pair(cursor), positions[:, np.newaxis])
+            chunk = Chunk([*chunk.columns, element_keys], len(chunk), chunk.failures)
+        if self.width == 1 or len(chunk) == 1:
+            return self._apply_by_halves(cursor, chunk)
+        return self._apply_on_threads(cursor, chunk)
+
+    def _apply_on_threads(self, cursor: Cursor, chunk: Chunk) -> Chunk:
+        pace = cursor.scratch
+        calls_python = self.f.effect is Effect.CALLS_PYTHON
+        # Python that returns at once gains nothing from threads, and keeps its order without.
+        is_slow = pace.seconds_per_row * (1 if calls_python else len(chunk)) > _WORTH_THREADS
+        size = len(chunk) if not is_slow else 1 if calls_python else -(-len(chunk) // self.width)
+        pieces = [chunk[start : start + size] for start in range(0, len(chunk), size)]
+        seconds = []
+
+        def timed(piece: Chunk) -> Chunk:
+            began = time.perf_counter()
+            result = self._apply_by_halves(cursor, piece)
+            seconds.append((time.perf_counter() - began) / len(result))
+            return result
+
+        stagger = _WORTH_THREADS * 5 if calls_python and pace.seconds_per_row == np.inf else 0
+        results = map_on_threads(timed, pieces, self.width, stagger)
+        pace.seconds_per_row = sorted(seconds)[len(seconds) // 2]
+        cut = (
+            i
+            for i, pair in enumerate(zip(results, pieces, strict=True))
+            if len(pair[0]) < len(pair[1])
+        )
+        return Chunk.join(results[: next(cut, len(results)) + 1])
+
+    def _apply_by_halves(self, cursor: Cursor, chunk: Chunk) -> Chunk:
+        """A chunk that fails is halved until the failure stands alone."""
+        if not self.vectorized:
+            return self._apply_to_each(cursor, chunk)
+        done, waiting, held, pace = [], [chunk], 0, cursor.scratch
+        while waiting and held < MOST_BYTES:
+            part = waiting.pop()
+            try:
+                result = (
+                    self._apply_to_each(cursor, part)
+                    if len(part) == 1
+                    else self._apply_at_once(part)
+                )
+            except ShrinkChunk:
+                # The rest is left for later reads, which may never come.
+                pace.most_rows = len(part) // 2
+                waiting = [part[: len(part) // 2]]
+                continue
+            if result is None:
+                waiting += [part[len(part) // 2 :], part[: len(part) // 2]]
+            else:
+                done.append(result)
+                held += result.nbytes if waiting else 0
+                pace.most_rows += pace.most_rows / 8
+        return Chunk.join(done)
+
+    def _apply_at_once(self, chunk: Chunk) -> Chunk | None:
+        assert self.vectorized is not None
+        if chunk.failures is not None:
+            return None
+        try:
+            outputs = self.vectorized.function.run(self._inputs(chunk.columns))
+        except OpError:
+            return None
+        marked = zip(self.vectorized.batched_outputs, outputs, strict=True)
+        return Chunk(
+            [y if own else columns.repeated(y, len(chunk)) for own, y in marked], len(chunk)
+        )
+
+    def _apply_to_each(self, cursor: Cursor, chunk: Chunk) -> Chunk:
+        done, rows, held = [], [], 0
+        for index in range(len(chunk)):
+            failure: Any = chunk.failure(index)
+            try:
+                if failure is None:
+                    rows.append(self.call(cursor, self._inputs(chunk.element(index))))
+                    held += sum(array.nbytes for array in rows[-1])
+            except OpError as error:
+                failure = error
+            if failure is not None:
+                done += [Chunk.of_rows(rows), Chunk.failed(failure, self.f.output_specs)]
+                rows = []
+            if held >= MOST_BYTES:
+                break
+        return Chunk.join([*done, Chunk.of_rows(rows)])
+
+    def _inputs(self, element: Sequence[Array]) -> list[Array]:
+        split = len(self.source.specs)
+        return [*element[:split], *(x.array for x in self.other_arguments), *element[split:]]
+
+    def call(self, cursor: Cursor, inputs: list[Array]) -> list[Array]:
+        if not self.fits:
+            check_arrays(inputs, self.f.input_specs, f"{self.f.name} takes")
+        return self.f.run(inputs)
+
+
+def check_arrays(arrays: Sequence[Array], specs: Sequence[TensorSpec], claim: str) -> None:
+    found = [EagerTensor(array).spec for array in arrays]
+    if len(found) != len(specs) or not all(map(TensorSpec.is_subtype_of, found, specs)):
+        wanted, got = (", ".join(spec.brief for spec in side) for side in (specs, found))
+        raise InvalidArgumentError(f"{claim} ({wanted}), but got ({got}).")

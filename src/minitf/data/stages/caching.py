@@ -1,0 +1,85 @@
+"""The stage that keeps its source's elements in memory."""
+
+import bisect
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from minitf.core.arrays import Array
+from minitf.core.plain import Plain
+from minitf.data.chunks import END, Chunk
+from minitf.data.cursor import Cursor
+from minitf.data.dataset_op import Access, Passthrough, Task
+from minitf.transforms.row_loop import MOST_BYTES
+
+
+@dataclass(eq=False)
+class Store(Plain):
+    """Elements in order, in a few large chunks."""
+
+    chunks: list[Chunk] = field(default_factory=list)
+    edges: list[int] = field(default_factory=lambda: [0])
+    loose: list[Chunk] = field(default_factory=list)  # The latest, not yet joined.
+    loose_bytes: int = 0
+    is_sound: bool = True  # It has no fault, which a later pass might not meet.
+
+    def add(self, chunk: Chunk) -> None:
+        self.loose.append(chunk)
+        self.loose_bytes += chunk.nbytes + 1024  # With what a chunk itself takes.
+        self.is_sound &= not chunk.faults()
+        if self.loose_bytes >= MOST_BYTES or not chunk:
+            if joined := Chunk.join(self.loose):
+                self.chunks.append(joined)
+                self.edges.append(self.edges[-1] + len(joined))
+            self.loose, self.loose_bytes = [], 0
+
+    def span(self, start: int, count: int) -> Chunk:
+        if start >= self.edges[-1]:
+            return END
+        index = bisect.bisect_right(self.edges, start) - 1
+        offset = start - self.edges[index]
+        return self.chunks[index][offset : offset + count]
+
+    def gather(self, indices: Array) -> Chunk:
+        owners = np.searchsorted(self.edges, indices, "right") - 1
+        places = {owner: np.flatnonzero(owners == owner) for owner in np.unique(owners).tolist()}
+        parts = [self.chunks[i][indices[rows] - self.edges[i]] for i, rows in places.items()]
+        return Chunk.merge(parts, list(places.values()))
+
+
+class Shelf:
+    """Where the first complete pass is left for all later ones. It is never saved."""
+
+    store: Store | None = None
+
+
+class CacheDataset(Passthrough):
+    shelf: Shelf = field(default_factory=Shelf, repr=False)
+
+    def infer_access(self) -> Access:
+        return min(self.source.access, Access.INDEXED)  # Jumping would leave it unfilled.
+
+    def start(self) -> tuple[Store, bool]:
+        """A store, and whether it is complete."""
+        return (self.shelf.store, True) if self.shelf.store else (Store(), False)
+
+    def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
+        store, is_complete = cursor.state
+        if is_complete:
+            self.shelf.store = self.shelf.store or store  # After a restore, it may be the only one.
+            return store.span(cursor.position, room)
+        chunk = yield self._source(cursor).read(need, room)
+        store.add(chunk)
+        if not chunk and store.is_sound:
+            self.shelf.store = self.shelf.store or store
+        return chunk or END
+
+    def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
+        store, is_complete = cursor.state
+        return (
+            store.gather(indices) if is_complete else (yield self._source(cursor).gather(indices))
+        )
+
+    def _source(self, cursor: Cursor) -> Cursor:
+        cursor.path = 0  # Every repeat has the same elements, whether or not they are kept yet.
+        return cursor.source

@@ -1,0 +1,5 @@
+from typing import Any
+
+
+def converted(function: Any) -> Any:
+    return function
