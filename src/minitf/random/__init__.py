@@ -1,6 +1,13 @@
 """`tf.random`. The distributions are TensorFlow's, but the values for a given seed are not."""
 
 from minitf.core.missing import missing_names
+from minitf.ops.random.algorithms import Algorithm as Algorithm
+from minitf.ops.random.generator import (
+    Generator as Generator,
+    create_rng_state as create_rng_state,
+    get_global_generator as get_global_generator,
+    set_global_generator as set_global_generator,
+)
 from minitf.ops.random.stateful import (
     categorical as categorical,
     gamma as gamma,

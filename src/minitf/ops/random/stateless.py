@@ -6,18 +6,14 @@ from minitf.core import dtypes
 from minitf.graph.tensor import Tensor
 from minitf.ops.conversion import convert_indices, convert_to_tensor
 from minitf.ops.random import keyed
+from minitf.ops.random.algorithms import as_algorithm
 from minitf.ops.random.primitives import SeedToKey
-
-
-def check_algorithm(alg: Any) -> None:
-    """minitf has one generator, which stands in for each of TensorFlow's."""
-    if alg not in (None, "auto_select", "philox", "threefry"):
-        raise ValueError(f"`alg` must be 'auto_select', 'philox' or 'threefry', not {alg!r}.")
 
 
 def seed_key(seed: Any, alg: Any = None) -> Tensor:
     """The key that a stateless function draws from."""
-    check_algorithm(alg)
+    if alg is not None:
+        as_algorithm(alg)
     return SeedToKey()(convert_indices("A stateless seed", seed))
 
 
