@@ -1,0 +1,124 @@
+"""The two families of text ops, with the batching rules that their members share."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from minitf.core import dtypes
+from minitf.core.arrays import Array
+from minitf.core.dtypes import DType
+from minitf.core.specs import CompositeTensor, TensorSpec
+from minitf.graph.op import Batched, Op
+from minitf.graph.scope import bad_value
+from minitf.graph.tensor import SymbolicTensor, Tensor
+from minitf.ops import arrays
+from minitf.ops.composite import flattening, partitions, runs
+from minitf.ops.composite.ragged import RaggedTensor, refuse_nesting
+from minitf.ops.conversion import convert_one, convert_to_tensor, get_static_value, is_tensor
+from minitf.ops.elementwise import Elementwise
+
+
+class PerItem(Elementwise):
+    """An elementwise op that is batched over sentences of any lengths, as one vector of words."""
+
+    accepts: ClassVar[Sequence[DType]] = (dtypes.string,)
+    batches_uneven = True
+
+    def batch(self, batched: Batched, *operands: Tensor) -> Any:
+        shapes = [x.shape[1:] if own else x.shape for own, x in zip(batched, operands, strict=True)]
+        if all(shape.is_fully_defined() for shape in shapes):
+            return super().batch(batched, *operands)
+        place, *others = (place for place, shape in enumerate(shapes) if shape.rank != 0)
+        if others or shapes[place].rank != 1 or not batched[place]:
+            return NotImplemented
+        values, splits = flattening.as_ragged_rows(operands[place])
+        flat = list(operands)
+        for scalar in itertools.compress(range(len(flat)), batched):
+            if scalar != place:
+                flat[scalar] = arrays.gather(flat[scalar], partitions.RowIds()(splits))
+        flat[place] = values
+        return flattening.RaggedToColumn()(self(*flat), splits)
+
+
+class Splitting(Op):
+    """Makes a ragged row, as values and row splits, of each string in a vector."""
+
+    result: ClassVar[DType] = dtypes.string
+    batches_uneven = True
+
+    def split(self, texts: list[bytes]) -> Sequence[Array]:
+        raise NotImplementedError
+
+    def kernel(self, texts: Array) -> Sequence[Array]:
+        if texts.ndim != 1:
+            raise ValueError(
+                f"Strings of unknown rank are split as a vector, but these have shape "
+                f"{texts.shape}. Call tf.ensure_shape on them first."
+            )
+        return self.split(texts.tolist())
+
+    def infer(self, texts: Tensor) -> list[TensorSpec]:
+        count = texts.shape.with_rank(1)[0]
+        return [TensorSpec([None], self.result), partitions.splits_spec(count)]
+
+    def batch(self, batched: Batched, column: Tensor) -> Any:
+        # The results may be uneven, which an eager tensor cannot be.
+        if column.shape.rank != 2 or not isinstance(column, SymbolicTensor):
+            return NotImplemented
+        texts, outer = flattening.as_ragged_rows(column)
+        values, splits = self.apply(texts)
+        return (
+            flattening.RaggedToColumn()(values, arrays.gather(splits, outer)),
+            flattening.SplitsToColumn()(splits, outer),
+        )
+
+
+def ragged_strings(rows: Sequence[Sequence[bytes]]) -> list[Array]:
+    """The values and row splits of rows of strings."""
+    splits = runs.splits_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+    return [np.fromiter(itertools.chain.from_iterable(rows), object, splits[-1]), splits]
+
+
+def as_strings(op: str, value: Any) -> Tensor:
+    is_plain = not is_tensor(value)
+    tensor = convert_to_tensor(value, dtypes.string) if is_plain else value
+    return convert_one(op, tensor, [dtypes.string])
+
+
+def on_strings(op: PerItem, texts: Any, *others: Tensor) -> Any:
+    """Apply the op to dense or ragged strings, and to any further operands as they are."""
+    if isinstance(texts, RaggedTensor):
+        return texts.with_values(on_strings(op, texts.values, *others))
+    return op(as_strings(op.type, texts), *others)
+
+
+def split_strings(op: Splitting, texts: Any) -> Any:
+    """A vector from one string, and a RaggedTensor from a vector."""
+    if not isinstance(texts, CompositeTensor):
+        texts = as_strings(op.type, texts)
+    if texts.shape.rank == 0:
+        return op(arrays.expand_dims(texts, 0))
+    if texts.shape.rank not in (None, 1):
+        refuse_nesting(f"Splitting strings of shape {texts.shape}")
+    return RaggedTensor(*op.apply(texts))
+
+
+def static_text(value: Any, argument: str) -> bytes:
+    """A string argument that must be known while tracing, such as a separator."""
+    if isinstance(value, str | bytes):
+        return value.encode() if isinstance(value, str) else value
+    known = get_static_value(as_strings(f"`{argument}`", value))
+    if known is None:
+        raise NotImplementedError(f"minitf needs `{argument}` to be known while tracing.")
+    if not isinstance(known, bytes):
+        raise bad_value(f"`{argument}` must be one string, not {known}.")
+    return known
+
+
+def one_of(value: Any, argument: str, *allowed: str) -> str:
+    text = static_text(value, argument).decode()
+    if text not in allowed:
+        raise bad_value(f"`{argument}` must be one of {list(allowed)}, not {text!r}.")
+    return text

@@ -1,0 +1,154 @@
+"""Regular expressions, in RE2's dialect."""
+
+import functools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from minitf.core import dtypes
+from minitf.core.arrays import Array, objects
+from minitf.core.missing import import_extra
+from minitf.core.specs import TensorSpec
+from minitf.graph.examples import Draw, Example, OneOf
+from minitf.graph.scope import bad_value
+from minitf.graph.tensor import Tensor
+from minitf.ops.elementwise import per_item
+from minitf.ops.text.families import PerItem, as_strings, on_strings
+from minitf.ops.text.patterns import compile_re2, translate
+
+_ESCAPE = re.compile(rb"(?s)\\(.?)")
+_ONE_CHARACTER = re.compile(
+    rb"(?s)[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|.?"
+)
+_EXAMPLE_PATTERNS = OneOf(TensorSpec((), dtypes.string), [b"[^a-z]+", rb"(\pL)", b" *", b"^.|,$"])
+
+
+class Replacer:
+    """Replaces as RE2's own Replace and GlobalReplace do, which its Python package leaves out."""
+
+    def __init__(self, pattern: bytes, rewrite: bytes, is_global: bool) -> None:
+        self.pattern, self.is_global = pattern, is_global
+        self.regex = compile_re2(pattern)
+        self.parts = _parse_rewrite(rewrite, self.regex.groups)
+        self.template = b"".join(
+            b"\\g<%d>" % part if isinstance(part, int) else part.replace(b"\\", b"\\\\")
+            for part in self.parts
+        )
+
+    def by_re2(self, text: bytes) -> bytes:
+        pieces: list[bytes] = []
+        copied = position = 0
+        while position <= len(text) and (match := self.regex.search(text, position)):
+            start, end = match.span()
+            if pieces and end == copied:  # An empty match that touches the last one is passed over.
+                position += len(_ONE_CHARACTER.findall(text, position, position + 4)[0]) or 1
+                continue
+            pieces.append(text[copied:start])
+            pieces += [match[part] or b"" if isinstance(part, int) else part for part in self.parts]
+            copied = position = end
+            if not self.is_global:
+                break
+        return b"".join([*pieces, text[copied:]])
+
+    def on_many(self, texts: list[bytes]) -> list[bytes]:
+        """The same as `by_re2` on each text, but by Python's engine where that is safe."""
+        if not (ascii_ := translate(self.pattern, is_ascii=True)):
+            return list(map(self.by_re2, texts))
+        replace, longest = ascii_.regex.sub, ascii_.longest_text
+        template, count = self.template, 0 if self.is_global else 1
+        return [
+            self.by_re2(text)
+            if len(text) > longest
+            else replace(template, text, count)
+            if text.isascii()
+            else self._decoded(text, count)
+            for text in texts
+        ]
+
+    def _decoded(self, text: bytes, count: int) -> bytes:
+        try:
+            template, decoded = self.template.decode(), text.decode()
+        except UnicodeDecodeError:
+            return self.by_re2(text)
+        unicode = translate(self.pattern, is_ascii=False)
+        assert unicode is not None  # Only a pattern's structure decides whether it translates.
+        return unicode.regex.sub(template, decoded, count).encode()
+
+
+_replacer: Callable[[bytes, bytes, bool], Replacer] = functools.lru_cache(256)(Replacer)
+
+
+def _parse_rewrite(rewrite: bytes, groups: int) -> list[bytes | int]:
+    """Its literal parts and group numbers, in order."""
+    parts: list[bytes | int] = []
+    for place, part in enumerate(_ESCAPE.split(rewrite)):
+        if place % 2 == 0 or part == b"\\":
+            parts.append(part)
+        elif part.isdigit() and int(part) <= groups:
+            parts.append(int(part))
+        else:
+            raise ValueError(
+                f"In the rewrite {rewrite!r}, a backslash must come before another, or before the "
+                f"number of a group from 0 to {groups}."
+            )
+    return parts
+
+
+@dataclass(frozen=True)
+class RegexReplace(PerItem):
+    replace_global: bool = True
+    can_raise = True
+
+    def kernel(self, texts: Array, patterns: Array, rewrites: Array) -> Array:
+        if patterns.ndim or rewrites.ndim:  # Batched, with rows that bring their own.
+            return per_item(self._replace_one, dtypes.string, texts, patterns, rewrites)
+        replacer = _replacer(patterns.item(), rewrites.item(), self.replace_global)
+        return objects(replacer.on_many(texts.ravel().tolist())).reshape(texts.shape)
+
+    def _replace_one(self, text: bytes, pattern: bytes, rewrite: bytes) -> bytes:
+        return _replacer(pattern, rewrite, self.replace_global).by_re2(text)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        rewrites = OneOf(_EXAMPLE_PATTERNS.spec, [b"", rb"<\0>"])
+        return cls(draw.flag()), draw.spec(cls.accepts), _EXAMPLE_PATTERNS, rewrites
+
+
+class RegexFullMatch(PerItem):
+    result = dtypes.bool
+    can_raise = True
+
+    def kernel(self, texts: Array, patterns: Array) -> Array:
+        if patterns.ndim:
+            return per_item(lambda x, p: compile_re2(p).fullmatch(x), dtypes.bool, texts, patterns)
+        return per_item(compile_re2(patterns.item()).fullmatch, dtypes.bool, texts)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(), draw.spec(cls.accepts), _EXAMPLE_PATTERNS
+
+
+def _scalar(value: Any, argument: str) -> Tensor:
+    tensor = as_strings(f"`{argument}`", value)
+    if tensor.shape.rank:
+        raise bad_value(f"`{argument}` must be one string, but has shape {tensor.shape}.")
+    return tensor
+
+
+def _pattern(value: Any) -> Tensor:
+    import_extra("re2", "text")  # Now, rather than once for each element of a pipeline.
+    return _scalar(value, "pattern")
+
+
+def regex_replace(
+    input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: str | None = None
+) -> Any:
+    r"""Each string with every match, or the first, rewritten. `\0` to `\9` stand for groups."""
+    op = RegexReplace(bool(replace_global))
+    return on_strings(op, input, _pattern(pattern), _scalar(rewrite, "rewrite"))
+
+
+def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Any:
+    """Whether the pattern matches the whole of each string."""
+    return on_strings(RegexFullMatch(), input, _pattern(pattern))
