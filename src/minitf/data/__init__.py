@@ -5,10 +5,13 @@ from minitf.data import experimental
 from minitf.data.base import DatasetSpec
 from minitf.data.bounds import INFINITE as INFINITE_CARDINALITY, UNKNOWN as UNKNOWN_CARDINALITY
 from minitf.data.dataset import Dataset
+from minitf.data.files.readers import TextLineDataset, list_files
 from minitf.data.iterators import Iterator, IteratorSpec
 from minitf.data.options import Options
 from minitf.data.stages.applying import AUTOTUNE
 from minitf.data.streams import NumpyIterator
+
+Dataset.list_files = staticmethod(list_files)  # type: ignore[attr-defined]
 
 __all__ = [
     "AUTOTUNE",
@@ -20,6 +23,7 @@ __all__ = [
     "IteratorSpec",
     "NumpyIterator",
     "Options",
+    "TextLineDataset",
     "experimental",
 ]
 __getattr__ = missing_names(__name__)

@@ -1,0 +1,1 @@
+"""Datasets that read files: their stages, and the classes and functions that build them."""

@@ -1,0 +1,87 @@
+"""The datasets of records in files, under TensorFlow's names, and `list_files`."""
+
+from typing import Any
+
+from minitf.core import dtypes
+from minitf.core.specs import TensorSpec
+from minitf.data.dataset import Dataset
+from minitf.data.files import stages
+from minitf.graph.tensor import Tensor, static_value
+from minitf.ops import arrays
+from minitf.ops.conversion import convert_one
+from minitf.ops.files.compression import compression_named
+from minitf.ops.files.contents import MatchingFiles
+from minitf.ops.files.paths import as_names
+
+_STRING = TensorSpec((), dtypes.string)
+
+
+def list_files(
+    file_pattern: Any, shuffle: bool | None = None, seed: Any = None, name: str | None = None
+) -> Dataset:
+    """The names that match any of the patterns, shuffled for each pass unless `shuffle=False`."""
+    names = MatchingFiles(must_match=True)(as_names(file_pattern, "file_pattern"))
+    dataset = Dataset.from_tensor_slices(names)
+    if shuffle is None or shuffle:
+        return dataset.shuffle(arrays.size(names, dtypes.int64), seed)
+    return dataset
+
+
+class FileReader(Dataset):
+    """What the readers share. Their `buffer_size` changes nothing: blocks are sized as needed."""
+
+    def __init__(
+        self,
+        kind: type[stages.FileStage],
+        filenames: Any,
+        compression_type: Any,
+        num_parallel_reads: Any = None,
+        structure: Any = _STRING,
+        **arguments: Any,
+    ) -> None:
+        arguments["compression_type"] = _compression(compression_type)
+
+        def read(names: Any) -> Dataset:
+            names = as_names(names, "filenames")
+            return Dataset.from_op(kind, structure, filenames=names, **arguments)
+
+        if isinstance(filenames, Dataset):
+            _check_names(filenames.element_spec)
+        elif num_parallel_reads is not None:
+            names = arrays.reshape(as_names(filenames, "filenames"), [-1])
+            filenames = Dataset.from_tensor_slices(names)
+        if not isinstance(filenames, Dataset):
+            made = read(filenames)
+        elif num_parallel_reads is None:
+            made = filenames.flat_map(read)
+        else:
+            made = filenames.interleave(read, cycle_length=num_parallel_reads)
+        super().__init__(made._handle, made._structure)
+
+
+def _compression(name: Any) -> Tensor:
+    if not isinstance(name, Tensor):
+        name = compression_named(name)
+    tensor = convert_one("compression_type", name, [dtypes.string])
+    if (known := static_value(tensor)) is not None:
+        compression_named(known.tolist())
+    return tensor
+
+
+def _check_names(spec: Any) -> None:
+    if not isinstance(spec, TensorSpec) or not spec.is_compatible_with(_STRING):
+        raise TypeError(f"A dataset of `filenames` must have scalar strings, not {spec!r}.")
+
+
+class TextLineDataset(FileReader):
+    """The lines of text files, without their endings."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(stages.TextLineDataset, filenames, compression_type, num_parallel_reads)

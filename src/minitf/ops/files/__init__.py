@@ -1,0 +1,1 @@
+"""Local files: their names, their whole contents, and their bytes as a stream."""
