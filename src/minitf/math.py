@@ -59,7 +59,13 @@ from minitf.ops.math.powers import (
     xlog1py as xlog1py,
     xlogy as xlogy,
 )
-from minitf.ops.math.ranking import in_top_k as in_top_k, top_k as top_k
+from minitf.ops.math.ranking import (
+    in_top_k as in_top_k,
+    invert_permutation as invert_permutation,
+    is_non_decreasing as is_non_decreasing,
+    is_strictly_increasing as is_strictly_increasing,
+    top_k as top_k,
+)
 from minitf.ops.math.reductions import (
     argmax as argmax,
     argmin as argmin,
@@ -96,7 +102,16 @@ from minitf.ops.math.segments import (
     unsorted_segment_sqrt_n as unsorted_segment_sqrt_n,
     unsorted_segment_sum as unsorted_segment_sum,
 )
-from minitf.ops.math.special import digamma as digamma, erf as erf, erfc as erfc, lgamma as lgamma
+from minitf.ops.math.special import (
+    digamma as digamma,
+    erf as erf,
+    erfc as erfc,
+    erfcinv as erfcinv,
+    erfinv as erfinv,
+    lbeta as lbeta,
+    lgamma as lgamma,
+    ndtri as ndtri,
+)
 from minitf.ops.math.statistics import (
     count_nonzero as count_nonzero,
     reduce_euclidean_norm as reduce_euclidean_norm,

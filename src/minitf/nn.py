@@ -1,7 +1,12 @@
 """`tf.nn`."""
 
 from minitf.core.missing import missing_names
+from minitf.ops.arrays.reordering import (
+    depth_to_space as depth_to_space,
+    space_to_depth as space_to_depth,
+)
 from minitf.ops.math.activations import (
+    crelu as crelu,
     elu as elu,
     gelu as gelu,
     leaky_relu as leaky_relu,
@@ -21,7 +26,9 @@ from minitf.ops.math.layers import (
 )
 from minitf.ops.math.logistic import sigmoid as sigmoid, softplus as softplus
 from minitf.ops.math.losses import (
+    compute_average_loss as compute_average_loss,
     l2_loss as l2_loss,
+    log_poisson_loss as log_poisson_loss,
     sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
     softmax_cross_entropy_with_logits as softmax_cross_entropy_with_logits,
     sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits,
@@ -29,7 +36,11 @@ from minitf.ops.math.losses import (
 )
 from minitf.ops.math.norms import l2_normalize as l2_normalize
 from minitf.ops.math.ranking import in_top_k as in_top_k, top_k as top_k
-from minitf.ops.math.statistics import moments as moments, zero_fraction as zero_fraction
+from minitf.ops.math.statistics import (
+    moments as moments,
+    weighted_moments as weighted_moments,
+    zero_fraction as zero_fraction,
+)
 from minitf.ops.math.trigonometry import tanh as tanh
 
 swish = silu

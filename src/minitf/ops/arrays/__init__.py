@@ -1,6 +1,7 @@
 """Ops that make, reshape, slice and join arrays. `__all__` lists the top-level `tf.*` names."""
 
 from minitf.ops.arrays.coordinates import (
+    dynamic_stitch,
     gather_nd,
     scatter_nd,
     tensor_scatter_nd_add,
@@ -14,7 +15,7 @@ from minitf.ops.arrays.cropping import slice_ as slice, strided_slice
 from minitf.ops.arrays.encoding import bitcast, eye, one_hot, sequence_mask
 from minitf.ops.arrays.filling import broadcast_to, fill, ones, ones_like, zeros, zeros_like
 from minitf.ops.arrays.gathering import gather
-from minitf.ops.arrays.identities import ensure_shape, identity, stop_gradient
+from minitf.ops.arrays.identities import ensure_shape, identity, identity_n, stop_gradient
 from minitf.ops.arrays.joining import concat, split, stack, unstack
 from minitf.ops.arrays.masking import boolean_mask, dynamic_partition
 from minitf.ops.arrays.measuring import (
@@ -42,6 +43,7 @@ __all__ = [
     "broadcast_to",
     "concat",
     "dynamic_partition",
+    "dynamic_stitch",
     "ensure_shape",
     "expand_dims",
     "eye",
@@ -49,6 +51,7 @@ __all__ = [
     "gather",
     "gather_nd",
     "identity",
+    "identity_n",
     "linspace",
     "meshgrid",
     "one_hot",

@@ -14,17 +14,22 @@ from minitf.core.shapes import TensorShape
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
 from minitf.graph.op import Batched, Gradients, Op
+from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.filling import zeros
 from minitf.ops.arrays.gathering import (
     Scatter,
     check_indices,
+    gather,
+    greatest,
     leading_grid,
     positions_in,
     send_back,
 )
-from minitf.ops.arrays.measuring import convert_sizes, listed
-from minitf.ops.arrays.reshaping import move_axis
+from minitf.ops.arrays.joining import concat
+from minitf.ops.arrays.measuring import convert_sizes, listed, rank, shape, size
+from minitf.ops.arrays.ranges import range_
+from minitf.ops.arrays.reshaping import move_axis, reshape
 from minitf.ops.batching import all_batched
 from minitf.ops.conversion import convert_alike, convert_indices, convert_to_tensor, static_int
 from minitf.ops.movement import Movement
@@ -151,3 +156,19 @@ def unravel_index(indices: Any, dims: Any, name: str | None = None) -> Tensor:
     """The coordinates, a row for each axis, of flat positions in a tensor of shape `dims`."""
     sizes = convert_sizes("UnravelIndex", dims)
     return UnravelIndex()(convert_indices("UnravelIndex", indices), sizes)
+
+
+def dynamic_stitch(indices: Any, data: Any, name: str | None = None) -> Tensor:
+    """One tensor with each slice of `data[n]` at its place in `indices[n]`. The last one wins."""
+    if not indices or len(indices) != len(data):
+        raise bad_value(f"Got {len(indices)} tensors of indices for {len(data)} of data.")
+    each_places = [convert_indices("DynamicStitch", each) for each in indices]
+    each_slices = convert_alike("DynamicStitch", data)
+    inner = shape(each_slices[0])[rank(each_places[0]) :]
+    places = concat([reshape(each, [-1, 1]) for each in each_places], 0)
+    slices = [zeros(concat([[1], inner], 0), each_slices[0].dtype)]  # For the places left out.
+    for own, part in zip(each_places, each_slices, strict=True):
+        slices.append(reshape(part, concat([[size(own)], inner], 0)))
+    unset = zeros([greatest(places + 1)], dtypes.int32)
+    picks = tensor_scatter_nd_update(unset, places, range_(size(places)) + 1)
+    return gather(concat(slices, 0), picks)

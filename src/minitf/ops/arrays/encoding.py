@@ -8,18 +8,20 @@ import numpy as np
 from minitf.core import dtypes
 from minitf.core.arrays import Array
 from minitf.core.dtypes import DType, as_dtype
+from minitf.core.missing import refuse_arguments
 from minitf.core.shapes import resolve_axis
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
 from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.scope import bad_type
 from minitf.graph.tensor import Tensor, static_value
-from minitf.ops.arrays.filling import broadcast_to, one, zero, zeros_like
-from minitf.ops.arrays.gathering import Scatter
+from minitf.ops.arrays.filling import broadcast_to, one, zero
+from minitf.ops.arrays.gathering import greatest
 from minitf.ops.arrays.joining import concat
 from minitf.ops.arrays.measuring import convert_sizes, shape
 from minitf.ops.arrays.ranges import range_
 from minitf.ops.arrays.reshaping import expand_dims
+from minitf.ops.arrays.varying import Varying, are_static, check_budget, is_sequence, on_joined_rows
 from minitf.ops.casting import cast
 from minitf.ops.conversion import (
     convert_indices,
@@ -30,7 +32,7 @@ from minitf.ops.conversion import (
 
 
 @dataclass(frozen=True)
-class OneHot(Op):
+class OneHot(Varying):
     axis: int = -1
 
     def kernel(self, indices: Array, depth: Array, on: Array, off: Array) -> Array:
@@ -52,11 +54,24 @@ class OneHot(Op):
         dims.insert(resolve_axis(self.axis, len(dims) + 1), static_value(depth))
         return TensorSpec(dims, on.dtype)
 
-    def batch(self, batched: Batched, indices: Tensor, *scalars: Tensor) -> Any:
+    def batch(self, batched: Batched, *inputs: Tensor) -> Any:
+        indices, *scalars = inputs
         if any(batched[1:]):
             return NotImplemented
+        if not are_static(batched, inputs):
+            is_joinable = self.axis == -1 and is_sequence(indices)
+            return super().batch(batched, *inputs) if is_joinable else NotImplemented
         axis = resolve_axis(self.axis, len(indices.shape))
         return OneHot(axis - len(indices.shape))(indices, *scalars)
+
+    def uneven_kernel(self, *inputs: Array) -> Array:
+        depth, on, off = (shared[0, ...] for shared in inputs[1:])
+
+        def encode(indices: Array) -> Array:
+            check_budget(len(inputs[0]), indices.size * depth.item() * on.itemsize)
+            return self.kernel(indices, depth, on, off)
+
+        return on_joined_rows(inputs[0], encode)
 
     def gradient(self, dy: Tensor, y: Tensor, *inputs: Tensor) -> Gradients:
         return [None] * len(inputs)
@@ -113,6 +128,9 @@ def one_hot(
 
     An index outside the axis turns nothing on.
     """
+    if hasattr(indices, "map_values"):
+        refuse_arguments("tf.one_hot on ragged tensors", axis=axis not in (None, -1))
+        return indices.with_values(one_hot(indices.values, depth, on_value, off_value, -1, dtype))
     on, off = (
         None if value is None else convert_to_tensor(value, dtype_hint=dtype)
         for value in (on_value, off_value)
@@ -152,11 +170,8 @@ def sequence_mask(
 ) -> Tensor:
     """A new last axis, true at its first `lengths` places. By default, the longest fills it."""
     lengths = convert_one("sequence_mask", lengths, dtypes.NUMBERS)
-    if maxlen is None:  # The largest of the lengths and 0: they are all scattered onto one zero.
-        limit = Scatter("maximum")(zero(lengths.dtype), zeros_like(lengths, dtypes.int64), lengths)
-    else:
-        limit = convert_to_tensor(maxlen)
-        limit.shape.assert_has_rank(0)
+    limit = greatest(lengths) if maxlen is None else convert_to_tensor(maxlen)
+    limit.shape.assert_has_rank(0)
     common = limit.dtype if limit.dtype.is_floating else dtypes.int64
     return cast(range_(limit, dtype=common) < expand_dims(cast(lengths, common), -1), dtype)
 

@@ -1,48 +1,61 @@
 """Tensors made by repeating a value."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from minitf.core import arrays, dtypes
+from minitf.core import arrays, columns, dtypes
 from minitf.core.arrays import Array
 from minitf.core.dtypes import DType, as_dtype
 from minitf.core.shapes import TensorShape
 from minitf.core.specs import TensorSpec
-from minitf.graph.examples import Draw, Example
+from minitf.graph.examples import Draw, Example, Within
 from minitf.graph.op import Batched, Gradients
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.measuring import convert_sizes, listed, static_listed
+from minitf.ops.arrays.varying import Varying, check_budget, shared_row
 from minitf.ops.broadcasting import BroadcastLike, unbroadcast
 from minitf.ops.conversion import convert_to_tensor, from_array
 from minitf.ops.dispatch import composite_dispatch
 from minitf.ops.movement import Movement
 
 
-class Fill(Movement):
+class Fill(Varying, Movement):
     allocates = True
 
     def kernel(self, sizes: Array, value: Array) -> Array:
         if value.ndim:
             raise ValueError(f"The value must be a scalar, but has the shape {value.shape}.")
-        return np.full(listed(sizes), value, value.dtype)
+        filled = np.empty(listed(sizes), value.dtype)
+        filled[...] = value
+        return filled
 
     def infer(self, sizes: Tensor, value: Tensor) -> TensorSpec:
         value.shape.assert_has_rank(0)
         return TensorSpec(static_listed(sizes), value.dtype)
 
-    def batch(self, batched: Batched, sizes: Tensor, value: Tensor) -> Any:
-        if batched[0] or value.shape.rank != 1:
+    def stacked_kernel(self, sizes: Array, value: Array) -> Any:
+        if value.ndim != 1 or sizes.ndim > 2 or (sizes < 0).any():
             return NotImplemented
-        return BroadcastTo(1)(value, sizes)
+        if (shared := shared_row(sizes)) is not None:
+            return BroadcastTo(1).kernel(value, shared)
+        lengths, *inner = sizes.reshape(len(sizes), -1).T
+        if any(shared_row(each) is None for each in inner):
+            return NotImplemented
+        dims = [int(each[0]) for each in inner]
+        check_budget(len(sizes), int(lengths.sum(dtype=float)) * math.prod(dims) * value.itemsize)
+        joined = BroadcastTo(1).kernel(value.repeat(lengths), np.array(dims, np.int64))
+        return columns.from_lengths(joined, lengths)
 
     def gradient(self, dy: Tensor, y: Tensor, sizes: Tensor, value: Tensor) -> Gradients:
         return None, unbroadcast(dy, value)
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        return cls(), np.array(draw.shape(), np.int32), draw.spec(max_rank=0)
+        varied = Within(TensorSpec([draw.integer(1, 2)], dtypes.int32), 0, 2)
+        return cls(), draw.choice([np.array(draw.shape(), np.int32), varied]), draw.spec(max_rank=0)
 
 
 @dataclass(frozen=True)

@@ -13,60 +13,81 @@ from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
 from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.tensor import Tensor
-from minitf.ops.arrays.filling import zeros_like
+from minitf.ops.arrays.filling import zero, zeros_like
 from minitf.ops.arrays.measuring import size
 from minitf.ops.arrays.ranges import range_
-from minitf.ops.arrays.reshaping import Transpose, reshape, reshape_like
+from minitf.ops.arrays.reshaping import move_axis, reshape, reshape_like
+from minitf.ops.arrays.varying import Varying, are_static, check_budget, is_sequence, on_joined_rows
 from minitf.ops.batching import all_batched
+from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_indices, convert_to_tensor, static_int
 from minitf.ops.dispatch import composite_dispatch
 from minitf.ops.movement import Movement
 
 
 @dataclass(frozen=True)
-class GatherV2(Movement):
+class GatherV2(Varying, Movement):
     axis: int = 0
-    batch_dims: int = 0
+    batch_dims: int = 0  # If negative, it counts from the indices' rank.
 
-    def _checked_axis(self, params: tuple[Any, ...], indices: tuple[Any, ...]) -> int:
+    def _resolved(self, params: tuple[Any, ...], indices: tuple[Any, ...]) -> tuple[int, int]:
+        """The axis and the number of batch axes, neither negative."""
         axis, shared = resolve_axis(self.axis, len(params)), self.batch_dims
-        if shared > min(axis, len(indices)):
-            raise ValueError(f"batch_dims is {shared}, more than the axis or the indices' rank.")
         if shared:
+            shared += len(indices) if shared < 0 else 0
+            if not 0 <= shared <= min(axis, len(indices)):
+                raise ValueError(
+                    f"batch_dims is {self.batch_dims}, beyond the axis or the indices' rank."
+                )
             TensorShape(params[:shared]).assert_is_compatible_with(indices[:shared])
-        return axis
+        return axis, shared
 
     def kernel(self, params: Array, indices: Array) -> Array:
-        axis, shared = self._checked_axis(params.shape, indices.shape), self.batch_dims
+        axis, shared = self._resolved(params.shape, indices.shape)
         check_indices(indices, params.shape[axis])
         if not shared and params.flags.c_contiguous:  # Otherwise `take` would copy all of it.
             return params.take(indices, axis)
         if not shared:
             return params[along(axis, indices, ...)]
-        picked = np.moveaxis(params, axis, shared)[(*leading_grid(indices, shared), indices)]
+        grid = leading_grid(indices, shared)
+        if axis == shared:
+            return params[(*grid, indices)]
+        picked = np.moveaxis(params, axis, shared)[(*grid, indices)]
         passed = range(axis - shared)  # The axes between the batch's and the gathered one.
         return np.moveaxis(picked, [indices.ndim + n for n in passed], [shared + n for n in passed])
 
     def infer(self, params: Tensor, indices: Tensor) -> TensorSpec:
-        dims, picks, shared = params.shape.dims, indices.shape.dims, self.batch_dims
+        dims, picks = params.shape.dims, indices.shape.dims
         if dims is None or picks is None:
             return TensorSpec(None, params.dtype)
-        axis = self._checked_axis(dims, picks)
+        axis, shared = self._resolved(dims, picks)
         batch = TensorShape(dims[:shared]).merge_with(picks[:shared])
         rest = dims[shared:axis] + picks[shared:] + dims[axis + 1 :]
         return TensorSpec(batch + rest, params.dtype)
 
-    def batch(self, batched: Batched, params: Tensor, indices: Tensor) -> Tensor:
-        axis = self._checked_axis(
+    def batch(self, batched: Batched, *inputs: Tensor) -> Any:
+        params, indices = inputs
+        if not are_static(batched, inputs):
+            is_lookup = not (batched[0] or self.axis or self.batch_dims) and is_sequence(indices)
+            return super().batch(batched, *inputs) if is_lookup else NotImplemented
+        axis, shared = self._resolved(
             tuple(params.shape)[batched[0] :], tuple(indices.shape)[batched[1] :]
         )
-        if self.batch_dims or all(batched):
-            return GatherV2(axis + 1, self.batch_dims + 1)(*all_batched(batched, (params, indices)))
+        if shared or all(batched):
+            return GatherV2(axis + 1, shared + 1)(*all_batched(batched, inputs))
         if batched[0]:
             return GatherV2(axis + 1)(params, indices)
-        picked = self(params, indices)
-        others = (other for other in range(len(picked.shape)) if other != axis)
-        return Transpose((axis, *others))(picked) if axis else picked
+        return move_axis(GatherV2(axis)(params, indices), axis, 0)
+
+    def uneven_kernel(self, *inputs: Array) -> Array:
+        """Sequences of ids, all looked up in one table."""
+        table = inputs[0][0, ...]
+
+        def look_up(ids: Array) -> Array:
+            check_budget(len(inputs[1]), ids.size * math.prod(table.shape[1:]) * table.itemsize)
+            return self.kernel(table, ids)
+
+        return on_joined_rows(inputs[1], look_up)
 
     def gradient(self, dy: Tensor, y: Tensor, params: Tensor, indices: Tensor) -> Gradients:
         return send_back(self, dy, params, indices)
@@ -78,7 +99,8 @@ class GatherV2(Movement):
         shared = draw.integer(0, axis % len(params.shape))
         picks = params.shape[:shared] + draw.shape(max_rank=2)
         indices = TensorSpec(picks, draw.choice(dtypes.INDICES))
-        return cls(axis, shared), params, Within(indices, 0, params.shape[axis] - 1)
+        counted = shared - len(picks) if shared < len(picks) and draw.flag() else shared
+        return cls(axis, counted), params, Within(indices, 0, params.shape[axis] - 1)
 
 
 def check_indices(indices: Array, limit: int) -> None:
@@ -132,21 +154,26 @@ class Scatter(Op):
         return Scatter(self.combine, is_batched=True)(*all_batched(batched, inputs))
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor, positions: Tensor, updates: Tensor) -> Any:
-        picked = GatherV2()(reshape(dy, [-1]), positions)
+        def picked(whole: Tensor) -> Tensor:
+            return GatherV2()(reshape(whole, [-1]), positions)
+
         match self.combine:
             case "add":
-                return dy, None, picked
+                return dy, None, picked(dy)
             case "subtract":
-                return dy, None, -picked
+                return dy, None, -picked(dy)
             case "update":
-                return self(dy, positions, zeros_like(updates)), None, picked
-        return NotImplemented
+                return self(dy, positions, zeros_like(updates)), None, picked(dy)
+        # Those that tie for the maximum or the minimum share its gradient equally.
+        stays, wins = cast(x == y, x.dtype), cast(updates == picked(y), x.dtype)
+        share = dy / Scatter("add")(stays, positions, wins)
+        return stays * share, None, wins * picked(share)
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
         target = draw.spec(dtypes.NUMBERS, min_size=1)
         last = math.prod(target.shape) - 1
-        combine = draw.choice(["add", "update", "subtract", "maximum"])
+        combine = draw.choice(["add", "update", "subtract", "maximum", "minimum"])
         dims = [] if combine == "update" else draw.shape()  # An overwritten update has no slope.
         positions = Within(TensorSpec(dims, dtypes.int64), 0, last)
         return cls(combine), target, positions, TensorSpec(dims, target.dtype)
@@ -155,6 +182,11 @@ class Scatter(Op):
 def positions_in(x: Tensor) -> Tensor:
     """0, 1, 2 and so on, in the shape of x."""
     return reshape_like(range_(size(x, dtypes.int64)), x)
+
+
+def greatest(x: Tensor) -> Tensor:
+    """The greatest of 0 and x's items, found by scattering them all onto one zero."""
+    return Scatter("maximum")(zero(x.dtype), zeros_like(x, dtypes.int64), x)
 
 
 def send_back(op: Op, dy: Tensor, x: Tensor, *others: Tensor) -> Gradients:
@@ -180,7 +212,6 @@ def gather(
     The first `batch_dims` axes of the two run in step.
     """
     params, indices = convert_to_tensor(params), convert_indices("GatherV2", indices)
-    if batch_dims < 0:
-        batch_dims = resolve_axis(batch_dims, len(indices.shape))
+    batch_dims = static_int(batch_dims, "batch_dims")
     axis = batch_dims if axis is None else static_int(axis, "axis")
     return GatherV2(axis, batch_dims)(params, indices)

@@ -92,6 +92,11 @@ def identity(input: Any, name: str | None = None) -> Any:
     return Identity().on_each(input)
 
 
+def identity_n(input: Any, name: str | None = None) -> list[Any]:
+    """The `identity` of each tensor in a list."""
+    return list(map(identity, input))
+
+
 def stop_gradient(input: Any, name: str | None = None) -> Any:
     """The same value, which gradients treat as a constant."""
     return StopGradient().on_each(input)

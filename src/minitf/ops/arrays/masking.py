@@ -106,6 +106,6 @@ def dynamic_partition(
     return [BooleanMask()(data, numbers == number) for number in range(num_partitions)]
 
 
-def where_true(condition: Any, name: str | None = None) -> Tensor:
+def where_true(condition: Any) -> Tensor:
     """`tf.where` with one argument: a row of coordinates for each true or nonzero item."""
     return Where()(convert_one("Where", condition, (dtypes.bool, *dtypes.NUMBERS)))

@@ -1,4 +1,4 @@
-"""Reversing and rolling."""
+"""Reversing, rolling, and trading space for depth."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,14 +7,15 @@ import numpy as np
 
 from minitf.core import dtypes
 from minitf.core.arrays import Array
+from minitf.core.missing import refuse_arguments
 from minitf.core.shapes import resolve_axis
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example
 from minitf.graph.op import Batched, Gradients
 from minitf.graph.scope import bad_value
-from minitf.graph.tensor import Tensor
+from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.arrays.gathering import gather
-from minitf.ops.arrays.joining import size_along, unstack
+from minitf.ops.arrays.joining import concat, size_along, slice_along, unstack
 from minitf.ops.arrays.ranges import range_
 from minitf.ops.arrays.reshaping import move_axis, reshape
 from minitf.ops.casting import cast
@@ -64,8 +65,13 @@ def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
     for each, places in zip(axes, unstack(shifts, len(axes)), strict=True):
         if x.shape.rank is not None and not -x.shape.rank <= each < x.shape.rank:
             raise bad_value(f"A tensor of shape {x.shape} has no axis {each} to roll.")
-        count = cast(size_along(x, each), dtypes.int64)
-        x = gather(x, (range_(count) - places) % count, axis=each)
+        count, known = size_along(x, each), static_value(places)
+        if isinstance(count, int) and known is not None:  # Two blocks copy faster than a gather.
+            seam = -int(known) % max(count, 1)
+            x = concat([slice_along(x, each, seam, None), slice_along(x, each, 0, seam)], each)
+        else:
+            count = cast(count, dtypes.int64)
+            x = gather(x, (range_(count) - places) % count, axis=each)
     return x
 
 
@@ -90,3 +96,36 @@ def reverse_sequence(
         move_axis(x, batch, 0), sources, axis=sequence + (sequence < batch), batch_dims=1
     )
     return move_axis(picked, 0, batch)
+
+
+def space_to_depth(
+    input: Any, block_size: int, data_format: str = "NHWC", name: str | None = None
+) -> Tensor:
+    """A batch of images in which each square block of pixels has become one pixel's channels."""
+    x, (count, height, width, depth) = _images("space_to_depth", input, block_size, data_format)
+    rows, columns = height // block_size, width // block_size
+    blocks = reshape(x, [count, rows, block_size, columns, block_size, depth])
+    return reshape(move_axis(blocks, 2, 3), [count, rows, columns, depth * block_size**2])
+
+
+def depth_to_space(
+    input: Any, block_size: int, data_format: str = "NHWC", name: str | None = None
+) -> Tensor:
+    """The inverse of `space_to_depth`."""
+    x, (count, rows, columns, depth) = _images("depth_to_space", input, block_size, data_format)
+    channels = depth // block_size**2
+    blocks = reshape(x, [count, rows, columns, block_size, block_size, channels])
+    return reshape(
+        move_axis(blocks, 2, 3), [count, rows * block_size, columns * block_size, channels]
+    )
+
+
+def _images(function: str, input: Any, block_size: int, layout: str) -> tuple[Tensor, list[Any]]:
+    refuse_arguments(f"tf.nn.{function}", data_format=layout != "NHWC")
+    x = convert_to_tensor(input)
+    if block_size < 2 or x.shape.rank not in (None, 4):
+        raise bad_value(
+            f"{function} needs four axes and a block size of at least 2, "
+            f"but got the shape {x.shape} and {block_size}."
+        )
+    return x, [size_along(x, axis) for axis in range(4)]

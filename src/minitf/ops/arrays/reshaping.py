@@ -13,7 +13,6 @@ from minitf.core.shapes import resolve_axis
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example
 from minitf.graph.op import Batched, Gradients
-from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.measuring import convert_sizes, listed, shape, static_listed
 from minitf.ops.batching import reshape_rows, shifted
@@ -27,8 +26,13 @@ class Reshape(Movement):
     batch_dims: int = 0
 
     def kernel(self, x: Array, sizes: Array) -> Array:
-        count = math.prod(x.shape[self.batch_dims :])
-        return x.reshape([*x.shape[: self.batch_dims], *_completed(listed(sizes), count)])
+        rows, dims = x.shape[: self.batch_dims], listed(sizes)
+        if x.size and dims and min(dims) >= -1:  # Here NumPy's rules are TensorFlow's.
+            try:
+                return x.reshape([*rows, *dims])
+            except ValueError:
+                pass  # `_completed` says why.
+        return x.reshape([*rows, *_completed(dims, math.prod(x.shape[self.batch_dims :]))])
 
     def infer(self, x: Tensor, sizes: Tensor) -> TensorSpec:
         dims = static_listed(sizes)
@@ -55,6 +59,8 @@ def _completed(sizes: list[Any], count: int | None) -> list[Any]:
     given = [size for size in sizes if size != -1]
     if len(given) < len(sizes) - 1 or any(size is not None and size < 0 for size in given):
         raise ValueError(f"In the shape {sizes}, one size may be -1, and no other negative.")
+    if count and sizes.count(None) == 1 and -1 not in sizes:
+        return _completed([-1 if size is None else size for size in sizes], count)
     if count is None or None in given:
         return [None if size == -1 else size for size in sizes]
     # With no items at all, the zero sizes are left out of the division.
@@ -118,11 +124,54 @@ class Squeeze(Regrouping):
         return cls(tuple(axis for axis in ones if draw.flag())), spec
 
 
+class Permuting(Movement):
+    """An op that puts the axes in the order that its `order` says."""
+
+    def order(self, rank: int) -> list[int]:
+        raise NotImplementedError
+
+    def kernel(self, x: Array) -> Array:
+        return x.transpose(self.order(x.ndim))
+
+    def infer(self, x: Tensor) -> TensorSpec:
+        dims = x.shape.dims
+        return (
+            x.spec
+            if dims is None
+            else TensorSpec([dims[a] for a in self.order(len(dims))], x.dtype)
+        )
+
+    def batch(self, batched: Batched, x: Tensor) -> Tensor:
+        return Transpose((0, *map(shifted, self.order(len(x.shape) - 1))))(x)
+
+
 @dataclass(frozen=True)
-class Transpose(Movement):
+class MoveAxis(Permuting):
+    """Unlike Transpose, this can be traced when the rank is unknown."""
+
+    source: int
+    destination: int
+
+    def order(self, rank: int) -> list[int]:
+        order = list(range(rank))
+        moved = order.pop(resolve_axis(self.source, rank))
+        order.insert(resolve_axis(self.destination, rank), moved)
+        return order
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (MoveAxis(self.destination, self.source)(dy),)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        x = draw.spec(min_rank=1)
+        return cls(draw.axis(len(x.shape)), draw.axis(len(x.shape))), x
+
+
+@dataclass(frozen=True)
+class Transpose(Permuting):
     perm: tuple[int, ...] | None = None  # None reverses the axes.
 
-    def _order(self, rank: int) -> list[int]:
+    def order(self, rank: int) -> list[int]:
         if self.perm is None:
             return list(range(rank))[::-1]
         order = [axis + rank if axis < 0 else axis for axis in self.perm]
@@ -130,22 +179,15 @@ class Transpose(Movement):
             raise ValueError(f"{list(self.perm)} is not a permutation of {rank} axes.")
         return order
 
-    def kernel(self, x: Array) -> Array:
-        return x.transpose(self._order(x.ndim))
-
     def infer(self, x: Tensor) -> TensorSpec:
-        if x.shape.rank is None and self.perm is None:
-            return x.spec
-        dims = x.shape if self.perm is None else x.shape.with_rank(len(self.perm))
-        return TensorSpec([dims[axis] for axis in self._order(len(dims))], x.dtype)
-
-    def batch(self, batched: Batched, x: Tensor) -> Tensor:
-        return Transpose((0, *map(shifted, self._order(len(x.shape) - 1))))(x)
+        if x.shape.rank is None and self.perm is not None:
+            return TensorSpec([None] * len(self.perm), x.dtype)
+        return super().infer(x)
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         if self.perm is None:
             return (self(dy),)
-        return (Transpose(tuple(np.argsort(self._order(len(self.perm))).tolist()))(dy),)
+        return (Transpose(tuple(np.argsort(self.order(len(self.perm))).tolist()))(dy),)
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
@@ -182,12 +224,4 @@ def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | Non
 
 
 def move_axis(x: Tensor, source: int, destination: int) -> Tensor:
-    if source == destination:
-        return x
-    order = list(range(len(x.shape)))
-    try:
-        moved = order.pop(resolve_axis(source, len(order)))
-        order.insert(resolve_axis(destination, len(order) + 1), moved)
-    except ValueError as error:
-        raise bad_value(str(error)) from None
-    return x if order == sorted(order) else Transpose(tuple(order))(x)
+    return x if source == destination else MoveAxis(source, destination)(x)

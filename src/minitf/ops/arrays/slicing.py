@@ -31,7 +31,7 @@ WHOLE = (None, None, None)
 class StridedSlice(Varying, Movement):
     key: tuple[Any, ...]
 
-    def _numpy_key(self, values: tuple[Array, ...] = ()) -> tuple[Any, ...]:
+    def _numpy_key(self, values: tuple[Any, ...] = ()) -> tuple[Any, ...]:
         key = _filled(self.key, map(operator.index, values)) if values else self.key
         entries = [slice(*e) if type(e) is tuple else ... if e == REST else e for e in key]
         return tuple(entries) if REST in key else (*entries, ...)  # So a scalar stays an array.
@@ -93,10 +93,16 @@ class StridedSlice(Varying, Movement):
         return cut_windows(view, sizes, starts).squeeze(tuple(indexed))
 
     def uneven_kernel(self, *inputs: Array) -> Array:
-        if len(inputs) > 1:
+        x, *values = inputs
+        rows = columns.to_rows(x)
+        if not values:
+            key = self._numpy_key()
+            return columns.from_rows([row[key] for row in rows])
+        if any(value.ndim != 1 or columns.is_uneven(value) for value in values):
             return super().uneven_kernel(*inputs)
-        key = self._numpy_key()
-        return columns.from_rows([row[key] for row in columns.to_rows(inputs[0])])
+        bounds = list(zip(*(value.tolist() for value in values), strict=True))
+        keys = {each: self._numpy_key(each) for each in set(bounds)}
+        return columns.from_rows([row[keys[each]] for row, each in zip(rows, bounds, strict=True)])
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor, *values: Tensor) -> Gradients:
         return send_back(self, dy, x, *values)

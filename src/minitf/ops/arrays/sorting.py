@@ -19,6 +19,8 @@ from minitf.ops.arrays.reshaping import move_axis
 from minitf.ops.batching import all_batched
 from minitf.ops.conversion import convert_alike, convert_one, static_int
 
+_WORTH_SORTING_TWICE = 1024  # Items.
+
 
 @dataclass(frozen=True)
 class Ordering(Op):
@@ -47,18 +49,29 @@ class Sort(Ordering):
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         new_places = ArgSort()(ArgSort(self.descending)(x))
-        return (gather(dy, new_places, batch_dims=len(x.shape) - 1),)
+        return (gather(dy, new_places, batch_dims=-1),)
 
 
 class ArgSort(Ordering):
     def kernel(self, x: Array) -> Array:
         last = x.shape[resolve_axis(-1, x.ndim)] - 1
         if self.descending:  # Reversed twice, equal items are back in their first order.
-            return last - np.argsort(x[..., ::-1], kind="stable")[..., ::-1].astype(np.int32)
-        return np.argsort(x, kind="stable").astype(np.int32)
+            return last - _stable_order(x[..., ::-1])[..., ::-1]
+        return _stable_order(x)
 
     def infer(self, x: Tensor) -> TensorSpec:
         return TensorSpec(x.shape.with_rank_at_least(1), dtypes.int32)
+
+
+def _stable_order(x: Array) -> Array:
+    if x.size < _WORTH_SORTING_TWICE or x.dtype.kind != "f":
+        return x.argsort(kind="stable").astype(np.int32)
+    # NumPy's unstable sort is several times faster, and differs only in rows that have ties.
+    x = np.ascontiguousarray(x)
+    order, ordered = x.argsort().astype(np.int32), np.sort(x)
+    has_ties = ~(ordered[..., :-1] < ordered[..., 1:]).all(-1)
+    order[has_ties] = x[has_ties].argsort(kind="stable")
+    return order
 
 
 @dataclass(frozen=True)

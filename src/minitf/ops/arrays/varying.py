@@ -3,6 +3,7 @@
 Other ops cannot express such a result, so a member batches with a second kernel, on columns.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,3 +74,21 @@ def shared_row(column: Array) -> Array | None:
 def places_in_runs(lengths: Array) -> Array:
     """For runs of these lengths laid end to end, each item's index within its own run."""
     return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def on_joined_rows(column: Array, compute: Callable[[Array], Array]) -> Array:
+    """The column of `compute(row)`, for a function that treats each item of a vector by itself."""
+    if not columns.is_uneven(column):
+        return compute(column)
+    rows = columns.to_rows(column)
+    return columns.from_lengths(compute(np.concatenate(rows)), list(map(len, rows)))
+
+
+def is_sequence(column: Tensor) -> bool:
+    """Whether the rows are vectors whose lengths may differ."""
+    return column.shape.dims is not None and column.shape.dims[1:] == (None,)
+
+
+def are_static(batched: Batched, inputs: Sequence[Tensor]) -> bool:
+    """Whether every row's shapes are known, so that no column can be uneven."""
+    return all(x.shape[own:].is_fully_defined() for own, x in zip(batched, inputs, strict=True))

@@ -13,6 +13,7 @@ from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example
 from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.tensor import Tensor
+from minitf.ops.arrays.joining import concat
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_one, convert_to_tensor, static_int
 from minitf.ops.dispatch import composite_dispatch
@@ -36,7 +37,7 @@ class Relu(Elementwise):
         return np.maximum(x, 0, out=out)
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (where(y > 0, dy, 0),)
+        return (dy * cast(y > 0, dy.dtype),)
 
 
 class Relu6(Elementwise):
@@ -46,7 +47,7 @@ class Relu6(Elementwise):
         return np.minimum(np.maximum(x, 0), 6)
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (where((y > 0) & (y < 6), dy, 0),)
+        return (dy * cast((y > 0) & (y < 6), dy.dtype),)
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,12 @@ def relu6(features: Any, name: str | None = None) -> Tensor:
     return elementwise(Relu6(), features)
 
 
+def crelu(features: Any, axis: Any = -1, name: str | None = None) -> Tensor:
+    """relu(features) and relu(-features), joined along the axis."""
+    x = convert_to_tensor(features)
+    return relu(concat([x, -x], axis))
+
+
 def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tensor:
     """The features, with those below 0 multiplied by alpha. Integers give float32."""
     x = convert_to_tensor(features)
@@ -132,7 +139,7 @@ def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tens
 def elu(features: Any, name: str | None = None) -> Tensor:
     """The features, with each x below 0 replaced by exp(x) - 1."""
     x = convert_one("Elu", features, dtypes.FLOATS)
-    return where(x < 0, expm1(minimum(x, 0)), x)
+    return where(x > 0, x, expm1(minimum(x, 0)))
 
 
 def selu(features: Any, name: str | None = None) -> Tensor:

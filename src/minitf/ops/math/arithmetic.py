@@ -8,9 +8,11 @@ import numpy as np
 
 from minitf.core import dtypes
 from minitf.core.arrays import Array
+from minitf.core.errors import InvalidArgumentError
 from minitf.graph.op import Gradients
-from minitf.graph.scope import bad_value
-from minitf.graph.tensor import Operand, Tensor
+from minitf.graph.scope import bad_type, bad_value
+from minitf.graph.tensor import EagerTensor, Operand, Tensor
+from minitf.ops.arrays.filling import zeros_like
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_alike, convert_to_tensor
 from minitf.ops.elementwise import Elementwise, binary, elementwise, unary
@@ -35,6 +37,7 @@ class Sub(Elementwise):
 
 class Mul(Elementwise):
     kernel = np.multiply
+    accepts = (*dtypes.NUMBERS, dtypes.bool)
     works_in_place = True
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
@@ -137,7 +140,6 @@ def _divisor(x: Array, y: Array) -> Array:
     return y
 
 
-add = binary(AddV2(), "x + y. Strings are joined.")
 subtract = binary(Sub(), "x - y.")
 multiply = binary(Mul(), "x * y.")
 floordiv = binary(FloorDiv(), "x / y, rounded toward minus infinity.")
@@ -147,7 +149,18 @@ truncatemod = binary(TruncateMod(), "The remainder of `truncatediv`, with the si
 realdiv = binary(RealDiv(), "x / y, for floats.")
 multiply_no_nan = binary(MulNoNan(), "x * y, but 0 wherever y is 0, even if x is not finite.")
 negative = unary(Neg(), "-x.")
-_REAL_DIV, _DIV_NO_NAN = RealDiv(), DivNoNan()
+_ADD, _REAL_DIV, _DIV_NO_NAN = AddV2(), RealDiv(), DivNoNan()
+
+
+def add(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x + y. Strings are joined."""
+    try:
+        return elementwise(_ADD, x, y)
+    except TypeError as error:
+        # Here alone, TensorFlow leaves it to the op to refuse a plain value of the wrong kind.
+        if isinstance(x, EagerTensor) and not isinstance(y, Operand):
+            raise bad_type(str(error)) from None
+        raise
 
 
 def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -169,7 +182,10 @@ def _in_floats(division: Elementwise, x: Any, y: Any) -> Tensor:
     for operand in (x, y):
         if hasattr(operand, "map_values"):
             return operand.map_values(functools.partial(_in_floats, division), (x, y))
-    x, y = convert_alike(division.type, (x, y), dtypes.NUMBERS)
+    try:
+        x, y = convert_alike(division.type, (x, y), dtypes.NUMBERS)
+    except InvalidArgumentError as error:  # TensorFlow checks this in Python, even when eager.
+        raise TypeError(str(error)) from None
     if x.dtype.is_integer:
         wide = dtypes.float32 if x.dtype.size <= 2 else dtypes.float64
         x, y = cast(x, wide), cast(y, wide)
@@ -185,7 +201,7 @@ def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Tensor:
 
 def add_n(inputs: Iterable[Any], name: str | None = None) -> Tensor:
     """The sum of a list of tensors of one shape."""
-    terms = [] if isinstance(inputs, Operand) else list(inputs)
+    terms = list(inputs)
     if not terms:
         raise ValueError("tf.add_n needs a list of at least one tensor.")
     if not any(hasattr(term, "map_values") for term in terms):
@@ -201,4 +217,4 @@ def polyval(coeffs: list[Any], x: Any, name: str | None = None) -> Tensor:
     if not isinstance(coeffs, list):
         raise ValueError(f"`coeffs` must be a list, not a {type(coeffs).__name__}.")
     x, *terms = convert_alike("polyval", (x, *coeffs), dtypes.NUMBERS)
-    return functools.reduce(lambda total, term: total * x + term, terms) if terms else x - x
+    return functools.reduce(lambda total, term: total * x + term, terms) if terms else zeros_like(x)

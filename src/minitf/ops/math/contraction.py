@@ -10,7 +10,9 @@ from minitf.core import dtypes
 from minitf.core.shapes import resolve_axis
 from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Tensor
+from minitf.ops.arrays.identities import ensure_shape
 from minitf.ops.arrays.joining import size_along
+from minitf.ops.arrays.reordering import roll
 from minitf.ops.arrays.reshaping import expand_dims, reshape, squeeze, transpose
 from minitf.ops.conversion import convert_alike, static_int, static_ints
 from minitf.ops.math.diagonals import diag_part
@@ -81,7 +83,7 @@ def einsum(equation: str, *inputs: Any, optimize: Any = None, name: str | None =
     seen = {label for operand in operands for label in operand.labels}
     output = _labels(wanted, sum(isinstance(label, int) for label in seen))
     if len(set(output)) < len(output) or not seen.issuperset(output):
-        raise bad_value(f"Each output label of {equation!r} must be an input's, and come once.")
+        raise ValueError(f"Each output label of {equation!r} must be an input's, and come once.")
     if any(isinstance(label, int) for label in seen.difference(output)):
         raise bad_value(f"The output of {equation!r} needs a `...`, as its inputs have.")
     result, *rest = map(_diagonal, operands)
@@ -103,7 +105,7 @@ def _labelled(term: str, x: Tensor) -> Labelled:
     labels = _labels(term, rank - named)
     if len(labels) != rank:
         raise bad_value(f"The einsum term {term!r} does not fit the shape {x.shape}.")
-    return Labelled(x, labels)
+    return Labelled(ensure_shape(x, [None] * rank) if x.shape.rank is None else x, labels)
 
 
 def _check_sizes(operands: Sequence[Labelled]) -> None:
@@ -162,3 +164,11 @@ def matvec(
     """The matrices in a's last two axes times the vectors in b's last."""
     a, b = convert_alike("MatMul", (a, b))
     return squeeze(matmul(a, expand_dims(b, -1), transpose_a, adjoint_a=adjoint_a), -1)
+
+
+def cross(a: Any, b: Any, name: str | None = None) -> Tensor:
+    """The cross products of the vectors of three items in the last axis."""
+    a, b = convert_alike("Cross", (a, b), dtypes.NUMBERS)
+    if a.shape.rank == 0 or a.shape[-1] not in (None, 3) or not a.shape.is_compatible_with(b.shape):
+        raise bad_value(f"cross needs one shape that ends in 3, but got {a.shape} and {b.shape}.")
+    return roll(a * roll(b, -1, -1) - roll(a, -1, -1) * b, -1, -1)

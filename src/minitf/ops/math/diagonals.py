@@ -15,9 +15,10 @@ from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.filling import fill, zero, zeros_like
-from minitf.ops.arrays.joining import size_along
+from minitf.ops.arrays.joining import concat, size_along
+from minitf.ops.arrays.measuring import shape
 from minitf.ops.arrays.ranges import range_
-from minitf.ops.arrays.reshaping import transpose
+from minitf.ops.arrays.reshaping import move_axis
 from minitf.ops.batching import all_batched
 from minitf.ops.casting import cast
 from minitf.ops.conversion import (
@@ -135,7 +136,7 @@ def diag(
     values, offset = convert_to_tensor(diagonal), _one_diagonal("diag", k)
     if values.shape.rank == 0:
         raise bad_value("The diagonal must have at least one axis.")
-    *stack, length = (size_along(values, axis) for axis in range(len(values.shape)))
+    length = size_along(values, -1)
     rows, columns = static_int(num_rows, "num_rows"), static_int(num_cols, "num_cols")
     matrix = [length + abs(offset)] * 2
     if max(rows, columns) >= 0:
@@ -143,7 +144,7 @@ def diag(
         matrix[1] = length + max(offset, 0) if columns < 0 else columns
     is_default = type(padding_value) is int and padding_value == 0
     padding = zero(values.dtype) if is_default else convert_to_tensor(padding_value, values.dtype)
-    return MatrixSetDiag(offset)(fill(stack + matrix, padding), values)
+    return MatrixSetDiag(offset)(fill(concat([shape(values)[:-1], matrix], 0), padding), values)
 
 
 def trace(x: Any, name: str | None = None) -> Tensor:
@@ -167,5 +168,10 @@ def band_part(input: Any, num_lower: Any, num_upper: Any, name: str | None = Non
 def matrix_transpose(a: Any, name: str | None = None, conjugate: bool = False) -> Tensor:
     """The tensor with its last two axes swapped."""
     a = convert_to_tensor(a)
-    *stack, rows, columns = range(len(a.shape.with_rank_at_least(2)))
-    return transpose(a, [*stack, columns, rows])
+    a.shape.with_rank_at_least(2)
+    return move_axis(a, -1, -2)
+
+
+def adjoint(matrix: Any, name: str | None = None) -> Tensor:
+    """`matrix_transpose`, since real numbers are their own conjugates."""
+    return matrix_transpose(matrix)

@@ -11,6 +11,7 @@ from minitf.ops.arrays.filling import broadcast_to
 from minitf.ops.arrays.gathering import gather
 from minitf.ops.arrays.joining import size_along
 from minitf.ops.arrays.measuring import shape
+from minitf.ops.arrays.reshaping import move_axis
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_alike, convert_to_tensor
 from minitf.ops.math.arithmetic import add
@@ -34,7 +35,7 @@ def bias_add(
             f"bias_add needs a value of two or more axes and a vector as long as its axis {axis}, "
             f"but got the shapes {x.shape} and {bias.shape}."
         )
-    return x + (bias if axis == -1 else bias[(..., *[None] * (len(x.shape) - 2))])
+    return move_axis(move_axis(x, axis, -1) + bias, -1, axis)
 
 
 def batch_normalization(

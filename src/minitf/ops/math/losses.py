@@ -1,5 +1,6 @@
 """The losses of neural networks."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,16 @@ from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.joining import size_along
 from minitf.ops.arrays.ranges import range_
+from minitf.ops.arrays.reshaping import squeeze
 from minitf.ops.batching import all_batched
 from minitf.ops.casting import cast
-from minitf.ops.conversion import convert_alike, convert_indices, convert_one
+from minitf.ops.conversion import convert_alike, convert_indices, convert_one, convert_to_tensor
 from minitf.ops.math.activations import LogSoftmax, below_greatest, log_softmax, softmax
+from minitf.ops.math.arithmetic import divide_no_nan
+from minitf.ops.math.assertions import check
+from minitf.ops.math.comparison import where
 from minitf.ops.math.logistic import softplus
-from minitf.ops.math.powers import square
+from minitf.ops.math.powers import exp, log, square
 from minitf.ops.math.reductions import reduce_sum
 
 
@@ -89,13 +94,49 @@ def weighted_cross_entropy_with_logits(
     labels: Any, logits: Any, pos_weight: Any, name: str | None = None
 ) -> Tensor:
     """The sigmoid cross entropy, with the cost of missing a positive scaled by `pos_weight`."""
-    logits, labels = convert_alike("Cross entropy", (logits, labels), dtypes.FLOATS)
-    if not labels.shape.is_compatible_with(logits.shape):
-        raise ValueError(f"The labels' shape {labels.shape} is not the logits', {logits.shape}.")
+    logits, labels = _matching(logits, labels)
     positive = labels if pos_weight is None else labels * pos_weight
     return positive * softplus(-logits) + (1 - labels) * softplus(logits)
+
+
+def _matching(logits: Any, labels: Any) -> tuple[Tensor, Tensor]:
+    logits, labels = convert_alike("This loss", (logits, labels), dtypes.FLOATS)
+    if not labels.shape.is_compatible_with(logits.shape):
+        raise ValueError(f"The labels' shape {labels.shape} is not the logits', {logits.shape}.")
+    return logits, labels
 
 
 def l2_loss(t: Any, name: str | None = None) -> Tensor:
     """Half the sum of the squares."""
     return reduce_sum(square(convert_one("L2Loss", t, dtypes.FLOATS))) / 2
+
+
+def log_poisson_loss(
+    targets: Any, log_input: Any, compute_full_loss: bool = False, name: str | None = None
+) -> Tensor:
+    """Minus the log-likelihood of each count. The full loss adds Stirling's log(targets!)."""
+    log_rates, counts = _matching(log_input, targets)
+    loss = exp(log_rates) - log_rates * counts
+    if not compute_full_loss:
+        return loss
+    is_small = (counts >= 0) & (counts <= 1)
+    n = where(is_small, 1, counts)
+    return loss + where(is_small, 0, n * log(n) - n + 0.5 * log(2 * math.pi * n))
+
+
+def compute_average_loss(
+    per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None
+) -> Tensor:
+    """The sum of the weighted losses over the batch's size, or 0 for an empty batch."""
+    losses = convert_to_tensor(per_example_loss)
+    count = size_along(losses, 0) if global_batch_size is None else global_batch_size
+    check(convert_indices("compute_average_loss", count) >= 0, ["The batch size is negative."])
+    if sample_weight is not None:
+        weights = cast(sample_weight, losses.dtype)
+        # Weights with one axis more or fewer than the losses go with the leading axes.
+        if len(weights.shape) and len(weights.shape) == len(losses.shape) - 1:
+            weights = weights[..., None]
+        elif len(weights.shape) and len(weights.shape) == len(losses.shape) + 1:
+            weights = squeeze(weights, -1)
+        losses *= weights
+    return divide_no_nan(reduce_sum(losses), cast(count, losses.dtype))

@@ -91,6 +91,8 @@ def matmul(
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
         raise ValueError("An operand can be transposed or adjoint, but not both.")
     a, b = convert_alike("MatMul", (a, b), dtypes.NUMBERS)
+    if a.shape.rank in (0, 1) or b.shape.rank in (0, 1):
+        MatMul().infer(a, b)  # A vector is a ValueError in eager code too.
     if output_type is not None:
         refuse_arguments("tf.matmul", output_type=as_dtype(output_type) is not a.dtype)
     return MatMul(bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b))(a, b)

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from minitf.core import dtypes
-from minitf.core.missing import refuse_arguments
+from minitf.core.shapes import resolve_axis
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.joining import stack
-from minitf.ops.arrays.reshaping import squeeze
+from minitf.ops.arrays.reshaping import expand_dims, move_axis, squeeze
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_alike, convert_to_tensor
 from minitf.ops.math.comparison import maximum, minimum, where
+from minitf.ops.math.decompositions import svd
 from minitf.ops.math.powers import rsqrt, sqrt, square
 from minitf.ops.math.reductions import reduce_max, reduce_sum, static_axes
 from minitf.ops.math.rounding import abs
@@ -31,7 +32,7 @@ def norm(
     if axes is not None and len(axes) == 2:
         return _matrix_norm(x, ord, axes, bool(keepdims))
     if ord in ("euclidean", 2):
-        return sqrt(reduce_sum(square(x), axes, keepdims))
+        return _length(x, axes, bool(keepdims))
     if isinstance(ord, str) or ord <= 0:
         raise ValueError(f"A vector norm's `ord` is 'euclidean' or above 0, not {ord!r}.")
     if ord == 1:
@@ -41,14 +42,25 @@ def norm(
     return reduce_sum(abs(x) ** ord, axes, keepdims) ** (1 / ord)
 
 
+def _length(x: Tensor, axes: Any, keepdims: bool) -> Tensor:
+    """The Euclidean norm. Its gradient at 0 is 0, where the square root's would be NaN."""
+    squares = reduce_sum(square(x), axes, keepdims)
+    is_zero = squares == 0
+    return where(is_zero, 0, sqrt(where(is_zero, 1, squares)))
+
+
 def _matrix_norm(x: Tensor, ord: Any, axes: Sequence[int], keepdims: bool) -> Tensor:
-    refuse_arguments("tf.norm of a matrix", ord=ord == 2)  # It needs singular values.
     if ord in ("euclidean", "fro"):
-        return sqrt(reduce_sum(square(x), axes, keepdims))
-    if ord not in (1, math.inf):
-        raise ValueError(f"A matrix norm's `ord` is 'euclidean', 'fro', 1 or inf, not {ord!r}.")
-    summed, other = axes if ord == 1 else axes[::-1]
-    greatest = reduce_max(reduce_sum(abs(x), summed, keepdims=True), other, keepdims=True)
+        return _length(x, axes, keepdims)
+    if ord == 2:
+        first, last = sorted(resolve_axis(axis, len(x.shape)) for axis in axes)
+        values = svd(move_axis(move_axis(x, last, -1), first, -2), compute_uv=False)
+        greatest = expand_dims(expand_dims(reduce_max(values, -1), first), last)
+    elif ord in (1, math.inf):
+        summed, other = axes if ord == 1 else axes[::-1]
+        greatest = reduce_max(reduce_sum(abs(x), summed, keepdims=True), other, keepdims=True)
+    else:
+        raise ValueError(f"A matrix norm's `ord` is 'euclidean', 'fro', 1, 2 or inf, not {ord!r}.")
     return greatest if keepdims else squeeze(greatest, axes)
 
 
@@ -76,12 +88,9 @@ def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = No
     """t, scaled down if its Euclidean norm over the axes is above `clip_norm`."""
     t, limit = convert_alike("clip_by_norm", (convert_to_tensor(t), clip_norm), dtypes.FLOATS)
     limit = maximum(limit, 0)
-    squares = reduce_sum(square(t), axes, keepdims=True)
-    # The square root has no gradient at 0, so it is kept away from there.
-    length = where(squares > 0, sqrt(where(squares > 0, squares, 1)), squares)
     scaled = t * limit
     t.shape.assert_is_compatible_with(scaled.shape)
-    return scaled / maximum(length, limit)
+    return scaled / maximum(_length(t, axes, keepdims=True), limit)
 
 
 def global_norm(t_list: Sequence[Any], name: str | None = None) -> Tensor:

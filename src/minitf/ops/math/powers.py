@@ -11,7 +11,7 @@ from minitf.graph.op import Gradients
 from minitf.graph.tensor import Tensor
 from minitf.ops.conversion import convert_alike
 from minitf.ops.elementwise import Elementwise, binary, unary
-from minitf.ops.math.arithmetic import subtract
+from minitf.ops.math.arithmetic import multiply_no_nan, subtract
 from minitf.ops.math.comparison import where
 
 
@@ -140,21 +140,18 @@ def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 def xlogy(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x * log(y), but 0 wherever x is 0."""
-    return _unless_zero("Xlogy", lambda x, y: x * log(y), x, y)
+    x, y = convert_alike("Xlogy", (x, y), dtypes.FLOATS)
+    # Each `where` keeps NaN out of the gradient, as well as out of the value.
+    return multiply_no_nan(log(where((x == 0) & (y <= 0), 1, y)), x)
 
 
 def xlog1py(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x * log1p(y), but 0 wherever x is 0."""
-    return _unless_zero("Xlog1py", lambda x, y: x * log1p(y), x, y)
+    x, y = convert_alike("Xlog1py", (x, y), dtypes.FLOATS)
+    return multiply_no_nan(log1p(where((x == 0) & (y <= -1), 0, y)), x)
 
 
 def xdivy(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x / y, but 0 wherever x is 0."""
-    return _unless_zero("Xdivy", lambda x, y: x / y, x, y)
-
-
-def _unless_zero(op: str, formula: Callable[[Tensor, Tensor], Tensor], x: Any, y: Any) -> Tensor:
-    x, y = convert_alike(op, (x, y), dtypes.FLOATS)
-    is_zero = x == 0
-    # The inner `where` keeps NaN out of the gradient, as the outer one does out of the value.
-    return where(is_zero, 0, formula(x, where(is_zero, 1, y)))
+    x, y = convert_alike("Xdivy", (x, y), dtypes.FLOATS)
+    return where(x == 0, 0, x / where(x == 0, 1, y))

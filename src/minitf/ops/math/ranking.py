@@ -1,51 +1,23 @@
-"""The greatest few items along the last axis."""
+"""Questions about the order of items."""
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from minitf.core import dtypes
-from minitf.core.arrays import Array
-from minitf.core.specs import TensorSpec
-from minitf.graph.examples import Draw, Example
-from minitf.graph.op import Batched, Op
 from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.arrays.gathering import gather
 from minitf.ops.arrays.joining import size_along
 from minitf.ops.arrays.measuring import convert_sizes
+from minitf.ops.arrays.ranges import range_
+from minitf.ops.arrays.reshaping import reshape
+from minitf.ops.arrays.sorting import argsort
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_indices, convert_one
+from minitf.ops.math.assertions import check
 from minitf.ops.math.comparison import where
 from minitf.ops.math.reductions import reduce_all
 from minitf.ops.math.rounding import is_finite
 from minitf.ops.math.statistics import count_nonzero
-
-
-class TopKIndices(Op):
-    def kernel(self, x: Array, k: Array) -> Array:
-        self._check(x.shape, k)
-        reversed_order = -x if x.dtype.kind == "f" else ~x  # Negating an integer can overflow.
-        return reversed_order.argsort(-1, kind="stable")[..., :k].astype(np.int32)
-
-    def _check(self, shape: Any, k: Array | None) -> None:
-        if shape == ():
-            raise ValueError("top_k needs at least one axis.")
-        if k is not None and (k.ndim or k < 0 or (shape[-1] is not None and k > shape[-1])):
-            raise ValueError(f"k must be from 0 to the last size of {shape}, but is {k}.")
-
-    def infer(self, x: Tensor, k: Tensor) -> TensorSpec:
-        count = static_value(k)
-        self._check(x.shape, count)
-        return TensorSpec(x.shape[:-1].concatenate([count]), dtypes.int32)
-
-    def batch(self, batched: Batched, x: Tensor, k: Tensor) -> Any:
-        return NotImplemented if batched[1] or len(x.shape) < 2 else self(x, k)
-
-    @classmethod
-    def example(cls, draw: Draw) -> Example:
-        x = draw.spec(dtypes.NUMBERS, min_rank=1)
-        return cls(), x, np.array(draw.integer(0, x.shape[-1]), np.int32)
 
 
 class TopKV2(NamedTuple):
@@ -64,9 +36,15 @@ def top_k(
 
     They always come greatest first, and equal ones in the order that they had.
     """
-    x = convert_one("TopKV2", input, dtypes.NUMBERS)
-    indices = TopKIndices()(x, convert_sizes("TopKV2", k))
-    return TopKV2(gather(x, indices, batch_dims=len(x.shape) - 1), cast(indices, index_type))
+    x, count = convert_one("TopKV2", input, dtypes.NUMBERS), convert_sizes("TopKV2", k)
+    if x.shape.rank == 0:
+        raise bad_value("top_k needs at least one axis.")
+    known, most = static_value(count), x.shape[-1]
+    if known is not None and (known < 0 or (most is not None and known > most)):
+        raise bad_value(f"k must be from 0 to the last size of {x.shape}, but is {known}.")
+    # Unlike a slice, a gather refuses a k that proves too large.
+    indices = gather(argsort(x, direction="DESCENDING"), range_(cast(count, dtypes.int32)), axis=-1)
+    return TopKV2(gather(x, indices, batch_dims=-1), cast(indices, index_type))
 
 
 def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) -> Tensor:
@@ -85,3 +63,26 @@ def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) ->
     better = count_nonzero(scores > own[:, None], 1)
     is_high = better < cast(convert_indices("InTopK", k), better.dtype)
     return is_high & in_range & reduce_all(is_finite(scores), 1)
+
+
+def is_non_decreasing(x: Any, name: str | None = None) -> Tensor:
+    """Whether each item, in row-major order, is at least the one before it."""
+    items = reshape(x, [-1])
+    return reduce_all(items[:-1] <= items[1:])
+
+
+def is_strictly_increasing(x: Any, name: str | None = None) -> Tensor:
+    """Whether each item, in row-major order, is above the one before it."""
+    items = reshape(x, [-1])
+    return reduce_all(items[:-1] < items[1:])
+
+
+def invert_permutation(x: Any, name: str | None = None) -> Tensor:
+    """The vector y for which y[x[i]] is i."""
+    x = convert_one("InvertPermutation", x, dtypes.INDICES)
+    if x.shape.rank not in (None, 1):
+        raise bad_value(f"invert_permutation needs a vector, but got the shape {x.shape}.")
+    order = argsort(x)
+    is_in_place = gather(x, order) == range_(size_along(x, 0), dtype=x.dtype)
+    check(is_in_place, [x, "is not a permutation of 0, 1, 2 and so on."])
+    return cast(order, x.dtype)

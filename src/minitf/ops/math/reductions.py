@@ -18,10 +18,10 @@ from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.filling import ones_like
 from minitf.ops.batching import all_batched
 from minitf.ops.casting import cast
-from minitf.ops.conversion import convert_one, static_int, static_ints
+from minitf.ops.conversion import convert_one, convert_to_tensor, static_int, static_ints
 from minitf.ops.dispatch import composite_dispatch
 from minitf.ops.math.comparison import where
-from minitf.ops.summation import reduce_in_order
+from minitf.ops.math.folding import fold
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Unreduce(OverAxes):
 
 class Sum(Reduction):
     def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
-        return reduce_in_order(np.add, x, axes)
+        return fold(np.add, x, axes)
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (self.spread(dy, x),)
@@ -124,7 +124,7 @@ class Mean(Reduction):
         count = math.prod([x.shape[axis] for axis in axes])
         if x.dtype.kind == "f":
             wide = x.astype(np.float32) if x.dtype == np.float16 else x
-            return (reduce_in_order(np.add, wide, axes) / count).astype(x.dtype, copy=False)
+            return (fold(np.add, wide, axes) / count).astype(x.dtype, copy=False)
         total = np.add.reduce(x, axes, np.uint64 if x.dtype.kind == "u" else np.int64)
         count = max(count, 1)
         return ((total - np.fmod(total, count)) // count).astype(x.dtype)  # Toward zero.
@@ -138,14 +138,23 @@ class Mean(Reduction):
 
 class Prod(Reduction):
     def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
-        return reduce_in_order(np.multiply, x, axes)
+        return fold(np.multiply, x, axes)
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        # The product of an item's companions is y / x, except that zeros must be kept out of it.
-        is_zero = x == 0
-        nonzero = where(is_zero, 1, x)
-        zero_companions = self.count(is_zero, dtypes.int32) - cast(is_zero, dtypes.int32)
-        return (where(zero_companions > 0, 0, self.spread(dy * self(nonzero), x) / nonzero),)
+        total, product = Sum(self.axes, keepdims=True), Prod(self.axes, keepdims=True)
+        return (self.spread(dy, x) * product_of_others(x, total, product),)
+
+
+def product_of_others(
+    x: Tensor, total: Callable[[Tensor], Tensor], product: Callable[[Tensor], Tensor]
+) -> Tensor:
+    """For each item, the product of the rest of its group, given how to reduce a group."""
+    is_zero = x == 0
+    nonzero, zeros, marks = where(is_zero, 1, x), where(is_zero, x, 0), cast(is_zero, dtypes.int32)
+    other_zeros = total(marks) - marks
+    # A lone zero among the others is written as itself, which keeps the second derivative right.
+    factor = where(other_zeros == 1, total(zeros) - zeros, cast(other_zeros == 0, x.dtype))
+    return product(nonzero) / nonzero * factor
 
 
 class Extreme(Reduction):
@@ -157,16 +166,16 @@ class Extreme(Reduction):
 class Max(Extreme):
     def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
         if x.dtype.kind != "f":
-            return np.maximum.reduce(x, axes, initial=np.iinfo(x.dtype).min)
+            return fold(np.maximum, x, axes, np.iinfo(x.dtype).min)
         # Whether 0.0 or -0.0 wins a tie depends on the layout. Adding 0 makes both 0.0.
-        return np.maximum.reduce(x, axes, initial=-np.inf) + 0
+        return fold(np.maximum, x, axes, -np.inf) + 0
 
 
 class Min(Extreme):
     def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
         if x.dtype.kind != "f":
-            return np.minimum.reduce(x, axes, initial=np.iinfo(x.dtype).max)
-        return np.minimum.reduce(x, axes, initial=np.inf) + 0
+            return fold(np.minimum, x, axes, np.iinfo(x.dtype).max)
+        return fold(np.minimum, x, axes, np.inf) + 0
 
 
 class Any_(Reduction):
@@ -177,14 +186,14 @@ class Any_(Reduction):
         return "Any"
 
     def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
-        return np.logical_or.reduce(x, axes)
+        return fold(np.logical_or, x, axes)
 
 
 class All(Reduction):
     accepts = (dtypes.bool,)
 
     def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
-        return np.logical_and.reduce(x, axes)
+        return fold(np.logical_and, x, axes)
 
 
 @dataclass(frozen=True)
@@ -192,11 +201,14 @@ class ArgExtreme(Op):
     axis: int
     output_type: DType
     find: ClassVar[Callable[..., Any]]
+    worst: ClassVar[float]  # What NaN counts as. To NumPy, it beats everything.
 
     def kernel(self, x: Array) -> Array:
         axis = resolve_axis(self.axis, x.ndim)
         if not x.shape[axis]:
             raise ValueError(f"Axis {self.axis} of the shape {x.shape} is empty.")
+        if x.dtype.kind == "f" and (is_nan := np.isnan(x)).any():
+            x = np.where(is_nan, self.worst, x)
         return np.asarray(self.find(x, axis), self.output_type.storage)
 
     def infer(self, x: Tensor) -> TensorSpec:
@@ -213,10 +225,12 @@ class ArgExtreme(Op):
 
 class ArgMax(ArgExtreme):
     find = staticmethod(np.ndarray.argmax)
+    worst = -math.inf
 
 
 class ArgMin(ArgExtreme):
     find = staticmethod(np.ndarray.argmin)
+    worst = math.inf
 
 
 def static_axes(axis: Any) -> tuple[int, ...] | None:
@@ -228,6 +242,8 @@ def _public(name: str, kind: type[Reduction], doc: str) -> Callable[..., Tensor]
         input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
     ) -> Tensor:
         op = kind(static_axes(axis), bool(keepdims))
+        if isinstance(input_tensor, list | tuple) and not input_tensor:
+            input_tensor = convert_to_tensor([], kind.accepts[0])
         return op(convert_one(op.type, input_tensor, kind.accepts))
 
     function.__name__, function.__qualname__, function.__doc__ = name, name, doc

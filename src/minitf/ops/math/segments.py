@@ -28,7 +28,7 @@ from minitf.ops.math.arithmetic import truncatediv
 from minitf.ops.math.assertions import check
 from minitf.ops.math.comparison import maximum, where
 from minitf.ops.math.powers import sqrt
-from minitf.ops.math.reductions import reduce_max, reduce_sum
+from minitf.ops.math.reductions import product_of_others, reduce_max, reduce_sum
 
 
 @dataclass(frozen=True)
@@ -97,11 +97,11 @@ class UnsortedSegmentProd(Segmented):
     ufunc = np.multiply
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor, ids: Tensor, count: Tensor) -> Gradients:
-        # As for Prod: the product of an item's companions, with zeros kept out of the division.
-        nonzero, zeros = where(x == 0, 1, x), cast(x == 0, dtypes.int32)
-        zero_companions = _of_own_segment(UnsortedSegmentSum()(zeros, ids, count), ids) - zeros
-        slope = _of_own_segment(dy * self(nonzero, ids, count), ids) / nonzero
-        return where(zero_companions > 0, 0, slope), None, None
+        def of_group(op: Op) -> Callable[[Tensor], Tensor]:
+            return lambda items: _of_own_segment(op(items, ids, count), ids)
+
+        others = product_of_others(x, of_group(UnsortedSegmentSum()), of_group(self))
+        return _of_own_segment(dy, ids) * others, None, None
 
 
 class SegmentedExtreme(Segmented):

@@ -1,6 +1,8 @@
 """The error and gamma functions. NumPy lacks them, so Python's `math` takes an item at a time."""
 
+import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +14,9 @@ from minitf.graph.examples import Draw, Example
 from minitf.graph.op import Gradients
 from minitf.graph.tensor import Tensor
 from minitf.ops.elementwise import Elementwise, per_item, unary
+from minitf.ops.math.arithmetic import multiply
 from minitf.ops.math.powers import exp, square
+from minitf.ops.math.reductions import reduce_sum
 
 _ERF_SLOPE_AT_ZERO = 2 / math.sqrt(math.pi)
 _BERNOULLI = {2: 1 / 6, 4: -1 / 30, 6: 1 / 42, 8: -1 / 30, 10: 5 / 66, 12: -691 / 2730}
@@ -44,6 +48,34 @@ class Erfc(Special):
         return (dy * -_ERF_SLOPE_AT_ZERO * exp(-square(x)),)
 
 
+class Ndtri(Special):
+    def at(self, x: float) -> float:
+        if 0 < x < 1:
+            return _normal_quantile()(x)
+        return {0.0: -math.inf, 1.0: math.inf}.get(x, math.nan)
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * math.sqrt(2 * math.pi) * exp(square(y) / 2),)
+
+
+class Erfinv(Special):
+    def at(self, x: float) -> float:
+        y = -Ndtri().at((1 - abs(x)) / 2) * math.sqrt(0.5)
+        if abs(x) < 0.5:  # Near 0, `1 - abs(x)` lost digits. One of Newton's steps restores them.
+            y -= (math.erf(y) - abs(x)) / _ERF_SLOPE_AT_ZERO * math.exp(y * y)
+        return math.copysign(y, x)
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy / _ERF_SLOPE_AT_ZERO * exp(square(y)),)
+
+
+@functools.cache
+def _normal_quantile() -> Callable[[float], float]:
+    import statistics  # Slow to import, and seldom needed.
+
+    return statistics.NormalDist().inv_cdf
+
+
 class Lgamma(Special):
     def at(self, x: float) -> float:
         try:
@@ -63,9 +95,12 @@ class Polygamma(Special):
 
     def at(self, x: float) -> float:
         n = self.order
-        if x <= 0:
-            is_pole = x == -math.inf or x.is_integer()
-            return math.nan if is_pole else (-1) ** n * self.at(1 - x) - self._reflection(x)
+        if x == 0:
+            return (-1) ** (n + 1) * math.inf
+        if x < 0:
+            if x == -math.inf or x.is_integer():  # A pole, which has one sign if n is odd.
+                return math.inf if n % 2 else math.nan
+            return (-1) ** n * self.at(1 - x) - self._reflection(x)
         z, total = np.float64(x), 0.0  # NumPy's floats overflow to infinity without raising.
         while z < _SERIES_FROM:
             total += math.factorial(n) / z ** (n + 1)
@@ -95,3 +130,15 @@ erf = unary(Erf(), "The error function of x.")
 erfc = unary(Erfc(), "1 - erf(x), accurate for large x.")
 lgamma = unary(Lgamma(), "The logarithm of the absolute value of the gamma function of x.")
 digamma = unary(Polygamma(0), "The derivative of `lgamma`.")
+erfinv = unary(Erfinv(), "The inverse of `erf`.")
+ndtri = unary(Ndtri(), "The value below which a standard normal draw falls with the chance x.")
+
+
+def erfcinv(x: Any, name: str | None = None) -> Tensor:
+    """The inverse of `erfc`."""
+    return ndtri(multiply(x, 0.5)) * -math.sqrt(0.5)
+
+
+def lbeta(x: Any, name: str | None = None) -> Tensor:
+    """The logarithm of the absolute value of the beta function of the items in the last axis."""
+    return reduce_sum(lgamma(x), -1) - lgamma(reduce_sum(x, -1))

@@ -3,13 +3,14 @@
 from typing import Any
 
 from minitf.core import dtypes
-from minitf.core.arrays import zeros
 from minitf.graph.tensor import Tensor
+from minitf.ops.arrays.filling import zero, zeros_like
 from minitf.ops.arrays.identities import stop_gradient
 from minitf.ops.arrays.reshaping import reshape_like
 from minitf.ops.casting import cast
-from minitf.ops.conversion import convert_one, convert_to_tensor, from_array
+from minitf.ops.conversion import convert_one, convert_to_tensor
 from minitf.ops.dispatch import composite_dispatch
+from minitf.ops.math.arithmetic import divide_no_nan
 from minitf.ops.math.comparison import where
 from minitf.ops.math.powers import exp, log, sqrt, square
 from minitf.ops.math.reductions import reduce_max, reduce_mean, reduce_sum
@@ -42,7 +43,20 @@ def moments(
     x = convert_to_tensor(x)
     wide = cast(x, dtypes.float32) if x.dtype is dtypes.float16 else x
     mean = reduce_mean(wide, axes, keepdims=True)
-    variance = reduce_mean(square(wide - stop_gradient(mean)), axes, keepdims)
+    variance = reduce_mean(square(wide - mean), axes, keepdims)
+    return cast(reshape_like(mean, variance), x.dtype), cast(variance, x.dtype)
+
+
+def weighted_moments(
+    x: Any, axes: Any, frequency_weights: Any, keepdims: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """`moments`, in which each item counts as often as its weight says."""
+    x = convert_to_tensor(x)
+    wide = cast(x, dtypes.float32) if x.dtype is dtypes.float16 else x
+    weights = cast(frequency_weights, wide.dtype) + zeros_like(wide)
+    shares = divide_no_nan(weights, reduce_sum(weights, axes, keepdims=True))
+    mean = reduce_sum(shares * wide, axes, keepdims=True)
+    variance = reduce_sum(shares * square(wide - mean), axes, keepdims)
     return cast(reshape_like(mean, variance), x.dtype), cast(variance, x.dtype)
 
 
@@ -76,7 +90,7 @@ def count_nonzero(
 ) -> Tensor:
     """How many items over the axes are not 0, False or the empty string."""
     x = convert_to_tensor(input)
-    is_nonzero = x != from_array(zeros((), x.dtype))
+    is_nonzero = x != zero(x.dtype)
     return cast(reduce_sum(cast(is_nonzero, dtypes.int64), axis, keepdims), dtype)
 
 
