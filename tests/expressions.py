@@ -63,8 +63,20 @@ def assert_close(got, expected):
 
 
 def check_value(tf, expression, expected):
+    """The expression must give the value eagerly, traced with unknown sizes, and in a map."""
     function, inputs = compiled(tf, expression)
     assert_close(function(*inputs), expected)
+
+    def flat(*arguments):
+        return tuple(tf.nest.flatten(function(*arguments)))
+
+    expected = tf.nest.flatten(expected)
+    specs = tuple(tf.TensorSpec([None] * len(x.shape), x.dtype) for x in inputs)
+    vague = tf.data.Dataset.from_generator(lambda: [tuple(inputs)], output_signature=specs)
+    assert_close(next(iter(vague.map(flat))), expected)
+    rows = tf.data.Dataset.from_tensor_slices(tuple(tf.stack([x, x, x]) for x in inputs))
+    for got in rows.map(flat):
+        assert_close(got, expected)
 
 
 def check_error(tf, expression, expected):

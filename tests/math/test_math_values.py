@@ -117,7 +117,7 @@ LINEAR_ALGEBRA = {
     "tf.math.l2_normalize(vector * 0)": vector * 0,
     "tf.clip_by_norm(vector, scalar)": vector * 1.5 / math.sqrt(18),
     "tf.clip_by_global_norm([vector, -vector], 3.0)": [[vector / 2, -vector / 2], f32(6)],
-    "tf.linalg.diag(order, k=1)": np.diag(INPUTS["order"], 1),
+    "tf.linalg.diag([two, 0, 1], k=1)": np.diag(INPUTS["order"], 1),
     "tf.linalg.set_diag(matrix, [8, 9])": f32([[8, -2, 0], [4, 9, -6]]),
     "tf.linalg.band_part(definite, -1, 0)": np.tril(definite),
     "tf.linalg.matrix_transpose(cube)": cube.swapaxes(1, 2),

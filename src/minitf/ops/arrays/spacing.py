@@ -16,7 +16,7 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
     """`num` evenly spaced numbers along a new axis, from exactly `start` to exactly `stop`."""
     start, stop = convert_alike("linspace", (convert_one("linspace", start, dtypes.NUMBERS), stop))
     if start.dtype.is_integer:
-        start, stop = cast(start, dtypes.float64), cast(stop, dtypes.float64)
+        start, stop = start / 1, stop / 1  # In the float that dividing such integers gives.
     first, last = (start + zeros_like(stop))[..., None], (stop + zeros_like(start))[..., None]
     count = convert_indices("linspace", num)
     gaps = count - 1 + cast(count == 1, count.dtype)  # Never 0, which would spoil the gradient.
