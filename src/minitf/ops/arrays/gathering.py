@@ -13,8 +13,8 @@ from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
 from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.tensor import Tensor
-from minitf.ops.arrays.filling import zero, zeros_like
-from minitf.ops.arrays.measuring import size
+from minitf.ops.arrays.filling import zero, zeros, zeros_like
+from minitf.ops.arrays.measuring import shape, size
 from minitf.ops.arrays.ranges import range_
 from minitf.ops.arrays.reshaping import move_axis, reshape, reshape_like
 from minitf.ops.arrays.varying import Varying, are_static, check_budget, is_sequence, on_joined_rows
@@ -90,7 +90,12 @@ class GatherV2(Varying, Movement):
         return on_joined_rows(inputs[1], look_up)
 
     def gradient(self, dy: Tensor, y: Tensor, params: Tensor, indices: Tensor) -> Gradients:
-        return send_back(self, dy, params, indices)
+        if self.axis or self.batch_dims:
+            return send_back(self, dy, params, indices)
+        # A table of embeddings is large, so only the items that were picked are numbered.
+        width = size(zeros(shape(params)[1:], dtypes.bool), dtypes.int64)
+        sources = reshape(cast(indices, dtypes.int64), [-1, 1]) * width + range_(width)
+        return Scatter("add")(zeros_like(params), reshape_like(sources, dy), dy), None
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

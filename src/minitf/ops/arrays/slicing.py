@@ -11,13 +11,13 @@ from minitf.core import columns, dtypes
 from minitf.core.arrays import Array
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, OneOf, Within
-from minitf.graph.op import Batched, Gradients
+from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Operand, Tensor, static_value
-from minitf.ops.arrays.gathering import send_back
 from minitf.ops.arrays.masking import boolean_mask
 from minitf.ops.arrays.varying import Varying
 from minitf.ops.arrays.windows import cut_windows
+from minitf.ops.batching import all_batched
 from minitf.ops.conversion import convert_to_tensor
 from minitf.ops.movement import Movement
 
@@ -105,7 +105,7 @@ class StridedSlice(Varying, Movement):
         return columns.from_rows([row[keys[each]] for row, each in zip(rows, bounds, strict=True)])
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor, *values: Tensor) -> Gradients:
-        return send_back(self, dy, x, *values)
+        return StridedSliceGrad(self.key)(dy, x, *values), *[None] * len(values)
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
@@ -123,6 +123,42 @@ class StridedSlice(Varying, Movement):
                 same = OneOf(scalar, [draw.integer(-3, 3)])
                 values += [draw.choice([same, Within(scalar, -3, 3)])] * bounds.count(INPUT)
         return cls((*key, *draw.choice([(), (REST,), (REST, None)]))), x, *values
+
+
+@dataclass(frozen=True)
+class StridedSliceGrad(Op):
+    """Zeros in the shape of `like`, with `part` where slicing by the key would read."""
+
+    key: tuple[Any, ...]
+    allocates = True
+
+    def kernel(self, part: Array, like: Array, *values: Array) -> Array:
+        whole = np.zeros(like.shape, part.dtype)
+        StridedSlice(self.key).kernel(whole, *values)[...] = part
+        return whole
+
+    def infer(self, part: Tensor, like: Tensor, *values: Tensor) -> TensorSpec:
+        return TensorSpec(like.shape, part.dtype)
+
+    def batch(self, batched: Batched, *inputs: Tensor) -> Any:
+        part, like = all_batched(batched, inputs)[:2]
+        if not any(batched[2:]):
+            return StridedSliceGrad((WHOLE, *self.key))(part, like, *inputs[2:])
+        return NotImplemented
+
+    def gradient(self, dy: Tensor, y: Tensor, *inputs: Tensor) -> Gradients:
+        return StridedSlice(self.key)(dy, *inputs[2:]), *[None] * (len(inputs) - 1)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        rest, dtype = draw.shape(max_rank=2), draw.choice(dtypes.FLOATS)
+        part, like = TensorSpec([2, *rest], dtype), TensorSpec([3, 4, *rest], dtype)
+        return (
+            cls((INPUT, (None, None, -2))),
+            part,
+            like,
+            Within(TensorSpec((), dtypes.int32), -3, 2),
+        )
 
 
 def _filled(key: tuple[Any, ...], values: Iterator[Any]) -> tuple[Any, ...]:
