@@ -77,8 +77,9 @@ def random_pattern(choose, depth=0):
 def test_pythons_engine_gives_what_re2_does():
     choose, translated = random.Random(0), 0
     for _ in range(400):
-        pattern = (choose.choice(["", "", "(?i)"]) + random_pattern(choose)).encode()
-        replacer = Replacer(pattern, rb"<\1>" if compile_re2(pattern).groups else rb"<\0>", True)
+        pattern = (choose.choice(["", "", "(?i)", "(?ms)"]) + random_pattern(choose)).encode()
+        rewrite = choose.choice([b"", b"-", rb"<\1>" if compile_re2(pattern).groups else rb"\0\0"])
+        replacer = Replacer(pattern, rewrite, is_global=choose.random() < 0.8)
         texts = ["".join(choose.choices("aabbAk  \n\v,.1]{é東\u212a", k=n)) for n in range(12)]
         texts = [text.encode() for text in texts] + [b"a\xffb"]
         assert replacer.on_many(texts) == list(map(replacer.by_re2, texts)), pattern
@@ -86,7 +87,9 @@ def test_pythons_engine_gives_what_re2_does():
     assert translated > 150
 
 
-@pytest.mark.parametrize("pattern", ["(a+)+b", "a*a*a*a*a*b", "a?" * 40 + "a" * 40 + "b", r"\w+b"])
+@pytest.mark.parametrize(
+    "pattern", ["(a+)+b", "(a|a)+b", "a*a*a*a*a*b", "a?" * 40 + "a" * 40 + "b", r"\w+b"]
+)
 def test_a_pattern_that_would_backtrack_for_ever_is_left_to_re2(tf, pattern):
     texts = [b"a" * 50, b"a" * 1_000_000]
     assert tf.strings.regex_replace(texts, pattern, "").numpy().tolist() == texts

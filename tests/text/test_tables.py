@@ -95,7 +95,7 @@ def test_columns_sizes_and_offsets(tf, tmp_path):
 @pytest.mark.parametrize(
     ("contents", "cause"),
     [
-        (b"a\t1\n\nb\t2\n", "line 2: it is empty"),
+        (b"a\t1\n\nb\t2.5\n", "line 3: '2.5' is not a valid int64"),
         (b"a;1\n", "line 1: .*`delimiter`"),
         (b"word\tid\na\t1\n", "line 1: 'id' is not a valid int64.*header"),
         ("a\t1\n".encode("utf-16"), "is UTF-16. Save it as plain UTF-8"),
@@ -105,6 +105,14 @@ def test_columns_sizes_and_offsets(tf, tmp_path):
 def test_an_unreadable_file_is_named_with_the_cause(tf, tmp_path, contents, cause):
     with pytest.raises(tf.errors.InvalidArgumentError, match=f"vocabulary.txt.*{cause}"):
         from_file(tf, tmp_path, contents, (0, 1))
+
+
+@pytest.mark.beyond
+def test_blank_lines_are_skipped_only_where_ids_do_not_count_lines(tf, tmp_path):
+    contents = b"a\t1\n\n \t\nb\t2\n"
+    assert from_file(tf, tmp_path, contents, (0, 1)) == {b"a": 1, b"b": 2}
+    with pytest.raises(tf.errors.InvalidArgumentError, match="line 2: it is empty"):
+        from_file(tf, tmp_path, contents)
 
 
 def test_a_missing_file_is_named(tf, tmp_path):

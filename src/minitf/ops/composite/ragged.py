@@ -74,6 +74,23 @@ class RaggedTensor(Operand, CompositeTensor):
         return cls.from_row_splits(values, splits, validate=validate)
 
     @classmethod
+    def from_row_starts(
+        cls, values: Any, row_starts: Any, name: str | None = None, validate: bool = True
+    ) -> RaggedTensor:
+        """Rows that start at the given positions."""
+        values, starts = _values(values), _partition(row_starts)
+        splits = arrays.concat([starts, arrays.shape(values, starts.dtype)[:1]], 0)
+        return cls.from_row_splits(values, splits, validate=validate)
+
+    @classmethod
+    def from_row_limits(
+        cls, values: Any, row_limits: Any, name: str | None = None, validate: bool = True
+    ) -> RaggedTensor:
+        """Rows that end at the given positions."""
+        splits = arrays.concat([[0], _partition(row_limits)], 0)
+        return cls.from_row_splits(values, splits, validate=validate)
+
+    @classmethod
     def from_value_rowids(
         cls,
         values: Any,

@@ -1,6 +1,7 @@
 """Rows as consecutive runs of one array, for kernels. Row i is `values[splits[i]:splits[i+1]]`."""
 
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,11 @@ def places_in_rows(splits: Array) -> Array:
 
 def cut(values: Any, splits: Array) -> list[Any]:
     """The rows of an array or a list."""
-    return [values[start:end] for start, end in itertools.pairwise(splits.tolist())]
+    return list(each_row(values, splits))
+
+
+def each_row(values: Any, splits: Array) -> Iterator[Any]:
+    return (values[start:end] for start, end in itertools.pairwise(splits.tolist()))
 
 
 def column_as_runs(column: Array) -> tuple[Array, Array]:

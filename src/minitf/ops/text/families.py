@@ -1,23 +1,27 @@
 """The two families of text ops, with the batching rules that their members share."""
 
 import itertools
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from minitf.core import dtypes
-from minitf.core.arrays import Array
+from minitf.core.arrays import Array, objects
 from minitf.core.dtypes import DType
 from minitf.core.specs import CompositeTensor, TensorSpec
 from minitf.graph.op import Batched, Op
 from minitf.graph.scope import bad_value
 from minitf.graph.tensor import SymbolicTensor, Tensor
 from minitf.ops import arrays
-from minitf.ops.composite import flattening, partitions, runs
+from minitf.ops.arrays.varying import check_budget
+from minitf.ops.composite import flattening, partitions
 from minitf.ops.composite.ragged import RaggedTensor, refuse_nesting
 from minitf.ops.conversion import convert_one, convert_to_tensor, get_static_value, is_tensor
 from minitf.ops.elementwise import Elementwise
+
+_GROWTH_WHEN_SPLIT = 32  # Bytes of memory for each byte of text, if the parts are very short.
 
 
 class PerItem(Elementwise):
@@ -68,17 +72,35 @@ class Splitting(Op):
         if column.shape.rank != 2 or not isinstance(column, SymbolicTensor):
             return NotImplemented
         texts, outer = flattening.as_ragged_rows(column)
-        values, splits = self.apply(texts)
+        values, splits = self.apply(SmallEnoughToSplit()(texts, outer))
         return (
             flattening.RaggedToColumn()(values, arrays.gather(splits, outer)),
             flattening.SplitsToColumn()(splits, outer),
         )
 
 
-def ragged_strings(rows: Sequence[Sequence[bytes]]) -> list[Array]:
-    """The values and row splits of rows of strings."""
-    splits = runs.splits_of(np.fromiter(map(len, rows), np.int64, len(rows)))
-    return [np.fromiter(itertools.chain.from_iterable(rows), object, splits[-1]), splits]
+class SmallEnoughToSplit(Op):
+    """Passes a chunk's strings on, or asks for a smaller chunk if their parts would not fit."""
+
+    can_raise = False
+
+    def kernel(self, texts: Array, outer: Array) -> Array:
+        check_budget(len(outer) - 1, sum(map(len, texts.tolist())) * _GROWTH_WHEN_SPLIT)
+        return texts
+
+    def infer(self, texts: Tensor, outer: Tensor) -> TensorSpec:
+        return texts.spec
+
+
+def ragged_strings(rows: Iterable[list[bytes]]) -> list[Array]:
+    """The values and row splits of rows of strings, which should come one at a time.
+
+    Holding a chunk's worth of lists would set off the garbage collector again and again.
+    """
+    values: list[bytes] = []
+    so_far = itertools.accumulate(rows, operator.iadd, initial=values)
+    splits = np.fromiter(map(len, so_far), np.int64)
+    return [objects(values), splits]
 
 
 def as_strings(op: str, value: Any) -> Tensor:

@@ -1,9 +1,9 @@
 """Where a table's pairs come from: two tensors, or the lines of a file."""
 
 import codecs
+import itertools
 import os
 import reprlib
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -115,10 +115,12 @@ class TextFileInitializer(TableInitializer):
     def read(self) -> tuple[Array, Array]:
         if len(self._delimiter) != 1:
             raise InvalidArgumentError(f"`delimiter` must be one byte, not {self._delimiter!r}.")
-        lines = _read_lines(self._path)[: self._count]
-        if b"" in lines:
-            problem = "it is empty. Skipping it could shift the ids after it, so remove it."
-            raise self._bad_line(lines.index(b""), problem)
+        numbered = enumerate(_read_lines(self._path), 1)
+        is_counted = any(index == TextFileIndex.LINE_NUMBER for index, _ in self._sources)
+        kept = ((number, line) for number, line in numbered if is_counted or line.strip())
+        lines = dict(itertools.islice(kept, self._count))
+        if empty := next((number for number, line in lines.items() if not line), None):
+            raise self._bad_line(empty, "it is empty, and would shift the ids after it. Remove it.")
         if self._count not in (None, len(lines)):
             raise InvalidArgumentError(
                 f"`vocab_size` is {self._count}, but {self._path} has only {len(lines)} lines."
@@ -126,34 +128,35 @@ class TextFileInitializer(TableInitializer):
         keys, values = (self._column(lines, index, dtype) for index, dtype in self._sources)
         return keys, values
 
-    def _column(self, lines: Sequence[bytes], index: int, dtype: DType) -> Array:
+    def _column(self, lines: dict[int, bytes], index: int, dtype: DType) -> Array:
         if index == TextFileIndex.LINE_NUMBER:
             return np.arange(len(lines), dtype=np.int64) + self._offset
-        fields = lines if index == TextFileIndex.WHOLE_LINE else self._fields(lines, index)
+        fields = [self._field(number, line, index) for number, line in lines.items()]
         if dtype is dtypes.string:
             return objects(fields)
         try:
             numbers = parse_numbers(fields, dtype)
         except NotANumberError as error:
             hint = "" if error.index else " If this line is a header, remove it."
-            raise self._bad_line(error.index, f"{error}{hint}") from None
+            raise self._bad_line(list(lines)[error.index], f"{error}{hint}") from None
         # TensorFlow shifts int32 columns as it does line numbers, and no others.
         return numbers + self._offset if dtype is dtypes.int32 else numbers
 
-    def _fields(self, lines: Sequence[bytes], index: int) -> list[bytes]:
-        rows = [line.split(self._delimiter, index + 1) for line in lines]
-        for place, row in enumerate(rows):
-            if len(row) <= index:
-                raise self._bad_line(
-                    place,
-                    f"{reprlib.repr(lines[place].decode(errors='replace'))} has no column {index} "
-                    f"when split at {self._delimiter.decode(errors='replace')!r}. Set `delimiter` "
-                    "to the file's separator, and remove any title.",
-                )
-        return [row[index] for row in rows]
+    def _field(self, number: int, line: bytes, index: int) -> bytes:
+        if index == TextFileIndex.WHOLE_LINE:
+            return line
+        fields = line.split(self._delimiter)
+        if index >= len(fields):
+            text, delimiter = (each.decode(errors="replace") for each in (line, self._delimiter))
+            raise self._bad_line(
+                number,
+                f"{reprlib.repr(text)} has no column {index} when split at {delimiter!r}. Set "
+                "`delimiter` to the file's separator, and remove any title.",
+            )
+        return fields[index]
 
-    def _bad_line(self, place: int, problem: str) -> InvalidArgumentError:
-        return InvalidArgumentError(f"{self._path}, line {place + 1}: {problem}")
+    def _bad_line(self, number: int, problem: str) -> InvalidArgumentError:
+        return InvalidArgumentError(f"{self._path}, line {number}: {problem}")
 
 
 def _read_lines(path: str) -> list[bytes]:

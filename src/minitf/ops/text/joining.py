@@ -95,7 +95,9 @@ class JoinRaggedRows(Op):
     def kernel(self, values: Array, splits: Array) -> Array:
         width = math.prod(values.shape[1:])
         lanes = values.reshape(len(values), width).T.tolist()
-        joined = [row for lane in lanes for row in map(self.separator.join, runs.cut(lane, splits))]
+        joined = [
+            row for lane in lanes for row in map(self.separator.join, runs.each_row(lane, splits))
+        ]
         count = len(splits) - 1
         return objects(joined).reshape(width, count).T.reshape(count, *values.shape[1:])
 
@@ -141,11 +143,11 @@ class StringNGrams(Op):
 
     def kernel(self, words: Array, splits: Array | None = None) -> Any:
         if splits is not None:
-            rows = runs.cut(words.tolist(), splits)
-            return ragged_strings(list(map(self._of_row, rows)) if words.size else rows)
+            ragged = runs.each_row(words.tolist(), splits)
+            return ragged_strings(map(self._of_row, ragged) if words.size else ragged)
         *outer, length = words.shape
         rows = words.reshape(math.prod(outer), length).tolist()
-        grams, _ = ragged_strings(list(map(self._of_row, rows)))
+        grams, _ = ragged_strings(map(self._of_row, rows))
         return grams.reshape(*outer, -1 if grams.size else self._count(length))
 
     def infer(self, words: Tensor, splits: Tensor | None = None) -> Any:

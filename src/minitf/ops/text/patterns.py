@@ -16,8 +16,9 @@ from minitf.core.missing import import_extra
 
 # Python's engine backtracks. It gets only texts on which its worst case is about this many steps.
 _MOST_STEPS = 2**24
+_MOST_FORKS = 10
 
-_FLAGS = re.compile(r"(\(\?[is]+\))?")
+_FLAGS = re.compile(r"(\(\?[ims]+\))?")
 _TOKEN = re.compile(
     r"""(?sx)
       (?P<open>      \((?!\?) | \(\?: )
@@ -27,14 +28,18 @@ _TOKEN = re.compile(
     | (?P<optional>  \?\?? )
     | (?P<count>     \{(0|[1-9][0-9]*)\} \?? )
     | (?P<repeat>    ( [*+] | \{(0|[1-9][0-9]*),(0|[1-9][0-9]*)?\} ) \?? )
-    | (?P<atom>      \[ \^?+ \]?+ ( \[:\^?[a-z]+:\] | \\. | (?!-\[:)[^\]] )*+ \]
+    | (?P<atom>      \[ \^? \]? ( \[:\^?[a-z]+:\] | \\. | [^\]] )* \]
                    | \\[pPx]\{[^}]*\} | \\[pP]. | \\x.. | \\[dDsSwWafnrtv] | \\[^0-9A-Za-z]
                    | [^\\(\[] )
     | (?P<other>     . )
     """
 )
 _ASSERTIONS = {"^": r"\A", "$": r"\Z", r"\A": r"\A", r"\z": r"\Z", r"\b": r"\b"}
-_QUANTIFIERS = {"optional": ("atom", "close"), "count": ("atom",), "repeat": ("atom",)}
+_SYMBOLS = {"open": "(", "close": ")", "choice": "|", "assertion": "^", "atom": "a"}
+_SYMBOLS |= {"optional": "?", "count": "n", "repeat": "*", "other": "!"}
+# The outlines, in those symbols, that translate. A group may repeat only if it holds just atoms,
+# and if it has choices, only at the end: otherwise backtracking could take exponential time.
+_SIMPLE = re.compile(r"(?x) ( a[?n*]? | [(|^] | \)\?? | \(a+\)[n*] | \(a+(\|a+)+\)\*(?=\)*$) )*")
 
 
 class Token(NamedTuple):
@@ -45,6 +50,7 @@ class Token(NamedTuple):
 class Translation(NamedTuple):
     regex: re.Pattern[Any]
     longest_text: float
+    may_be_empty: bool
 
 
 @functools.lru_cache(256)
@@ -61,29 +67,23 @@ def compile_re2(pattern: bytes) -> Any:
 
 @functools.lru_cache(256)
 def translate(pattern: bytes, is_ascii: bool) -> Translation | None:
-    """A valid RE2 pattern's equal for ASCII bytes or for any str, if it is simple enough.
-
-    It must not repeat a group, nor match an empty string: there the two engines part ways.
-    """
+    """A valid RE2 pattern's equal for ASCII bytes or for any str, if it is simple enough."""
     text = pattern.decode(errors="replace")
     flags = _FLAGS.findall(text)[0]
     tokens = [Token(m.lastgroup or "", m[0]) for m in _TOKEN.finditer(text, len(flags))]
-    if not _is_simple(tokens) or not (longest := _longest_text(tokens)) or _may_be_empty(tokens):
+    outline, longest = "".join(_SYMBOLS[token.kind] for token in tokens), _longest_text(tokens)
+    # In a class, "-[:" may end a range instead of starting a name such as "[:digit:]".
+    if "-[:" in text or not longest or not _SIMPLE.fullmatch(outline):
         return None
+    assertions = _ASSERTIONS | ({"^": "(?m:^)", "$": "(?m:$)"} if "m" in flags else {})
     source = "".join(
-        _python_class(flags, text, is_ascii) if kind == "atom" else _ASSERTIONS.get(text, text)
+        _python_class(flags, text, is_ascii) if kind == "atom" else assertions.get(text, text)
         for kind, text in tokens
     )
-    return Translation(re.compile(source.encode() if is_ascii else source, re.ASCII), longest)
-
-
-def _is_simple(tokens: list[Token]) -> bool:
-    kinds = [token.kind for token in tokens]
-    return "other" not in kinds and all(
-        before in _QUANTIFIERS[kind]
-        for before, kind in zip(["", *kinds], kinds, strict=False)
-        if kind in _QUANTIFIERS
-    )
+    if may_be_empty := _may_be_empty(tokens):
+        source = f"(?>{source})"  # After an empty match, RE2 tries no longer one in its place.
+    regex = re.compile(source.encode() if is_ascii else source, re.ASCII)
+    return Translation(regex, longest, may_be_empty)
 
 
 def _may_be_empty(tokens: list[Token]) -> bool:
@@ -105,7 +105,7 @@ def _longest_text(tokens: list[Token]) -> float:
             forks += kind in ("choice", "optional")
             repeats, is_open = repeats + is_open, kind == "repeat"
             most_repeats = max(most_repeats, repeats)
-    if forks > 10:
+    if forks > _MOST_FORKS:
         return 0
     steps = _MOST_STEPS / (alternatives + 1) / 2**forks
     return steps ** (1 / (most_repeats + 1)) if most_repeats else math.inf

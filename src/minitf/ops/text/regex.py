@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Tensor
 from minitf.ops.elementwise import per_item
 from minitf.ops.text.families import PerItem, as_strings, on_strings
-from minitf.ops.text.patterns import compile_re2, translate
+from minitf.ops.text.patterns import Translation, compile_re2, translate
 
 _ESCAPE = re.compile(rb"(?s)\\(.?)")
 _ONE_CHARACTER = re.compile(
@@ -31,49 +31,67 @@ class Replacer:
         self.pattern, self.is_global = pattern, is_global
         self.regex = compile_re2(pattern)
         self.parts = _parse_rewrite(rewrite, self.regex.groups)
-        self.template = b"".join(
-            b"\\g<%d>" % part if isinstance(part, int) else part.replace(b"\\", b"\\\\")
-            for part in self.parts
-        )
 
     def by_re2(self, text: bytes) -> bytes:
-        pieces: list[bytes] = []
-        copied = position = 0
+        return self._rewritten(text, self._matches(text), self.parts)
+
+    def _matches(self, text: bytes) -> Iterator[Any]:
+        position = 0
         while position <= len(text) and (match := self.regex.search(text, position)):
+            yield match
+            start, position = match.span()
+            if start == position:
+                position += len(_ONE_CHARACTER.findall(text, start, start + 4)[0]) or 1
+
+    def _rewritten(self, text: Any, matches: Iterator[Any], parts: list[Any]) -> Any:
+        pieces: list[Any] = []
+        nothing, copied = text[:0], -1
+        for match in matches:
             start, end = match.span()
-            if pieces and end == copied:  # An empty match that touches the last one is passed over.
-                position += len(_ONE_CHARACTER.findall(text, position, position + 4)[0]) or 1
-                continue
-            pieces.append(text[copied:start])
-            pieces += [match[part] or b"" if isinstance(part, int) else part for part in self.parts]
-            copied = position = end
+            if end != copied:  # RE2 passes over an empty match that touches the one before.
+                pieces.append(text[max(copied, 0) : start])
+                for part in parts:
+                    pieces.append(match[part] or nothing if type(part) is int else part)
+                copied = end
             if not self.is_global:
                 break
-        return b"".join([*pieces, text[copied:]])
+        return nothing.join([*pieces, text[max(copied, 0) :]])
 
     def on_many(self, texts: list[bytes]) -> list[bytes]:
         """The same as `by_re2` on each text, but by Python's engine where that is safe."""
-        if not (ascii_ := translate(self.pattern, is_ascii=True)):
+        if not (translation := translate(self.pattern, is_ascii=True)):
             return list(map(self.by_re2, texts))
-        replace, longest = ascii_.regex.sub, ascii_.longest_text
-        template, count = self.template, 0 if self.is_global else 1
+        on_ascii, on_other = self._by_python(translation, self.parts), self._on_other_text
+        longest = translation.longest_text
         return [
-            self.by_re2(text)
-            if len(text) > longest
-            else replace(template, text, count)
-            if text.isascii()
-            else self._decoded(text, count)
+            (self.by_re2 if len(text) > longest else on_ascii if text.isascii() else on_other)(text)
             for text in texts
         ]
 
-    def _decoded(self, text: bytes, count: int) -> bytes:
+    def _on_other_text(self, text: bytes) -> bytes:
         try:
-            template, decoded = self.template.decode(), text.decode()
+            return self._on_str(text.decode()).encode()
         except UnicodeDecodeError:
             return self.by_re2(text)
-        unicode = translate(self.pattern, is_ascii=False)
-        assert unicode is not None  # Only a pattern's structure decides whether it translates.
-        return unicode.regex.sub(template, decoded, count).encode()
+
+    @functools.cached_property
+    def _on_str(self) -> Callable[[str], str]:
+        translation = translate(self.pattern, is_ascii=False)
+        assert translation is not None  # Only a pattern's structure decides whether it translates.
+        parts = [part if isinstance(part, int) else part.decode() for part in self.parts]
+        return self._by_python(translation, parts)
+
+    def _by_python(self, translation: Translation, parts: list[Any]) -> Callable[[Any], Any]:
+        regex = translation.regex
+        if translation.may_be_empty and not all(isinstance(part, int) for part in parts):
+            return lambda text: self._rewritten(text, regex.finditer(text), parts)
+        escaped = (
+            b"\\g<%d>" % part if isinstance(part, int) else part.replace(b"\\", b"\\\\")
+            for part in self.parts
+        )
+        template = b"".join(escaped)
+        spelled = template if isinstance(regex.pattern, bytes) else template.decode()
+        return functools.partial(regex.sub, spelled, count=0 if self.is_global else 1)
 
 
 _replacer: Callable[[bytes, bytes, bool], Replacer] = functools.lru_cache(256)(Replacer)
@@ -92,7 +110,7 @@ def _parse_rewrite(rewrite: bytes, groups: int) -> list[bytes | int]:
                 f"In the rewrite {rewrite!r}, a backslash must come before another, or before the "
                 f"number of a group from 0 to {groups}."
             )
-    return parts
+    return [part for part in parts if part != b""]
 
 
 @dataclass(frozen=True)

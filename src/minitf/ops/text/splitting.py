@@ -24,9 +24,9 @@ class StringSplitV2(Splitting):
 
     def split(self, texts: list[bytes]) -> Sequence[Array]:
         if self.sep:
-            return ragged_strings([text.split(self.sep, self.maxsplit) for text in texts])
+            return ragged_strings(text.split(self.sep, self.maxsplit) for text in texts)
         split = bytes.split if self.maxsplit < 0 else self._first_words
-        return ragged_strings(list(map(split, texts)))
+        return ragged_strings(map(split, texts))
 
     def _first_words(self, text: bytes) -> list[bytes]:
         """Unlike Python, TensorFlow gives a rest after `maxsplit` words even if it is empty."""
