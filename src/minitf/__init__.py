@@ -27,6 +27,30 @@ from minitf.core.shapes import TensorShape as TensorShape
 from minitf.core.specs import TensorSpec as TensorSpec, TypeSpec as TypeSpec
 from minitf.functions.concrete import ConcreteFunction as ConcreteFunction
 from minitf.functions.context import context as context
+from minitf.functions.control_flow import (
+    case as case,
+    cond as cond,
+    switch_case as switch_case,
+    while_loop as while_loop,
+)
+from minitf.functions.function import function as function
+from minitf.functions.gradients import (
+    GradientTape as GradientTape,
+    UnconnectedGradients as UnconnectedGradients,
+    custom_gradient as custom_gradient,
+)
+from minitf.functions.mapping import map_fn as map_fn, vectorized_map as vectorized_map
+from minitf.functions.module import Module as Module
+from minitf.functions.python_calls import (
+    numpy_function as numpy_function,
+    py_function as py_function,
+)
+from minitf.functions.scopes import (
+    control_dependencies as control_dependencies,
+    device as device,
+    name_scope as name_scope,
+)
+from minitf.functions.tensor_array import TensorArray as TensorArray
 from minitf.graph.func_graph import FuncGraph as FuncGraph, placeholder as placeholder
 from minitf.graph.scope import executing_eagerly as executing_eagerly, init_scope as init_scope
 from minitf.graph.tensor import Tensor as Tensor
@@ -45,8 +69,10 @@ from minitf.ops.conversion import (
     is_tensor as is_tensor,
 )
 from minitf.ops.math import *  # noqa: F403
+from minitf.ops.printing import print_
 from minitf.ops.variables import Variable as Variable
 
+print = print_
 newaxis = None
 half, double = float16, float64
 

@@ -103,3 +103,16 @@ def size_in_bytes(array: Array) -> int:
     if array.dtype.kind == "V":
         return overhead + sum(getattr(held, "nbytes", 0) for held in contents(array).flat)
     return overhead + sum(map(len, array.ravel().tolist()))
+
+
+def taken(values: Sequence[Array], batched: Sequence[bool], rows: Array) -> list[Array]:
+    """Some rows of each value that is marked as a column. The others are shared."""
+    return [x.take(rows, 0) if own else x for x, own in zip(values, batched, strict=False)]
+
+
+def widened(
+    values: Sequence[Array], batched: Sequence[bool], wanted: Sequence[bool], count: int
+) -> list[Array]:
+    """The values, with the shared ones repeated where a column is wanted."""
+    marks = zip(values, batched, wanted, strict=False)
+    return [repeated(x, count) if needed and not own else x for x, own, needed in marks]

@@ -26,6 +26,10 @@ class BadArgumentError(InvalidArgumentError, ValueError):
     """TensorFlow raises one class or the other, depending on where it happens to check."""
 
 
+class MismatchError(TypeError, ValueError):
+    """A value differs between branches, or between the trips of a loop."""
+
+
 class FailedPreconditionError(OpError):
     """Something that the op relies on does not hold."""
 

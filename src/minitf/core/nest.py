@@ -102,22 +102,18 @@ def map_structure(func: Callable[..., Any], *structure: Any, check_types: bool =
 
 def assert_same_structure(nest1: Any, nest2: Any, check_types: bool = True) -> None:
     """Raise ValueError if the nesting differs, and TypeError if only the containers do."""
-    if _outline(nest1, False) != _outline(nest2, False):
+    if outline(nest1, False) != outline(nest2, False):
         raise ValueError(_differ(nest1, nest2))
     if check_types and outline(nest1) != outline(nest2):
         raise TypeError(_differ(nest1, nest2))
 
 
-def outline(structure: Any) -> Hashable:
+def outline(node: Any, typed: bool = True) -> Hashable:
     """The nesting without its leaves: equal for structures that are the same."""
-    return _outline(structure, True)
-
-
-def _outline(node: Any, typed: bool) -> Hashable:
     if not is_nested(node):
         return None
     items = children(node)
-    inner = tuple(_outline(child, typed) for child in items.values())
+    inner = tuple(outline(child, typed) for child in items.values())
     if isinstance(node, Mapping):
         return tuple(items), inner
     return (type(node).__name__, tuple(items), inner) if typed else inner

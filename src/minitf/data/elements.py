@@ -1,5 +1,6 @@
 """tf.data's rules for elements, and for the functions that are given them."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,8 @@ from minitf.data.options import debug_mode
 from minitf.data.stages.applying import AUTOTUNE
 from minitf.data.variants import integer
 from minitf.functions import autograph
-from minitf.functions.concrete import ConcreteFunction
+from minitf.functions.concrete import ConcreteFunction, trace
+from minitf.functions.python_calls import call_python
 from minitf.functions.structure import as_value, flat_tensors, joined, structure_of
 from minitf.functions.tracing import Trace, Traced, argument_names, name_of
 from minitf.ops.arrays import stack
@@ -79,9 +81,9 @@ def trace_for_stage(
     tracing.graph.refuse_variables = _NO_VARIABLES
     with tracing as arguments:
         results = finish(autograph.converted(function)(*arguments))
-        if debug_mode.is_on:
-            return _calling_python(function, structures, finish, structure_of(results))
-        return tracing.finish(results)
+        if not debug_mode.is_on:
+            return tracing.finish(results)
+    return _calling_python(function, structures, finish, structure_of(results))
 
 
 def _is_same(one: Any, other: Any) -> bool:
@@ -91,7 +93,12 @@ def _is_same(one: Any, other: Any) -> bool:
 def _calling_python(
     function: Callable[..., Any], structures: Sequence[Any], finish: Any, results: Any
 ) -> Traced:
-    raise NotImplementedError
+    """A function that calls the user's as plain Python, where a debugger can stop in it."""
+
+    def calling(*arguments: Any) -> Any:
+        return call_python(lambda *eager: finish(function(*eager)), arguments, results)
+
+    return trace(functools.wraps(function)(calling), structures)
 
 
 def function_arguments(traced: Traced, num_parallel_calls: Any = None) -> dict[str, Any]:

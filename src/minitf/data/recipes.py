@@ -14,8 +14,12 @@ from minitf.data.base import DatasetBase
 from minitf.data.elements import as_arguments, as_element, map_specs, trace_for_stage
 from minitf.data.stages.selecting import AssertCardinalityDataset
 from minitf.functions.autograph import converted
+from minitf.functions.branching import select
+from minitf.functions.concrete import ConcreteFunction
+from minitf.functions.looping import loop
 from minitf.functions.structure import joined
 from minitf.functions.tracing import Traced
+from minitf.graph.scope import executing_eagerly
 from minitf.graph.tensor import Tensor, static_value
 from minitf.ops import arrays, math
 from minitf.ops.casting import cast
@@ -59,7 +63,19 @@ def trace_scan(function: Function, state: Any, element: Any) -> Traced:
 
 
 def reduce(dataset: Dataset, initial_state: Any, function: Function) -> Any:
-    raise NotImplementedError
+    def step(_: Tensor, state: Any, iterator: Any) -> Any:
+        element = iterator.get_next_as_optional()
+        branches: Any = {
+            "reduce_end": lambda: [state],
+            "reduce_step": lambda: [as_element(converted(function)(state, element.get_value()))],
+        }
+        return element.has_value(), *select(element.has_value(), branches, ["The state"]), iterator
+
+    def reduction() -> Any:
+        variables = {"goes_on": True, "state": as_element(initial_state), "iterator": iter(dataset)}
+        return loop(lambda goes_on, *_: goes_on, step, variables, may_change_shape=True)[1]
+
+    return ConcreteFunction(reduction)() if executing_eagerly() else reduction()
 
 
 def _on_elements(dataset: Dataset, function: Function) -> Dataset:

@@ -9,8 +9,15 @@ from minitf.core.dtypes import DType
 from minitf.core.errors import FailedPreconditionError
 from minitf.core.specs import TensorSpec, TypeSpec
 from minitf.functions import autograph
-from minitf.functions.structure import as_values, conform, flat_specs, rebuild, structure_of
-from minitf.functions.tracing import Signature, Traced, frozen, name_of, trace
+from minitf.functions.structure import (
+    as_values,
+    conform,
+    described,
+    flat_specs,
+    rebuild,
+    structure_of,
+)
+from minitf.functions.tracing import Signature, Trace, Traced, argument_names, frozen, name_of
 from minitf.graph.call import PartitionedCall, as_graph
 from minitf.graph.func_graph import FuncGraph
 from minitf.graph.function_def import FunctionDef
@@ -29,7 +36,7 @@ class ConcreteFunction:
 
     def __init__(self, function: Callable[..., Any], *specs: Any) -> None:
         structures = nest.map_leaves(_as_spec, specs)
-        self._adopt(trace(name_of(function), autograph.converted(function), structures))
+        self._adopt(trace(function, structures))
 
     def _adopt(self, traced: Traced) -> Self:
         self._traced, self.name = traced, traced.function.name
@@ -143,6 +150,14 @@ class ConcreteFunction:
             outputs = PartitionedCall(traced.function).apply(*inputs)
         return rebuild(traced.signature.results, outputs)
 
+    def pretty_printed_signature(self, verbose: bool = True) -> str:
+        """Its arguments and results, on one line."""
+        signature = self.traced.signature
+        listed = ", ".join(
+            f"{name}: {described(each)}" for name, each in signature.arguments.items()
+        )
+        return f"{self.function_def.stem}({listed}) -> {described(signature.results)}"
+
     def dispose(self) -> None:
         """Drop this handle's hold on the function. Ops that use it keep theirs."""
         self._traced = None
@@ -161,6 +176,15 @@ class ConcreteFunction:
         if self._traced is None:
             return repr(self)
         return "\n\n".join(map(str, self.function_def.reached()))
+
+
+def trace(function: Callable[..., Any], structures: Sequence[Any]) -> Traced:
+    """Trace a function of positional arguments, with AutoGraph."""
+    tracing = Trace(
+        name_of(function), dict(zip(argument_names(function), structures, strict=False))
+    )
+    with tracing as arguments:
+        return tracing.finish(autograph.converted(function)(*arguments))
 
 
 def _as_spec(leaf: Any) -> TypeSpec:

@@ -76,7 +76,14 @@ def joined(first: Any, second: Any) -> Any:
 
 
 def described(leaf: Any) -> str:
+    if nest.is_nested(leaf):
+        return repr(nest.map_leaves(lambda each: _Text(described(each)), leaf))
     return leaf.brief if isinstance(leaf, TensorSpec) else repr(leaf)
+
+
+class _Text(str):
+    __slots__ = ()
+    __repr__ = str.__str__
 
 
 def conform(value: Any, spec: TypeSpec, what: str) -> list[Tensor]:

@@ -102,13 +102,6 @@ def frozen(
     return Traced(function, signature)
 
 
-def trace(name: str, function: Callable[..., Any], structures: Sequence[Any]) -> Traced:
-    """Trace a function of positional arguments."""
-    tracing = Trace(name, dict(zip(argument_names(function), structures, strict=False)))
-    with tracing as arguments:
-        return tracing.finish(function(*arguments))
-
-
 def argument_names(function: Callable[..., Any]) -> Any:
     """The function's positional parameters, and then `args_0`, `args_1` and so on for ever."""
     code = getattr(function, "__code__", None)

@@ -55,6 +55,12 @@ class FunctionDef(NodeList, Plain):
         return tuple(self.specs[value] for value in self.outputs)
 
     @cached_property
+    def reads(self) -> tuple[bool, ...]:
+        """Whether it uses each of its inputs."""
+        used = {*self.outputs, *(value for node in self.nodes for value in node.inputs)}
+        return tuple(value in used for value in self.inputs)
+
+    @cached_property
     def effect(self) -> Effect:
         return max((node.op.effect for node in self.nodes), default=Effect.NONE)
 

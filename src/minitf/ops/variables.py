@@ -1,7 +1,8 @@
 """`Variable`: the one mutable thing. Ops reach its value through a resource tensor."""
 
 import threading
-from collections.abc import Iterator
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +30,7 @@ class VariableCell(Plain):
     spec: TensorSpec
     trainable: bool
     lock: Any = field(default_factory=threading.Lock, init=False)
+    variable: Any = field(default=None, init=False)  # A weak reference to its owner.
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,43 @@ class ReadVariableOp(Op):
 
     def gradient(self, dy: Tensor, y: Tensor, handle: Tensor) -> Gradients:
         return (dy,)  # A handle's gradient is that of the value behind it.
+
+
+class SnapshotVariable(Op):
+    """A new Variable that holds what this one does now."""
+
+    effect = Effect.READS_STATE
+    can_raise = False
+
+    def kernel(self, handle: Array) -> Array:
+        if not isinstance(cell := unbox(handle), VariableCell):
+            return handle
+        return box(VariableCell(cell.value, cell.spec, trainable=False), dtypes.resource)
+
+    def infer(self, handle: Tensor) -> TensorSpec:
+        return handle.spec
+
+    def gradient(self, dy: Tensor, y: Tensor, handle: Tensor) -> Gradients:
+        return (dy,)
+
+
+def snapshots(tensors: Sequence[Tensor]) -> list[Tensor]:
+    return [SnapshotVariable()(x) if x.dtype is dtypes.resource else x for x in tensors]
+
+
+def _cell_of(handle: Tensor) -> VariableCell | None:
+    is_handle = handle.dtype is dtypes.resource and isinstance(handle, EagerTensor)
+    return held if is_handle and isinstance(held := unbox(handle.array), VariableCell) else None
+
+
+def is_trainable(handle: Tensor) -> bool:
+    return (cell := _cell_of(handle)) is not None and cell.trainable
+
+
+def variables_among(tensors: Iterable[Tensor]) -> tuple["Variable", ...]:
+    """The Variables whose handles are among the tensors."""
+    owners = (cell.variable() for cell in map(_cell_of, tensors) if cell and cell.variable)
+    return tuple(owner for owner in owners if owner is not None)
 
 
 class AssignVariableOp(Op):
@@ -98,6 +137,7 @@ class Variable(Operand):
         spec = TensorSpec(value.shape if shape is None else as_shape(shape), value.dtype)
         spec.shape.assert_is_compatible_with(value.shape)
         self.cell = VariableCell(value.array, spec, trainable is not False)
+        self.cell.variable = weakref.ref(self)
         self.handle: Tensor = EagerTensor(box(self.cell, dtypes.resource))
         self._read = ReadVariableOp(spec)
 

@@ -12,6 +12,8 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from minitf.core.arrays import Array
+from minitf.core.columns import widened
 from minitf.core.plain import Plain
 from minitf.core.specs import TensorSpec
 from minitf.graph.call import copy_inputs, replay, trusting
@@ -27,6 +29,11 @@ class Vectorised(Plain):
     function: FunctionDef
     batched_outputs: Batched  # The others do not depend on any row, and are shared.
     bytes_per_row: int  # Of its largest value, as far as static shapes tell.
+
+    def columns(self, inputs: Sequence[Array], count: int) -> list[Array]:
+        """Run it on `count` rows, and give every output as a column."""
+        outputs = self.function.run(inputs)
+        return widened(outputs, self.batched_outputs, [True] * len(outputs), count)
 
     def loops(self) -> list[Node]:
         """The nodes, here or in a function called from here, that fell back on `ForEachRow`."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import columns, keys
+from minitf.core import keys
 from minitf.core.arrays import Array
 from minitf.core.errors import InvalidArgumentError, OpError
 from minitf.core.specs import TensorSpec
@@ -184,13 +184,11 @@ class FunctionStage(RandomStage):
         if chunk.failures is not None:
             return None
         try:
-            outputs = self.vectorized.function.run(self._inputs(chunk.columns))
+            return Chunk(
+                self.vectorized.columns(self._inputs(chunk.columns), len(chunk)), len(chunk)
+            )
         except OpError:
             return None
-        marked = zip(self.vectorized.batched_outputs, outputs, strict=True)
-        return Chunk(
-            [y if own else columns.repeated(y, len(chunk)) for own, y in marked], len(chunk)
-        )
 
     def _apply_to_each(self, cursor: Cursor, chunk: Chunk) -> Chunk:
         done, rows, held = [], [], 0

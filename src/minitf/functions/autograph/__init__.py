@@ -1,5 +1,3 @@
-from typing import Any
+"""AutoGraph: rewrites a function's syntax so that `if`, `while` and `for` can take tensors."""
 
-
-def converted(function: Any) -> Any:
-    return function
+from minitf.functions.autograph.conversion import converted as converted

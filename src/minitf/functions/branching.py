@@ -1,0 +1,184 @@
+"""`Case`, the op that runs one of several functions, and the tracing of its branches."""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minitf.core import columns, dtypes, nest
+from minitf.core.arrays import Array
+from minitf.core.specs import CompositeTensor, TensorSpec
+from minitf.functions.carried import Blank, as_carried, finish_together, mismatch
+from minitf.functions.structure import flat_tensors, rebuild
+from minitf.functions.tracing import Trace
+from minitf.graph.function_def import FunctionDef
+from minitf.graph.op import Batched, Gradients, Op
+from minitf.graph.tensor import Operand, Tensor
+from minitf.transforms.backprop import Wanted, zero_gradient
+from minitf.transforms.differentiate import ControlFlow, pullback
+from minitf.transforms.vectorise import Vectorised, vectorise
+
+
+@dataclass(frozen=True)
+class Case(ControlFlow):
+    """Takes an index and the branches' inputs. An index out of range means the last branch.
+
+    A bool is an index too, so that false is branch 0. With one, TensorFlow calls this op If.
+    """
+
+    branches: tuple[FunctionDef, ...]
+    is_if: bool = False
+    batches_uneven = True
+
+    @property
+    def type(self) -> str:
+        return "If" if self.is_if else "Case"
+
+    @property
+    def functions(self) -> Sequence[FunctionDef]:
+        return self.branches
+
+    @property
+    def can_raise(self) -> bool:  # type: ignore[override]
+        return any(branch.can_raise for branch in self.branches)
+
+    def kernel(self, index: Array, *operands: Array) -> list[Array]:
+        chosen = int(index)
+        return self.branches[chosen if 0 <= chosen < len(self.branches) else -1].run(operands)
+
+    def infer(self, *inputs: Tensor) -> list[Any]:
+        outputs = zip(*(branch.output_specs for branch in self.branches), strict=True)
+        return [functools.reduce(TensorSpec.join, specs) for specs in outputs]  # type: ignore[arg-type]
+
+    def batch(self, batched: Batched, *inputs: Tensor) -> Sequence[Tensor]:
+        branches = tuple(vectorise(branch, batched[1:]) for branch in self.branches)
+        return BatchedCase(branches, batched, tuple(self.infer())).apply(*inputs)
+
+    def backward(
+        self, wanted: Wanted, dys: Gradients, outputs: Sequence[Tensor], inputs: Sequence[Tensor]
+    ) -> Gradients:
+        index, *operands = inputs
+
+        def gradients(branch: FunctionDef) -> list[Any]:
+            found = zip(operands, pullback(branch, operands, wanted[1:], dys), strict=True)
+            return [
+                Blank(functools.partial(zero_gradient, x)) if g is None else g for x, g in found
+            ]
+
+        branches = {
+            f"backward_{branch.name}": functools.partial(gradients, branch)
+            for branch in self.branches
+        }
+        results = select(index, branches, ["A gradient"] * len(operands))
+        return [None, *(None if isinstance(result, Blank) else result for result in results)]
+
+
+@dataclass(frozen=True)
+class BatchedCase(Op):
+    """Runs each branch once, on the rows that take it."""
+
+    branches: tuple[Vectorised, ...]
+    batched: Batched
+    specs: tuple[TensorSpec, ...]  # Of one row's outputs.
+
+    @property
+    def functions(self) -> Sequence[FunctionDef]:
+        return [branch.function for branch in self.branches]
+
+    def infer(self, *inputs: Tensor) -> list[TensorSpec]:
+        return [spec.stacked() for spec in self.specs]
+
+    def kernel(self, *inputs: Array) -> list[Array]:
+        count, last = len(inputs[self.batched.index(True)]), len(self.branches) - 1
+        index = np.broadcast_to(inputs[0], count)
+        if index.dtype == bool:
+            takes = [~index, index]
+        else:
+            takes = [index == number for number in range(last)] + [(index < 0) | (index >= last)]
+        results, places = [], []
+        for branch, is_taken in zip(self.branches, takes, strict=True):
+            if len(rows := np.flatnonzero(is_taken)):
+                own = inputs[1:]
+                if len(rows) < count:
+                    marks = list(map(operator.and_, self.batched[1:], branch.function.reads))
+                    own = tuple(columns.taken(own, marks, rows))
+                results.append(branch.columns(own, len(rows)))
+                places.append(rows)
+        return [columns.merge(parts, places) for parts in zip(*results, strict=True)]
+
+
+def select(
+    index: Tensor, branches: dict[str, Callable[[], Sequence[Any]]], names: Sequence[str]
+) -> list[Any]:
+    """Trace each branch, which returns one value for each of `names`, and record the choice.
+
+    A value that is the same on all paths comes out as it is. The others become outputs.
+    """
+    traces, results = [Trace(name, {}) for name in branches], [None] * len(branches)
+    is_if = index.dtype is dtypes.bool
+    # As in the source, the branch for true comes first.
+    for place, branch in list(enumerate(branches.values()))[:: -1 if is_if else 1]:
+        with traces[place]:
+            results[place] = branch()  # type: ignore[call-overload]
+    outputs: list[list[Tensor]] = [[] for _ in traces]
+    structure = [
+        _merged(name, values, traces, outputs)
+        for name, values in zip(names, zip(*results, strict=True), strict=True)
+    ]
+    functions, operands = finish_together(traces, outputs)
+    op = Case(tuple(functions), is_if)
+    return rebuild(structure, op.apply(index, *operands))
+
+
+def _merged(
+    what: str, values: Sequence[Any], traces: Sequence[Trace], outputs: list[list[Tensor]]
+) -> Any:
+    """The structure of one value after the branches. Its tensors are added to their outputs."""
+    real = [value for value in values if not isinstance(value, Blank)]
+    if not real or all(value is values[0] for value in values) or _are_equal_constants(real):
+        return (real or values)[0]
+    advice = "Give it one dtype and structure in all branches."
+    if nest.is_nested(first := real[0]):
+        for other in real:
+            if nest.outline(other, typed=False) != nest.outline(first, typed=False):
+                raise mismatch(what, first, "in one branch", other, "in another", advice)
+        parts = [
+            [value] * len(nest.flatten(first)) if isinstance(value, Blank) else nest.flatten(value)
+            for value in values
+        ]
+        paths = (path for path, _ in nest.flatten_with_paths(first))
+        leaves = [
+            _merged(f"{what} at {path}", column, traces, outputs)
+            for path, *column in zip(paths, *parts, strict=True)
+        ]
+        return nest.pack_sequence_as(first, leaves)
+    hints = [value.dtype for value in real if isinstance(value, Operand)]
+    hint = next(iter(hints), dtypes.float32 if float in map(type, real) else None)
+    converted, spec = [], None
+    for trace, value in zip(traces, values, strict=True):
+        with trace.graph.as_default():
+            converted.append(value if nest.is_nested(value) else as_carried(value, hint))
+    real = [value for value in converted if not isinstance(value, Blank)]
+    for value in real:
+        spec = (
+            (spec or value.spec).join(value.spec)
+            if isinstance(value, Tensor | CompositeTensor)
+            else None
+        )
+        if spec is None:
+            other = real[-1] if value is real[0] else value
+            raise mismatch(what, real[0], "in one branch", other, "in another", advice)
+    for trace, value, tensors in zip(traces, converted, outputs, strict=True):
+        with trace.graph.as_default():
+            tensors += flat_tensors(value.like(spec) if isinstance(value, Blank) else value)
+    return spec
+
+
+def _are_equal_constants(values: Sequence[Any]) -> bool:
+    kinds = set(map(type, values))
+    return (
+        len(kinds) == 1 and kinds <= {type(None), bool, int, float, str} and len(set(values)) == 1
+    )

@@ -1,0 +1,73 @@
+"""`tf.Module`: an object that can list the Variables among its attributes."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from minitf.core import nest
+from minitf.ops.variables import Variable
+
+
+class Module:
+    """Finds Variables and other Modules in its attributes, and in lists and dicts of them."""
+
+    def __init__(self, name: str | None = None) -> None:
+        self._name = name
+
+    @property
+    def name(self) -> str:
+        """The given name, or else the class's in snake case."""
+        default = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", type(self).__name__)
+        return getattr(self, "_name", None) or default.lower()
+
+    @property
+    def name_scope(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    @classmethod
+    def with_name_scope(cls, method: Any) -> Any:
+        return method
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        """Its own Variables by attribute name, and then those of each submodule."""
+        return tuple(each for each in _reached(self, set()) if isinstance(each, Variable))
+
+    @property
+    def trainable_variables(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables if variable.trainable)
+
+    @property
+    def non_trainable_variables(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables if not variable.trainable)
+
+    @property
+    def submodules(self) -> tuple["Module", ...]:
+        return tuple(each for each in _reached(self, {id(self)}) if isinstance(each, Module))
+
+
+def _reached(module: Module, seen: set[int]) -> Iterator[Any]:
+    found = list(_held(vars(module), seen))
+    yield from found
+    for each in found:
+        if isinstance(each, Module):
+            yield from _reached(each, seen)
+
+
+def _held(value: Any, seen: set[int]) -> Iterator[Any]:
+    if id(value) not in seen:
+        if isinstance(value, Variable | Module):
+            seen.add(id(value))
+            yield value
+        elif nest.is_nested(value):
+            seen.add(id(value))
+            for child in attributes_of(value).values():
+                yield from _held(child, seen)
+
+
+def attributes_of(container: Any) -> dict[Any, Any]:
+    """A container's items in a fixed order, even if its keys cannot be compared."""
+    if isinstance(container, Mapping) and len(set(map(type, container))) > 1:
+        return {key: container[key] for key in sorted(container, key=repr)}
+    return nest.children(container)
