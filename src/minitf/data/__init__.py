@@ -5,7 +5,12 @@ from minitf.data import experimental
 from minitf.data.base import DatasetSpec
 from minitf.data.bounds import INFINITE as INFINITE_CARDINALITY, UNKNOWN as UNKNOWN_CARDINALITY
 from minitf.data.dataset import Dataset
-from minitf.data.files.readers import TextLineDataset, list_files
+from minitf.data.files.readers import (
+    FixedLengthRecordDataset,
+    TextLineDataset,
+    TFRecordDataset,
+    list_files,
+)
 from minitf.data.iterators import Iterator, IteratorSpec
 from minitf.data.options import Options
 from minitf.data.stages.applying import AUTOTUNE
@@ -19,10 +24,12 @@ __all__ = [
     "UNKNOWN_CARDINALITY",
     "Dataset",
     "DatasetSpec",
+    "FixedLengthRecordDataset",
     "Iterator",
     "IteratorSpec",
     "NumpyIterator",
     "Options",
+    "TFRecordDataset",
     "TextLineDataset",
     "experimental",
 ]

@@ -11,6 +11,7 @@ from minitf.data.base import DatasetSpec
 from minitf.data.bounds import INFINITE as INFINITE_CARDINALITY, UNKNOWN as UNKNOWN_CARDINALITY
 from minitf.data.dataset import Dataset
 from minitf.data.elements import as_element, map_specs
+from minitf.data.files.tables import CsvDataset, make_csv_dataset
 from minitf.data.iterators import Optional
 from minitf.data.options import AutoShardPolicy, enable_debug_mode
 from minitf.data.stages.applying import AUTOTUNE
@@ -131,6 +132,7 @@ __all__ = [
     "UNKNOWN_CARDINALITY",
     "AutoShardPolicy",
     "Counter",
+    "CsvDataset",
     "Optional",
     "RandomDataset",
     "assert_cardinality",
@@ -148,6 +150,7 @@ __all__ = [
     "get_structure",
     "group_by_window",
     "ignore_errors",
+    "make_csv_dataset",
     "pad_to_cardinality",
     "rejection_resample",
     "sample_from_datasets",

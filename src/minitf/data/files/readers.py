@@ -6,6 +6,7 @@ from minitf.core import dtypes
 from minitf.core.specs import TensorSpec
 from minitf.data.dataset import Dataset
 from minitf.data.files import stages
+from minitf.data.variants import integer
 from minitf.graph.tensor import Tensor, static_value
 from minitf.ops import arrays
 from minitf.ops.conversion import convert_one
@@ -39,7 +40,7 @@ class FileReader(Dataset):
         structure: Any = _STRING,
         **arguments: Any,
     ) -> None:
-        arguments["compression_type"] = _compression(compression_type)
+        arguments["compression_type"] = compression_tensor(compression_type)
 
         def read(names: Any) -> Dataset:
             names = as_names(names, "filenames")
@@ -59,7 +60,7 @@ class FileReader(Dataset):
         super().__init__(made._handle, made._structure)
 
 
-def _compression(name: Any) -> Tensor:
+def compression_tensor(name: Any) -> Tensor:
     if not isinstance(name, Tensor):
         name = compression_named(name)
     tensor = convert_one("compression_type", name, [dtypes.string])
@@ -85,3 +86,42 @@ class TextLineDataset(FileReader):
         name: str | None = None,
     ) -> None:
         super().__init__(stages.TextLineDataset, filenames, compression_type, num_parallel_reads)
+
+
+class TFRecordDataset(FileReader):
+    """The records of TFRecord files, with their checksums verified."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(stages.TFRecordDataset, filenames, compression_type, num_parallel_reads)
+
+
+class FixedLengthRecordDataset(FileReader):
+    """The records of `record_bytes` each between the header and the footer of binary files."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_bytes: Any,
+        header_bytes: Any = None,
+        footer_bytes: Any = None,
+        buffer_size: Any = None,
+        compression_type: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            stages.FixedLengthRecordDataset,
+            filenames,
+            compression_type,
+            num_parallel_reads,
+            record_bytes=integer(record_bytes, "record_bytes"),
+            header_bytes=0 if header_bytes is None else integer(header_bytes, "header_bytes"),
+            footer_bytes=0 if footer_bytes is None else integer(footer_bytes, "footer_bytes"),
+        )

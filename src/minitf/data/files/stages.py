@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from minitf.core import dtypes
 from minitf.core.arrays import objects
-from minitf.core.errors import OpError
+from minitf.core.errors import InvalidArgumentError, OpError
 from minitf.core.plain import Plain
 from minitf.core.specs import TensorSpec
 from minitf.data.chunks import EMPTY, END, Chunk
@@ -15,8 +17,9 @@ from minitf.data.dataset_op import DatasetOp
 from minitf.graph.op import Effect
 from minitf.graph.tensor import Tensor
 from minitf.ops.files.compression import compression_named
-from minitf.ops.files.lines import begin_text, line_ending, peek_lines
+from minitf.ops.files.lines import begin_text, peek_lines
 from minitf.ops.files.streams import ByteStream
+from minitf.ops.records.framing import MOST_RECORD_BYTES, take_records
 
 _FIRST_BLOCK = 2**14  # Bytes. Blocks grow from this, so that a short look at a file is cheap.
 
@@ -27,8 +30,10 @@ class FilePlace(Plain):
 
     file: int = 0
     offset: int = 0
-    line: int = 1
+    # For text:
     ending: bytes = b"\n"
+    line: int = 1
+    rows: int = 0  # How many came before, headers included.
 
 
 class FileStage(DatasetOp):
@@ -83,8 +88,7 @@ def strings_chunk(strings: Sequence[bytes]) -> Chunk:
 class TextLineDataset(FileStage):
     def take(self, stream: ByteStream, place: FilePlace, size: int) -> Chunk:
         if not stream.offset:
-            begin_text(stream)
-            place.ending = line_ending(stream)
+            place.ending = begin_text(stream)
         text = peek_lines(stream, size, place.ending)
         if not text:
             return END
@@ -94,3 +98,49 @@ class TextLineDataset(FileStage):
         if not lines[-1]:
             lines.pop()
         return strings_chunk(lines)
+
+
+class TFRecordDataset(FileStage):
+    def take(self, stream: ByteStream, place: FilePlace, size: int) -> Chunk:
+        return strings_chunk(take_records(stream, size)) or END
+
+
+class FixedLengthRecordDataset(FileStage):
+    record_bytes: int
+    header_bytes: int
+    footer_bytes: int
+
+    def check(self) -> None:
+        for name, least in [("record_bytes", 1), ("header_bytes", 0), ("footer_bytes", 0)]:
+            if not least <= getattr(self, name) <= MOST_RECORD_BYTES:
+                raise ValueError(f"`{name}` must be {least} to 1 GiB, not {getattr(self, name)}.")
+
+    def take(self, stream: ByteStream, place: FilePlace, size: int) -> Chunk:
+        length = self.record_bytes
+        if not stream.offset:
+            self._begin(stream)
+        wanted = max(size, length)
+        data = stream.peek(wanted + self.footer_bytes)
+        body = min(wanted, len(data) - self.footer_bytes)
+        if body < length:
+            if body or stream.error:
+                raise stream.cut_short()
+            return END
+        records = np.frombuffer(data, f"V{length}", body // length).tolist()
+        stream.advance(len(records) * length)
+        return strings_chunk(records)
+
+    def _begin(self, stream: ByteStream) -> None:
+        stream.check_is_plain()
+        # With no checksums, a size that does not divide is the only sign of wrong arguments.
+        if (size := stream.size_on_disk()) is not None:
+            body = size - self.header_bytes - self.footer_bytes
+            if body < 0 or body % self.record_bytes:
+                raise InvalidArgumentError(
+                    f"{stream.name} has {size} bytes, which is not header_bytes "
+                    f"({self.header_bytes}) and footer_bytes ({self.footer_bytes}) plus an exact "
+                    f"multiple of record_bytes ({self.record_bytes})."
+                )
+        if len(stream.peek(self.header_bytes)) < self.header_bytes:
+            raise stream.cut_short()
+        stream.advance(self.header_bytes)

@@ -3,10 +3,10 @@
 import codecs
 
 from minitf.core.errors import InvalidArgumentError
-from minitf.ops.files.compression import HEAD_BYTES
 from minitf.ops.files.streams import ByteStream
 
 MOST_LINE_BYTES = 2**27
+_FIRST_LINE_BYTES = 2**16
 
 _NOT_TEXT = {
     codecs.BOM_UTF16_LE: "UTF-16 text. Save it as UTF-8",
@@ -19,20 +19,18 @@ _NOT_TEXT = {
 }
 
 
-def begin_text(stream: ByteStream) -> None:
-    """Pass a byte order mark, and refuse a file that would read as nonsense."""
+def begin_text(stream: ByteStream) -> bytes:
+    """Pass a byte order mark, refuse a file that would read as nonsense, and say how lines end.
+
+    They end in LF, unless the first ones end in CR alone, as some Mac spreadsheets write them.
+    """
     stream.check_is_plain()
-    head = stream.peek(HEAD_BYTES)
+    head = stream.peek(_FIRST_LINE_BYTES)[:_FIRST_LINE_BYTES]
     for start, description in _NOT_TEXT.items():
         if head.startswith(start):
             raise InvalidArgumentError(f"{stream.name} is {description}.")
     if head.startswith(codecs.BOM_UTF8):
         stream.advance(len(codecs.BOM_UTF8))
-
-
-def line_ending(stream: ByteStream, within: int = 2**16) -> bytes:
-    """LF, unless the text begins with lines that end in CR alone, as old Mac programs write."""
-    head = stream.peek(within)[:within]
     return b"\r" if b"\n" not in head and b"\r" in head[:-1] else b"\n"
 
 
@@ -40,11 +38,12 @@ def peek_lines(stream: ByteStream, size: int, ending: bytes) -> bytes:
     """About `size` bytes of whole lines with their endings, at least one. Empty at the end."""
     while True:
         data = stream.peek(size)
+        if len(data) < size and not stream.error:
+            return data
         if end := data.rfind(ending, 0, size) + 1:
             return data[:end]
         if len(data) < size:
-            stream.check()
-            return data
+            raise stream.cut_short()
         if size >= MOST_LINE_BYTES:
             raise stream.damage(f"a line is longer than the limit of {MOST_LINE_BYTES:,} bytes.")
         size = min(size * 4, MOST_LINE_BYTES)

@@ -11,6 +11,7 @@ from typing import Any
 from minitf.core import dtypes
 from minitf.core.errors import (
     InvalidArgumentError,
+    OpError,
     ResourceExhaustedError,
     UnimplementedError,
     as_op_error,
@@ -50,15 +51,19 @@ def _without_paths(names: Any) -> Any:
     return names
 
 
+def file_error(name: str, error: OSError) -> OpError:
+    """The `tf.errors` counterpart of an OSError, with the file's name."""
+    is_exhausted = error.errno in (errno.ENOSPC, errno.EMFILE, errno.EDQUOT)
+    kind = ResourceExhaustedError if is_exhausted else type(as_op_error(error))
+    return kind(f"{name}; {error.strerror or error}")
+
+
 @contextlib.contextmanager
 def file_errors(name: str) -> Iterator[None]:
-    """Raise the `tf.errors` counterpart of an OSError, with the file's name."""
     try:
         yield
     except OSError as error:
-        is_exhausted = error.errno in (errno.ENOSPC, errno.EMFILE, errno.EDQUOT)
-        kind = ResourceExhaustedError if is_exhausted else type(as_op_error(error))
-        raise kind(f"{name}; {error.strerror or error}") from None
+        raise file_error(name, error) from None
 
 
 def matches(pattern: Any) -> list[str]:

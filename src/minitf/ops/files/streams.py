@@ -27,7 +27,7 @@ class ByteStream:
             self._file = open(self.name, "rb")  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.close)
         self._buffer = b""
-        self._error: OpError | None = None
+        self.error: OpError | None = None
         self._pieces = _plain_pieces(self._file, self.name, compression) if compression else None
         self.skip(offset)
 
@@ -68,8 +68,8 @@ class ByteStream:
 
     def check(self) -> None:
         """Raise whatever ended the stream early."""
-        if self._error:
-            raise self._error
+        if self.error:
+            raise self.error
 
     def check_is_plain(self) -> None:
         """At the start of a file, refuse bytes that are still compressed."""
@@ -77,13 +77,17 @@ class ByteStream:
             advice = "It is compressed twice." if self.compression else _advice(found)
             raise DataLossError(f"{self.name} is {found} data at offset 0. {advice}")
 
-    def damage(self, problem: str, ahead: int = 0) -> DataLossError:
-        """The error for a problem `ahead` bytes from here."""
+    def damage(self, problem: str) -> DataLossError:
+        """The error for a problem with the record that begins here."""
         unpacked = " after decompression" if self.compression else ""
-        return DataLossError(f"{self.name}, offset {self.offset + ahead}{unpacked}: {problem}")
+        return DataLossError(f"{self.name}, offset {self.offset}{unpacked}: {problem}")
+
+    def cut_short(self) -> OpError:
+        """The error for a record that begins here and that the file does not finish."""
+        return self.error or self.damage("truncated record: the file ends before it does.")
 
     def _read(self, size: int) -> bytes:
-        if self._error:
+        if self.error:
             return b""
         try:
             with file_errors(self.name):
@@ -91,7 +95,7 @@ class ByteStream:
                     return self._file.read(min(size, _MOST_READ))
                 return next(filter(None, self._pieces), b"")
         except OpError as error:
-            self._error = error
+            self.error = error
         return b""
 
 

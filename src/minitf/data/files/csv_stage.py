@@ -1,0 +1,85 @@
+"""The stage that reads CSV files."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from minitf.core.errors import InvalidArgumentError
+from minitf.core.specs import TensorSpec
+from minitf.data.chunks import END, Chunk, Failure
+from minitf.data.cursor import CHUNK_BYTES, Cursor
+from minitf.data.files.stages import FilePlace, FileStage
+from minitf.graph.tensor import Tensor
+from minitf.ops.files.lines import begin_text
+from minitf.ops.files.streams import ByteStream
+from minitf.ops.tables.advice import TITLE_ADVICE, delimiter_advice, explained
+from minitf.ops.tables.rows import take_rows
+from minitf.ops.tables.table import Table
+
+_MOST_HEADER_ROWS = 10  # Further down, a row of words is not taken for a header.
+
+
+class CSVDataset(FileStage):
+    table: Table
+    defaults: tuple[Tensor, ...]
+    header_rows: int
+    doubts_header: bool  # The user said that there is one, but not that it is the first row.
+
+    def infer_specs(self) -> Sequence[TensorSpec]:
+        return [TensorSpec((), default.dtype) for default in self.defaults]
+
+    def take(self, stream: ByteStream, place: FilePlace, size: int, unwanted: int = 0) -> Chunk:
+        """If there are no more than `unwanted` rows, they are only counted."""
+        if not stream.offset:
+            place.ending = begin_text(stream)
+        rows, lines, end = take_rows(stream, size, self.table.dialect, place.ending, place.line)
+        if end == place.line:
+            if place.rows < self.header_rows:
+                raise InvalidArgumentError(f"Can't read the header of {stream.name}: it ends.")
+            return END
+        if rows and not place.rows and self.doubts_header:
+            self._check_is_no_title(stream.name, rows[0])
+        headers = min(len(rows), max(0, self.header_rows - place.rows))
+        first, place.line, place.rows = place.rows + headers, end, place.rows + len(rows)
+        rows, lines = rows[headers:], lines[headers:]
+        if len(rows) <= unwanted:
+            return Chunk((), len(rows))
+
+        columns, problems = self.table.parse(rows, [default.array for default in self.defaults])
+        failures = np.full(len(rows), None) if problems else None
+        for index, problem in problems.items():
+            why = explained(self.table, rows[index], problem, _header_advice(first + index))
+            where = f"{stream.name}, line {lines[index]}, column {problem.column + 1}"
+            failures[index] = Failure(InvalidArgumentError(f"{where}: {why}"))  # type: ignore[index]
+        return Chunk(columns, len(rows), failures)
+
+    def _check_is_no_title(self, name: str, row: bytes) -> None:
+        """Among strings, the true header would pass for data. Among numbers it fails by itself."""
+        names = self.table.dialect.values(row)
+        is_lone = self.table.columns[-1] > 0 and not any(names[1:]) and not row.startswith(b"#")
+        if is_lone and all(default.dtype.storage.hasobject for default in self.defaults):
+            other = delimiter_advice(row, self.table.dialect, self.table.fits)
+            raise InvalidArgumentError(
+                f"The first row of {name} has only one name.{other or TITLE_ADVICE}"
+            )
+
+    def skip(self, cursor: Cursor, count: int) -> int:
+        skipped = 0
+        while skipped < count and not cursor.pending:
+            take = functools.partial(self.take, unwanted=count - skipped)
+            if (chunk := self.on_file(cursor, take, CHUNK_BYTES)) is END:
+                break
+            passed = min(len(chunk), count - skipped, *chunk.faults())
+            skipped += passed
+            cursor.unread(chunk[passed:])
+            cursor.position += len(chunk) - passed
+        return skipped
+
+
+def _header_advice(row: int) -> str:
+    if row >= _MOST_HEADER_ROWS:
+        return ""
+    if row:
+        return f" If this is the header, with a title above it, set header={row + 1}."
+    return " If this is the header, set header=True; if it is a title above one, header=2."

@@ -1,0 +1,1 @@
+"""Binary records: TFRecord framing, Examples, serialized tensors and raw bytes."""

@@ -1,0 +1,167 @@
+"""The lists of values in many serialized Examples at once, read from the wire format by NumPy.
+
+All records advance together, one field at a time, so Python's cost does not grow with their
+number. Only the layout that protobuf's own writers produce is understood here. Anything else,
+valid or not, sends the chunk to `lists.py`.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from minitf.core import dtypes
+from minitf.core.arrays import Array, objects
+from minitf.core.dtypes import DType
+from minitf.ops.composite import runs
+from minitf.ops.files import spans
+from minitf.ops.records.lists import Lists, Wanted, feature_lists
+
+_FEW = 32  # Below this many records, protobuf is quicker.
+# The tags of fields 1, 2 and 3 when a length follows them.
+_FIRST, _SECOND, _THIRD = 0x0A, 0x12, 0x1A
+_LIST_TAGS = {dtypes.string: _FIRST, dtypes.float32: _SECOND, dtypes.int64: _THIRD}
+_MORE = 0x80  # Set in each byte of a varint but its last.
+
+
+class UnusualLayoutError(Exception):
+    """The records are for protobuf to read."""
+
+
+def find_lists(records: Sequence[bytes], wanted: Wanted) -> list[Lists]:
+    """Each wanted feature of the Examples, by the quickest way."""
+    if len(records) >= _FEW:
+        try:
+            return Wire(records).lists(wanted)
+        except UnusualLayoutError:
+            pass
+    return feature_lists(records, wanted)
+
+
+def _require(condition: Array) -> None:
+    if not condition.all():
+        raise UnusualLayoutError
+
+
+class Wire:
+    """Records end to end. A message or a field's payload is a pair of arrays: starts and stops."""
+
+    def __init__(self, records: Sequence[bytes]) -> None:
+        self.text = b"".join(records) or b"\0"
+        self.bytes = np.frombuffer(self.text, np.uint8)
+        self.splits = runs.splits_of(np.fromiter(map(len, records), np.int64, len(records)))
+
+    def lists(self, wanted: Wanted) -> list[Lists]:
+        count = len(self.splits) - 1
+        owners = np.flatnonzero(np.diff(self.splits))
+        ends = self.splits[owners + 1]
+        starts, stops = self.field(_FIRST, self.splits[owners], ends)
+        if (has_more := stops < ends).any():  # The feature lists of a SequenceExample.
+            self.last_field(_SECOND, stops[has_more], ends[has_more])
+
+        messages, starts, stops = self.repeated_field(starts, stops)
+        key_starts, key_stops = self.field(_FIRST, starts, stops)
+        starts, stops = self.last_field(_SECOND, key_stops, stops)
+
+        keys = list(dict.fromkeys(key for key, _ in wanted))
+        # Where each record has each key's Feature. The last of a repeated key wins, as in a map.
+        places = np.zeros((2, len(keys) + 1, count), np.int64)
+        which, records = self.key_numbers(keys, key_starts, key_stops), owners[messages]
+        places[0, which, records], places[1, which, records] = starts, stops
+        return [self.feature(dtype, *places[:, keys.index(key)]) for key, dtype in wanted]
+
+    def field(self, tag: int, starts: Array, limits: Array) -> tuple[Array, Array]:
+        """The payloads of the fields that begin at `starts`."""
+        _require(self.bytes.take(starts, mode="clip") == tag)
+        sizes = self.bytes.take(starts + 1, mode="clip").astype(np.int64)
+        starts, shift = starts + 2, 7
+        while (goes_on := sizes >> shift).any():
+            if shift == 28:
+                raise UnusualLayoutError
+            # The next byte takes the place of the bit that announced it.
+            following = self.bytes.take(starts, mode="clip")
+            sizes += (goes_on * following - goes_on) << shift
+            starts += goes_on
+            shift += 7
+        stops = starts + sizes
+        _require(stops <= limits)
+        return starts, stops
+
+    def last_field(self, tag: int, starts: Array, limits: Array) -> tuple[Array, Array]:
+        starts, stops = self.field(tag, starts, limits)
+        _require(stops == limits)
+        return starts, stops
+
+    def repeated_field(self, starts: Array, limits: Array) -> tuple[Array, Array, Array]:
+        """Which message each item of field 1 is in, and its payload. First items come first."""
+        items: list[tuple[Array, Array, Array]] = []
+        messages, count = np.arange(len(starts)), 0
+        while True:
+            if not (has_more := starts < limits).all():
+                messages, starts, limits = messages[has_more], starts[has_more], limits[has_more]
+            if items and not len(messages):
+                owners, starts, stops = map(np.concatenate, zip(*items, strict=True))
+                return owners, starts, stops
+            payloads, starts = self.field(_FIRST, starts, limits)
+            items.append((messages, payloads, starts))
+            count += len(messages)
+            if len(items) > 2 * _FEW + count // _FEW:  # A few long records hold up the rest.
+                raise UnusualLayoutError
+
+    def key_numbers(self, keys: Sequence[str], starts: Array, stops: Array) -> Array:
+        """The index in `keys` of each entry's key, or -1."""
+        encoded, sizes = [key.encode() for key in keys], stops - starts
+        numbers = np.full(len(starts), -1)
+        for size in set(map(len, encoded)):
+            entries = np.flatnonzero(sizes == size)
+            known = sorted((key, number) for number, key in enumerate(encoded) if len(key) == size)
+            if not size:
+                numbers[entries] = known[0][1]
+            elif len(entries):
+                names, their_numbers = map(np.array, zip(*known, strict=True))
+                found = spans.windows(self.text, f"S{size}")[starts[entries]]
+                nearest = names[:-1].searchsorted(found)
+                numbers[entries] = np.where(names[nearest] == found, their_numbers[nearest], -1)
+        return numbers
+
+    def feature(self, dtype: DType, starts: Array, stops: Array) -> Lists:
+        is_present, counts = starts < stops, np.zeros(len(starts), np.int64)
+        records = np.flatnonzero(is_present)
+        starts, stops = self.last_field(_LIST_TAGS[dtype], starts[records], stops[records])
+        if dtype is dtypes.string:
+            values, counts[records] = self.strings(starts, stops)
+            return Lists(values, counts, is_present)
+        has_values = starts < stops
+        starts, stops = self.last_field(_FIRST, starts[has_values], stops[has_values])
+        decode = _floats if dtype is dtypes.float32 else _varints
+        packed = spans.joined(self.text, starts, stops)
+        values, counts[records[has_values]] = decode(packed, stops - starts)
+        return Lists(values, counts, is_present)
+
+    def strings(self, starts: Array, stops: Array) -> tuple[Array, Array]:
+        count = len(starts)
+        owners, starts, stops = self.repeated_field(starts, stops)
+        order = np.argsort(owners, kind="stable")
+        values = objects(spans.cut(self.text, starts[order], stops[order]))
+        return values, np.bincount(owners, minlength=count)
+
+
+def _floats(packed: Array, sizes: Array) -> tuple[Array, Array]:
+    _require(sizes % 4 == 0)
+    return packed.view("<f4").astype(np.float32, copy=False), sizes // 4
+
+
+def _varints(packed: Array, sizes: Array) -> tuple[Array, Array]:
+    if (is_last := packed < _MORE).all():
+        return packed.astype(np.int64), sizes
+    splits = runs.splits_of(sizes)
+    _require(is_last[splits[1:][sizes > 0] - 1])
+    lasts = np.flatnonzero(is_last)
+    widths = np.diff(lasts, prepend=-1)
+    _require((widths < 10) | ((widths == 10) & (packed[lasts] <= 1)))
+    values = packed[lasts].astype(np.int64)
+    longer, back = np.flatnonzero(widths > 1), 1
+    while len(longer):  # The last byte is the most significant.
+        values[longer] = values[longer] << 7 | packed[lasts[longer] - back] & (_MORE - 1)
+        back += 1
+        longer = longer[widths[longer] > back]
+    return values, np.diff(lasts.searchsorted(splits))
