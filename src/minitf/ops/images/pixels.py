@@ -48,7 +48,9 @@ def _saturated(x: Tensor, dtype: DType) -> Tensor:
     if int(rounded := x.dtype.storage.type(high)) > high:
         high = int(np.nextafter(rounded, type(rounded)(0)))
     ends = np.array([low, high], x.dtype.storage)
-    return cast(clip_by_value(x, ends[0], ends[1]), dtype)
+    clipped = clip_by_value(x, ends[0], ends[1])
+    # Floats reach int32 several times quicker than any narrower dtype.
+    return cast(cast(clipped, dtypes.int32) if dtype.size < 4 else clipped, dtype)
 
 
 def as_floats(images: Tensor) -> Tensor:

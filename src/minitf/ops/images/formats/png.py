@@ -1,75 +1,109 @@
-"""PNG, of 8 or 16 bits."""
+"""PNG. Pillow inflates and unfilters the pixels. Its own reader is slower, and loses 16 bits."""
 
 import struct
 import zlib
+from typing import NamedTuple
 
 import numpy as np
 
 from minitf.core.arrays import Array
+from minitf.core.missing import import_extra
 from minitf.ops.images.formats.checks import check_pixels, damaged
-from minitf.ops.images.formats.pillow import opened
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # By the number of channels.
-_SRGB_GAMMA = 45_455  # In the file's own unit, 100,000ths.
+_PALETTE = 3
+_SAMPLES = {kind: count for count, kind in _COLOUR_TYPES.items()} | {_PALETTE: 1}
+_DEPTHS = {0: (1, 2, 4, 8, 16), _PALETTE: (1, 2, 4, 8), 2: (8, 16), 4: (8, 16), 6: (8, 16)}
+_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _GREY_WEIGHTS = np.array([[9797], [19234], [3737]], np.uint32)  # libpng's, in 32768ths.
+
+
+class Header(NamedTuple):
+    width: int
+    height: int
+    depth: int
+    colour_type: int
+    is_interlaced: bool
 
 
 def decode(data: bytes, channels: int, is_wide: bool) -> Array:
     """With `is_wide`, uint16, whatever the file holds. 0 channels means the file's own."""
-    data, gamma = _without_metadata(data)
-    with opened("PNG", data) as image:
-        check_pixels("PNG", image.height, image.width)
-        depth, clear = data[24], image.info.get("transparency")
-        if image.mode == "P":
-            pixels, clear = np.asarray(image.convert("RGB" if clear is None else "RGBA")), None
-        elif depth == 16 and image.mode != "I;16":
-            pixels = _wide_colours(data, image.tile[0].args)
-        else:
-            pixels = np.atleast_3d(image.convert("L") if image.mode == "1" else image)
-    if depth in (2, 4) and clear is not None:
-        clear *= 255 // (2**depth - 1)  # As Pillow has scaled the pixels.
+    chunks = _chunks(data)
+    try:
+        header = Header(*struct.unpack(">IIBBxx?", chunks[b"IHDR"]))
+    except (KeyError, struct.error):
+        raise damaged("PNG", data, "the header is missing.") from None
+    if 0 in header[:2] or header.depth not in _DEPTHS.get(header.colour_type, ()):
+        raise damaged("PNG", data, f"no image has this {header}.")
+    check_pixels("PNG", header.height, header.width)
+    try:
+        pixels, clear = _colours(_samples(header, chunks[b"IDAT"]), header, chunks)
+    except KeyError as error:
+        raise damaged("PNG", data, f"the chunk {error} is missing.") from None
+    except ValueError as error:
+        raise damaged("PNG", data, error) from None
     if channels == 1 and pixels.shape[-1] > 2:
-        pixels = _grey(pixels[..., :3], gamma)
+        stated = int.from_bytes(chunks.get(b"gAMA", b"")[:4]) / 100_000
+        pixels = _grey(pixels[..., :3], 0.45455 if b"sRGB" in chunks else stated or 1)
     pixels = _with_channels(pixels, channels or pixels.shape[-1], clear)
-    if is_wide == (depth == 16):
+    if is_wide == (header.depth == 16):
         return pixels
     return pixels * np.uint16(257) if is_wide else (pixels >> 8).astype(np.uint8)
 
 
-def _without_metadata(data: bytes) -> tuple[bytes, float]:
-    """The file with only its pixels, and its gamma. Pillow would warn or fail on faulty extras."""
-    position, kind, kept, gamma = len(_SIGNATURE), b"", [_SIGNATURE], 0
+def _chunks(data: bytes) -> dict[bytes, bytes]:
+    """The contents of each kind of chunk, joined. Only those with a capital are essential."""
+    position, kind, view = len(_SIGNATURE), b"", memoryview(data)
+    parts: dict[bytes, list[memoryview]] = {}
     while kind != b"IEND":
         kind = data[position + 4 : position + 8]
-        end = position + 12 + int.from_bytes(data[position : position + 4])
-        if end > len(data):
+        end = position + 8 + int.from_bytes(data[position : position + 4])
+        if end + 4 > len(data):
             raise damaged("PNG", data, "the last chunk is missing.")
-        if kind in _PIXEL_CHUNKS:
-            chunk = data[position:end]
-            if zlib.crc32(chunk[4:-4]) != int.from_bytes(chunk[-4:]):
-                raise damaged("PNG", data, f"the checksum of {kind.decode()} is wrong.")
-            kept.append(chunk)
-        elif kind == b"sRGB":
-            gamma = _SRGB_GAMMA
-        elif kind == b"gAMA":
-            gamma = gamma or int.from_bytes(data[position + 8 : position + 12])
-        position = end
-    return b"".join(kept), gamma / 100_000 or 1
+        if zlib.crc32(view[position + 4 : end]) == int.from_bytes(data[end : end + 4]):
+            parts.setdefault(kind, []).append(view[position + 8 : end])
+        elif not kind[:1].islower():
+            raise damaged("PNG", data, f"the checksum of the chunk {kind!r} is wrong.")
+        position = end + 4
+    return {kind: b"".join(each) for kind, each in parts.items()}
 
 
-def _wide_colours(data: bytes, layout: str) -> Array:
-    """Pillow keeps only the high byte of each sample. Told another layout, it keeps the other."""
+def _samples(header: Header, compressed: bytes) -> Array:
+    """The numbers that the file holds, as [height, width, samples]."""
 
-    def read_as(layout: str) -> Array:
-        with opened("PNG", data) as image:
-            image.tile = [image.tile[0]._replace(args=layout)]
-            return np.asarray(image)
+    def read(mode: str, layout: str) -> Array:
+        frombytes = import_extra("PIL.Image", "image").frombytes
+        image = frombytes(mode, header[:2], compressed, "zip", layout, header.is_interlaced)
+        return np.frombuffer(image.tobytes(), np.uint8).reshape(header.height, header.width, -1)
 
-    if layout == "LA;16B":
-        return read_as("RGBA").view(">u2").astype(np.uint16)
-    return read_as(layout) * np.uint16(256) + read_as(layout.replace("16B", "16L"))
+    count = _SAMPLES[header.colour_type]
+    mode = _MODES[count]
+    if header.depth <= 8:
+        return read(mode, mode) if header.depth == 8 else read("P", f"P;{header.depth}")
+    # Pillow has no 16-bit colours. It can read each byte as a channel, or one byte of each pair.
+    if count <= 2:
+        return read(_MODES[2 * count], _MODES[2 * count]).view(">u2").astype(np.uint16)
+    return read(mode, f"{mode};16B") * np.uint16(256) + read(mode, f"{mode};16L")
+
+
+def _colours(
+    samples: Array, header: Header, chunks: dict[bytes, bytes]
+) -> tuple[Array, Array | None]:
+    """The pixels, and the one colour that stands for transparency, if there is one."""
+    transparency = chunks.get(b"tRNS", b"")
+    if header.colour_type == _PALETTE:
+        palette = np.frombuffer(chunks[b"PLTE"][:768].ljust(768, b"\0"), np.uint8).reshape(256, 3)
+        if transparency:
+            alpha = np.frombuffer(transparency[:256].ljust(256, b"\xff"), np.uint8)
+            palette = np.column_stack([palette, alpha])
+        return palette.take(samples[..., 0], 0), None
+    has_clear = len(transparency) == 2 * samples.shape[-1]
+    clear = np.frombuffer(transparency, ">u2") if has_clear else None
+    if header.depth >= 8:
+        return samples, clear
+    step = 255 // (2**header.depth - 1)
+    return samples * np.uint8(step), None if clear is None else clear * step
 
 
 def _grey(rgb: Array, gamma: float) -> Array:
@@ -84,8 +118,7 @@ def _grey(rgb: Array, gamma: float) -> Array:
     return np.where((rgb == rgb[..., :1]).all(-1, keepdims=True), rgb[..., :1], mixed)
 
 
-def _with_channels(pixels: Array, channels: int, clear: object) -> Array:
-    """`clear` is the one colour that stands for transparency, if there is one."""
+def _with_channels(pixels: Array, channels: int, clear: Array | None) -> Array:
     if pixels.shape[-1] == channels:
         return pixels
     colour = pixels[..., : 1 if pixels.shape[-1] < 3 else 3]
