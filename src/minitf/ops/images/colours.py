@@ -1,5 +1,6 @@
 """Colour spaces, and adjustments of colour and tone."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ from minitf.ops.arrays import ensure_shape, stack, unstack
 from minitf.ops.batching import all_batched
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_one, convert_to_tensor
-from minitf.ops.images.layout import as_images, check_rank, example_images
+from minitf.ops.images.layout import as_images, check_rank, example_images, fill_by_pieces
 from minitf.ops.images.pixels import as_floats, convert_image_dtype, like
 from minitf.ops.math import pow, reduce_mean, reduce_sum
 
@@ -158,14 +159,22 @@ class AdjustContrastv2(Op):
     def kernel(self, images: Array, factor: Array) -> Array:
         check_rank(images.shape[factor.ndim :])
         *batch, height, width, channels = images.shape
-        lines = np.ascontiguousarray(images, np.promote_types(images.dtype, np.float32))
-        lines = lines.reshape(*batch, height, width * channels)
-        totals = lines.sum(-2).reshape(*batch, width, channels).sum(-2)
-        means = np.tile(totals / (height * width), width)[..., np.newaxis, :]
-        result = lines - means
-        result *= factor.reshape(factor.shape + (1,) * (lines.ndim - factor.ndim))
-        result += means
-        return result.reshape(images.shape).astype(images.dtype, copy=False)
+        result = np.empty(images.shape, np.promote_types(images.dtype, np.float32))
+        count = math.prod(batch)
+        lines, into = (x.reshape(count, height, width * channels) for x in (images, result))
+        factors = factor.repeat(count // factor.size).reshape(count, 1, 1)
+
+        def fill(run: slice) -> None:
+            piece = into[run]
+            piece[...] = lines[run]
+            totals = piece.sum(1).reshape(len(piece), width, channels).sum(1)
+            means = np.tile(totals / (height * width), width)[:, np.newaxis]
+            piece -= means
+            piece *= factors[run]
+            piece += means
+
+        fill_by_pieces(fill, count, height * width * channels)
+        return result.astype(images.dtype, copy=False)
 
     def infer(self, images: Tensor, factor: Tensor) -> TensorSpec:
         check_rank(images.shape.dims)

@@ -5,16 +5,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from minitf.core import dtypes
+from minitf.core import columns, dtypes
 from minitf.core.arrays import Array
 from minitf.core.dtypes import DType, as_dtype
 from minitf.core.missing import refuse_arguments
 from minitf.core.specs import TensorSpec
+from minitf.core.threads import CORES, map_on_threads
 from minitf.graph.examples import Draw, Example, OneOf
 from minitf.graph.op import Op
 from minitf.graph.scope import bad_type, bad_value
 from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.arrays.measuring import convert_sizes
+from minitf.ops.arrays.varying import Varying, check_budget
 from minitf.ops.conversion import convert_one, static_int
 from minitf.ops.elementwise import Elementwise, elementwise, per_item
 from minitf.ops.images.cropping import ExtractWindow
@@ -24,6 +26,7 @@ from minitf.ops.images.pixels import convert_image_dtype
 
 _FILE = TensorSpec((), dtypes.string)
 _CHANNELS = {"JPEG": (1, 3), "PNG": (1, 3, 4), "GIF": (3,), "BMP": (1, 3, 4)}
+_WORTH_A_THREAD = 4096  # Bytes in a file. On less, threads only queue for the GIL.
 _IS_FAST_DCT = {"": True, "INTEGER_FAST": True, "INTEGER_ACCURATE": False}
 
 
@@ -34,7 +37,7 @@ def _file(contents: Array) -> bytes:
 
 
 @dataclass(frozen=True)
-class DecodeImage(Op):
+class DecodeImage(Varying):
     channels: int  # 0 means as many as the file has.
     dtype: DType = dtypes.uint8
     frames: Literal["only", "first", "all"] = "only"  # "all" adds an axis for them.
@@ -51,6 +54,19 @@ class DecodeImage(Op):
         elif pixels.dtype != self.dtype.storage:
             pixels = pixels * np.uint16(256)
         return pixels[np.newaxis] if self.frames == "all" and pixels.ndim == 3 else pixels
+
+    def uneven_kernel(self, *inputs: Array) -> Array:
+        files, held = columns.to_rows(inputs[0]), 0
+
+        def decode(file: Array) -> Array:
+            nonlocal held
+            image = self.kernel(file)
+            held += image.nbytes
+            check_budget(len(files), held)
+            return image
+
+        is_large = columns.size_in_bytes(inputs[0]) > len(files) * _WORTH_A_THREAD
+        return columns.from_rows(map_on_threads(decode, files, CORES if is_large else 1))
 
     def _decode(self, data: bytes) -> Array:
         name = format_of(data)

@@ -1,18 +1,21 @@
 """What the image ops share: an image is [height, width, channels], after any batch axes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from minitf.core import dtypes
 from minitf.core.dtypes import DType
 from minitf.core.shapes import TensorShape
 from minitf.core.specs import TensorSpec
+from minitf.core.threads import map_on_threads
 from minitf.graph.examples import Draw
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays import shape
 from minitf.ops.arrays.measuring import convert_sizes
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_to_tensor
+
+_PIECE = 300_000  # Items. On fewer, threads only queue for the GIL.
 
 
 def check_rank(dims: Sequence[int | None] | None) -> None:
@@ -51,6 +54,12 @@ def with_size(images: Tensor, size: Sequence[int | None]) -> TensorShape:
     """The static shape of the images at another height and width."""
     check_rank(images.shape.dims)
     return images.shape[:-3] + size + images.shape[-1:]
+
+
+def fill_by_pieces(fill: Callable[[slice], None], count: int, items_each: int) -> None:
+    """Call `fill` on threads, for runs of the `count` images that fit in the cache."""
+    together = max(_PIECE // max(items_each, 1), 1)
+    map_on_threads(fill, [slice(first, first + together) for first in range(0, count, together)])
 
 
 def example_images(draw: Draw, among: Sequence[DType] = dtypes.NUMBERS) -> TensorSpec:

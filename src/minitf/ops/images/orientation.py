@@ -18,6 +18,7 @@ from minitf.ops.conversion import convert_indices, convert_to_tensor
 from minitf.ops.images.layout import as_images, check_rank, example_images, with_size
 
 HEIGHT, WIDTH = -3, -2
+_WORTH_A_LOOP = 20_000  # Items in an image.
 
 
 @dataclass(frozen=True)
@@ -29,22 +30,28 @@ class FlipImages(Op):
 
     def kernel(self, images: Array, chosen: Array) -> Array:
         check_rank(images.shape[chosen.ndim :])
+        result = np.empty(images.shape, images.dtype)
         if chosen.all():
-            return self._flipped(images)
-        # Copying is several times quicker than flipping, so only the chosen are flipped.
-        result = images.copy()
-        if chosen.any():
-            result[chosen] = self._flipped(images[chosen])
+            self._flip(images, result)
+        elif images.size > chosen.size * _WORTH_A_LOOP:
+            for place in np.ndindex(chosen.shape):
+                if chosen[place]:
+                    self._flip(images[place], result[place])
+                else:
+                    result[place] = images[place]
+        else:  # Copying is several times quicker than flipping, so only the chosen are flipped.
+            result[...], picked = images, images[chosen]
+            result[chosen] = self._flip(picked, np.empty(picked.shape, picked.dtype))
         return result
 
-    def _flipped(self, images: Array) -> Array:
+    def _flip(self, images: Array, out: Array) -> Array:
         view = np.flip(images, self.axis)
         if self.axis == HEIGHT or images.shape[-1] > 4:
-            return view.copy()
-        result = np.empty(images.shape, images.dtype)
-        for channel in range(images.shape[-1]):  # Or NumPy would start a loop for every pixel.
-            result[..., channel] = view[..., channel]
-        return result
+            out[...] = view
+        else:
+            for channel in range(images.shape[-1]):  # Or NumPy would start a loop for every pixel.
+                out[..., channel] = view[..., channel]
+        return out
 
     def infer(self, images: Tensor, chosen: Tensor) -> TensorSpec:
         check_rank(images.shape.dims)

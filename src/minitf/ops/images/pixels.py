@@ -1,19 +1,25 @@
 """The scale of pixel values, and statistics of whole images."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from minitf.core import dtypes
+from minitf.core.arrays import Array
 from minitf.core.dtypes import DType, as_dtype
+from minitf.core.specs import TensorSpec
+from minitf.graph.examples import Draw, Example
+from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays import shape
 from minitf.ops.casting import cast
-from minitf.ops.conversion import convert_to_tensor
-from minitf.ops.images.layout import as_images
-from minitf.ops.math import abs, clip_by_value, maximum, reduce_mean, reduce_prod, reduce_sum, sqrt
-from minitf.ops.math.powers import log, rsqrt, square
+from minitf.ops.conversion import convert_one, convert_to_tensor
+from minitf.ops.elementwise import Elementwise
+from minitf.ops.images.layout import as_images, check_rank, example_images, fill_by_pieces
+from minitf.ops.math import abs, maximum, reduce_mean, reduce_prod, reduce_sum, sqrt
+from minitf.ops.math.powers import log, square
 
 _IMAGE_AXES = (-3, -2, -1)
 
@@ -43,14 +49,33 @@ def convert_image_dtype(
 
 
 def _saturated(x: Tensor, dtype: DType) -> Tensor:
+    return SaturatePixels(dtype)(x)
+
+
+@dataclass(frozen=True)
+class SaturatePixels(Elementwise):
     """Cast to an integer dtype, with what is out of its range at the nearer end."""
-    low, high = max(int(x.dtype.min), dtype.min), min(int(x.dtype.max), dtype.max)
-    if int(rounded := x.dtype.storage.type(high)) > high:
-        high = int(np.nextafter(rounded, type(rounded)(0)))
-    ends = np.array([low, high], x.dtype.storage)
-    clipped = clip_by_value(x, ends[0], ends[1])
-    # Floats reach int32 several times quicker than any narrower dtype.
-    return cast(cast(clipped, dtypes.int32) if dtype.size < 4 else clipped, dtype)
+
+    dtype: DType
+    allocates = True
+
+    def kernel(self, x: Array) -> Array:
+        own = as_dtype(x.dtype)
+        low, high = max(int(own.min), self.dtype.min), min(int(own.max), self.dtype.max)
+        if int(rounded := x.dtype.type(high)) > high:
+            high = int(np.nextafter(rounded, x.dtype.type(0)))
+        clipped = x.clip(x.dtype.type(low), x.dtype.type(high))
+        # By way of int32, so that NaN gives the same wherever it stands.
+        return (clipped.astype(np.int32) if self.dtype.size < 4 else clipped).astype(
+            self.dtype.storage
+        )
+
+    def infer(self, x: Tensor) -> TensorSpec:
+        return TensorSpec(x.shape, self.dtype)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(draw.choice(dtypes.INTEGERS)), draw.spec(dtypes.NUMBERS)
 
 
 def as_floats(images: Tensor) -> Tensor:
@@ -62,13 +87,54 @@ def like(original: Tensor, adjusted: Tensor) -> Tensor:
     return convert_image_dtype(adjusted, original.dtype, saturate=True)
 
 
+class StandardizeImages(Op):
+    """Composed, its six passes over a batch of photos would each go out to main memory."""
+
+    allocates = True
+
+    def kernel(self, images: Array) -> Array:
+        check_rank(images.shape)
+        result = np.empty(images.shape, np.float32)
+        count, length = math.prod(images.shape[:-3]), math.prod(images.shape[-3:])
+        rows, into = images.reshape(count, length), result.reshape(count, length)
+
+        def fill(run: slice) -> None:
+            piece = into[run]
+            piece[...] = rows[run]
+            piece -= piece.sum(1, keepdims=True) / length
+            variance = np.square(piece).sum(1, keepdims=True) / length
+            piece /= np.sqrt(np.maximum(variance, 1 / np.float32(length)))
+
+        fill_by_pieces(fill, count, length)
+        return result
+
+    def infer(self, images: Tensor) -> TensorSpec:
+        check_rank(images.shape.dims)
+        return TensorSpec(images.shape, dtypes.float32)
+
+    def batch(self, batched: Batched, images: Tensor) -> Tensor:
+        return self(images)
+
+    def gradient(self, dy: Tensor, y: Tensor, images: Tensor) -> Gradients:
+        def mean(x: Tensor) -> Tensor:
+            return reduce_mean(x, _IMAGE_AXES, keepdims=True)
+
+        x = cast(images, dtypes.float32)
+        variance = mean(square(x - mean(x)))
+        least = 1 / cast(reduce_prod(shape(x)[-3:]), dtypes.float32)
+        through_variance = y * mean(dy * y) * cast(variance > least, dtypes.float32)
+        dx = (dy - mean(dy) - through_variance) / sqrt(maximum(variance, least))
+        return (cast(dx, images.dtype),)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(), example_images(draw)
+
+
 def per_image_standardization(image: Any) -> Tensor:
     """Each image in float32, with a mean of 0 and, unless it is nearly flat, a variance of 1."""
-    image = cast(as_images(image, any_batch_axes=True), dtypes.float32)
-    centred = image - reduce_mean(image, _IMAGE_AXES, keepdims=True)
-    deviation = sqrt(reduce_mean(square(centred), _IMAGE_AXES, keepdims=True))
-    least = rsqrt(cast(reduce_prod(shape(image)[-3:]), dtypes.float32))
-    return centred / maximum(deviation, least)
+    image = as_images(image, any_batch_axes=True)
+    return StandardizeImages()(convert_one("per_image_standardization", image, dtypes.NUMBERS))
 
 
 def psnr(a: Any, b: Any, max_val: Any, name: str | None = None) -> Tensor:
