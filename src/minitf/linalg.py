@@ -1,46 +1,63 @@
 """`tf.linalg`."""
 
 from minitf.core.missing import missing_names
-from minitf.ops.arrays.encoding import eye as eye
-from minitf.ops.math.contraction import (
-    cross as cross,
-    einsum as einsum,
-    matvec as matvec,
-    tensordot as tensordot,
-)
+from minitf.ops.arrays.encoding import eye
+from minitf.ops.math.contraction import cross, einsum, matvec, tensordot
 from minitf.ops.math.decompositions import (
-    cholesky as cholesky,
-    cholesky_solve as cholesky_solve,
-    eigh as eigh,
-    eigvalsh as eigvalsh,
-    logdet as logdet,
-    lstsq as lstsq,
-    matrix_rank as matrix_rank,
-    pinv as pinv,
-    svd as svd,
+    cholesky,
+    cholesky_solve,
+    eigh,
+    eigvalsh,
+    logdet,
+    lstsq,
+    matrix_rank,
+    pinv,
+    svd,
 )
 from minitf.ops.math.diagonals import (
-    adjoint as adjoint,
-    band_part as band_part,
-    diag as diag,
-    diag_part as diag_part,
-    matrix_transpose as matrix_transpose,
-    set_diag as set_diag,
-    trace as trace,
+    adjoint,
+    band_part,
+    diag,
+    diag_part,
+    matrix_transpose,
+    set_diag,
+    trace,
 )
-from minitf.ops.math.matrix_product import matmul as matmul
-from minitf.ops.math.norms import (
-    global_norm as global_norm,
-    l2_normalize as l2_normalize,
-    norm as norm,
-    normalize as normalize,
-)
-from minitf.ops.math.solving import (
-    det as det,
-    inv as inv,
-    slogdet as slogdet,
-    solve as solve,
-    triangular_solve as triangular_solve,
-)
+from minitf.ops.math.matrix_product import matmul
+from minitf.ops.math.norms import global_norm, l2_normalize, norm, normalize
+from minitf.ops.math.solving import det, inv, slogdet, solve, triangular_solve
 
+__all__ = [
+    "adjoint",
+    "band_part",
+    "cholesky",
+    "cholesky_solve",
+    "cross",
+    "det",
+    "diag",
+    "diag_part",
+    "eigh",
+    "eigvalsh",
+    "einsum",
+    "eye",
+    "global_norm",
+    "inv",
+    "l2_normalize",
+    "logdet",
+    "lstsq",
+    "matmul",
+    "matrix_rank",
+    "matrix_transpose",
+    "matvec",
+    "norm",
+    "normalize",
+    "pinv",
+    "set_diag",
+    "slogdet",
+    "solve",
+    "svd",
+    "tensordot",
+    "trace",
+    "triangular_solve",
+]
 __getattr__ = missing_names(__name__)
