@@ -100,3 +100,14 @@ def test_a_table_can_be_built_inside_the_function(tf):
         return tf.lookup.StaticHashTable(pairs, 0).lookup(word)
 
     assert list(tf.data.Dataset.from_tensor_slices(["b", "c"]).map(encode)) == [2, 0]
+
+
+def test_a_traced_function_encodes_batches_of_any_size(tf):
+    table = vocabulary(tf)
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.string)])
+    def encode(lines, unwanted):
+        return table.lookup(tf.strings.split(tf.strings.regex_replace(lines, unwanted, "")))
+
+    assert encode(["the sat!", ""], "!").to_list() == [[0, 2], []]
+    assert encode(["on 4a2"], r"\d").to_list() == [[3, 4]]
