@@ -8,7 +8,6 @@ from minitf.ops.math.decompositions import (
     cholesky_solve,
     eigh,
     eigvalsh,
-    logdet,
     lstsq,
     matrix_rank,
     pinv,
@@ -25,7 +24,7 @@ from minitf.ops.math.diagonals import (
 )
 from minitf.ops.math.matrix_product import matmul
 from minitf.ops.math.norms import global_norm, l2_normalize, norm, normalize
-from minitf.ops.math.solving import det, inv, slogdet, solve, triangular_solve
+from minitf.ops.math.solving import det, inv, logdet, slogdet, solve, triangular_solve
 
 __all__ = [
     "adjoint",

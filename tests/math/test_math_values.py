@@ -123,7 +123,7 @@ LINEAR_ALGEBRA = {
     "tf.linalg.matrix_transpose(cube)": cube.swapaxes(1, 2),
     "tf.linalg.inv(definite)": np.linalg.inv(definite),
     "tf.linalg.slogdet(-definite)": [f32(-1), f32(math.log(21.25))],
-    "[tf.linalg.det(definite), tf.linalg.logdet(definite)]": [f32(21.25), f32(math.log(21.25))],
+    "[tf.linalg.det(definite), tf.linalg.logdet(-definite)]": [f32(21.25), f32(math.log(21.25))],
     "tf.linalg.solve(definite, definite @ cube[0])": cube[0],
     "tf.linalg.cholesky_solve(tf.linalg.cholesky(definite), definite)": f32(np.eye(3)),
     "tf.linalg.eigvalsh(definite)": np.linalg.eigvalsh(definite),

@@ -22,9 +22,9 @@ from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_alike, convert_one
 from minitf.ops.math.arithmetic import divide_no_nan, reciprocal_no_nan
 from minitf.ops.math.comparison import maximum, where
-from minitf.ops.math.diagonals import band_part, diag, diag_part, matrix_transpose
+from minitf.ops.math.diagonals import band_part, diag, matrix_transpose
 from minitf.ops.math.matrix_product import matmul
-from minitf.ops.math.powers import log, square
+from minitf.ops.math.powers import square
 from minitf.ops.math.reductions import reduce_max, reduce_sum
 from minitf.ops.math.solving import (
     LAPACK_FLOATS,
@@ -135,11 +135,6 @@ def cholesky(input: Any, name: str | None = None) -> Tensor:
 def cholesky_solve(chol: Any, rhs: Any, name: str | None = None) -> Tensor:
     """`solve` for the matrix whose `cholesky` is given."""
     return triangular_solve(chol, triangular_solve(chol, rhs), adjoint=True)
-
-
-def logdet(matrix: Any, name: str | None = None) -> Tensor:
-    """The logarithm of the determinant of each symmetric, positive definite matrix."""
-    return 2 * reduce_sum(log(diag_part(cholesky(matrix))), -1)
 
 
 def eigh(tensor: Any, name: str | None = None) -> tuple[Tensor, Tensor]:

@@ -124,6 +124,11 @@ def slogdet(input: Any, name: str | None = None) -> SignedLog:
     return SignedLog(*LogMatrixDeterminant().apply(convert_one("slogdet", input, LAPACK_FLOATS)))
 
 
+def logdet(matrix: Any, name: str | None = None) -> Tensor:
+    """The logarithm of the absolute value of each determinant."""
+    return slogdet(matrix).log_abs_determinant
+
+
 def solve(matrix: Any, rhs: Any, adjoint: bool = False, name: str | None = None) -> Tensor:
     """The x for which matrix @ x is rhs. `adjoint` transposes the matrix first."""
     a, b = convert_alike("MatrixSolve", (matrix, rhs), LAPACK_FLOATS)
