@@ -57,7 +57,7 @@ def taps(method: str, antialias: bool, old: int, new: int) -> Taps:
         weights = np.where(is_whole, 1, np.maximum(overlap, 0) / scale)
     elif method == "bilinear" and not antialias:
         places = np.array([np.floor(centres - 0.5), np.ceil(centres - 0.5)])
-        share = centres - 0.5 - places[0]
+        share = (centres - 0.5 - places[0]) * (places[0] >= 0) * (places[1] < old)
         weights = np.array([1 - share, share])
     elif method == "bicubic" and not antialias:  # TensorFlow looks these weights up in a table.
         places, weights = _filtered(method, np.rint(centres * 1024) / 1024, 1, old)
@@ -109,7 +109,9 @@ def resample(images: Array, method: str, antialias: bool, out: Array) -> None:
             if method == "nearest":
                 target[...] = piece.take(band_down.places[0], 1).take(across.places[0], 2)
             elif method == "bilinear" and not antialias:
-                _interpolate(_interpolate(piece, across, 2), band_down, 1, target)
+                narrowed = _between(*_neighbours(piece, across, channels), across.weights[1])
+                above, below = (narrowed.take(places, 1) for places in band_down.places)
+                _between(above, below, band_down.weights[1], target)
             elif height > into.shape[1]:  # Gathering across is the slow part: do it on fewer rows.
                 _weighted_sum(_weighted_sum(piece, band_down, 1), across, 2, target)
             else:
@@ -136,12 +138,24 @@ def _gathered(lines: Array, places: Array, axis: int) -> Array:
     return lines.take(places, axis).astype(np.float32, copy=False)
 
 
-def _interpolate(lines: Array, taps: Taps, axis: int, out: Array | None = None) -> Array:
-    """Mix as `a + (b - a) * share`, which rounds exactly as TensorFlow does."""
-    start, step = _gathered(lines, taps.places[0], axis), _gathered(lines, taps.places[1], axis)
-    step -= start
-    step *= taps.weights[1]
-    return np.add(start, step, out=step if out is None else out)
+def _neighbours(lines: Array, across: Taps, channels: int) -> tuple[Array, Array]:
+    """The pixels to the left and to the right of each new one."""
+    left, right = across.places
+    if lines.dtype != np.uint8 or lines.shape[2] > 2 * len(left):
+        return _gathered(lines, left, 2), _gathered(lines, right, 2)
+    # Gathering costs the same for two bytes as for one, so each takes its right neighbour along.
+    pairs = lines.astype(np.uint16, "C")
+    flat = pairs.reshape(-1)
+    flat[:-channels] |= flat[channels:] << 8
+    pairs = pairs.take(left, 2)
+    return (pairs & 255).astype(np.float32), (pairs >> 8).astype(np.float32)
+
+
+def _between(start: Array, end: Array, share: Array, out: Array | None = None) -> Array:
+    """`start + (end - start) * share`, which rounds just as TensorFlow does. Overwrites `end`."""
+    end -= start
+    end *= share
+    return np.add(start, end, out=end if out is None else out)
 
 
 def _weighted_sum(lines: Array, taps: Taps, axis: int, out: Array | None = None) -> Array:
