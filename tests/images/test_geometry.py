@@ -105,3 +105,19 @@ def test_crops_pads_and_turns(tf, images):
 def test_impossible_requests_are_refused(tf, function, arguments):
     with pytest.raises(ValueError):
         getattr(tf.image, function)(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "shape"),
+    [
+        ("random_crop", ([2, 3, 3],), [2, 3, 3]),
+        ("resize_with_crop_or_pad", (2, 9), [2, 9, None]),
+        ("resize_with_pad", (9, 9), [9, 9, None]),
+    ],
+)
+def test_the_target_size_is_static_even_where_the_rank_is_not(tf, function, arguments, shape):
+    spec = tf.TensorSpec(None, tf.uint8)
+    dataset = tf.data.Dataset.from_generator(lambda: [IMAGE], output_signature=spec)
+    dataset = dataset.map(lambda image: getattr(tf.image, function)(image, *arguments))
+    assert dataset.element_spec.shape.as_list() == shape
+    assert next(iter(dataset)).shape == (*shape[:2], 3)

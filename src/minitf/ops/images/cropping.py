@@ -15,7 +15,7 @@ from minitf.ops.arrays import shape
 from minitf.ops.arrays.varying import Varying, check_budget
 from minitf.ops.arrays.windows import cut_windows
 from minitf.ops.casting import cast
-from minitf.ops.images.layout import as_images, example_images, pair, size_of
+from minitf.ops.images.layout import as_images, as_ranked_images, example_images, pair, size_of
 from minitf.ops.math import abs, sign
 
 
@@ -76,6 +76,8 @@ class ExtractWindow(Varying):
 
     def infer(self, x: Tensor, start: Tensor, size: Tensor) -> TensorSpec:
         sizes = static_shape(size)
+        if sizes is not None and not self.kept_axes:
+            return TensorSpec(sizes, x.dtype)
         if sizes is None or x.shape.rank is None:
             return TensorSpec(x.shape.rank and [None] * x.shape.rank, x.dtype)
         axes = self._axes(x.shape.rank, len(sizes))
@@ -116,7 +118,7 @@ def crop_to_bounding_box(
 ) -> Tensor:
     """The part of each image that has this top left corner and size."""
     start, size = pair(offset_height, offset_width), pair(target_height, target_width)
-    return _window(ExtractWindow("crop"), as_images(image), start, size)
+    return _window(ExtractWindow("crop"), as_ranked_images(image), start, size)
 
 
 def pad_to_bounding_box(
@@ -124,12 +126,12 @@ def pad_to_bounding_box(
 ) -> Tensor:
     """Each image on a larger canvas of zeros, with its top left corner at the offset."""
     start, size = -pair(offset_height, offset_width), pair(target_height, target_width)
-    return _window(ExtractWindow("pad"), as_images(image), start, size)
+    return _window(ExtractWindow("pad"), as_ranked_images(image), start, size)
 
 
 def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -> Tensor:
     """Each image at the target size, about its centre: cut where larger, padded where smaller."""
-    image, size = as_images(image), pair(target_height, target_width)
+    image, size = as_ranked_images(image), pair(target_height, target_width)
     excess = size_of(image) - size
     return _window(ExtractWindow(), image, abs(excess) // 2 * sign(excess), size)
 

@@ -10,7 +10,7 @@ from minitf.core.specs import TensorSpec
 from minitf.core.threads import map_on_threads
 from minitf.graph.examples import Draw
 from minitf.graph.tensor import Tensor
-from minitf.ops.arrays import shape
+from minitf.ops.arrays import ensure_shape, shape
 from minitf.ops.arrays.measuring import convert_sizes
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_to_tensor
@@ -34,6 +34,12 @@ def as_images(value: Any, any_batch_axes: bool = False) -> Tensor:
     if dims is not None and len(dims) > 4 and not any_batch_axes:
         raise ValueError(f"Expected an image or one batch of them, but got the shape {list(dims)}.")
     return images
+
+
+def as_ranked_images(value: Any) -> Tensor:
+    """`as_images`, but what has no known rank must be one image, as TensorFlow's crops assume."""
+    images = as_images(value)
+    return ensure_shape(images, [None] * 3) if images.shape.rank is None else images
 
 
 def size_of(images: Tensor) -> Tensor:

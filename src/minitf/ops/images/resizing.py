@@ -20,7 +20,15 @@ from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_one, convert_to_tensor
 from minitf.ops.images import resampling
 from minitf.ops.images.cropping import ExtractWindow
-from minitf.ops.images.layout import as_images, check_rank, example_images, pair, size_of, with_size
+from minitf.ops.images.layout import (
+    as_images,
+    as_ranked_images,
+    check_rank,
+    example_images,
+    pair,
+    size_of,
+    with_size,
+)
 from minitf.ops.math import floor, maximum, reduce_max, reduce_min, round
 
 _WORTH_A_THREAD = 50_000  # Items of output. On less, threads only queue for the GIL.
@@ -187,7 +195,7 @@ def resize_with_pad(
     antialias: bool = False,
 ) -> Tensor:
     """Each image scaled to fit the target without distortion, and centred on zeros."""
-    image, size = as_images(image), pair(target_height, target_width)
+    image, size = as_ranked_images(image), pair(target_height, target_width)
     if (known := static_value(size)) is not None and known.min() < 1:
         raise ValueError(f"The target size must be positive, not {known.tolist()}.")
     old, target = cast(size_of(image), dtypes.float32), cast(size, dtypes.float32)
