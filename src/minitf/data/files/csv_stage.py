@@ -8,7 +8,7 @@ import numpy as np
 from minitf.core.errors import InvalidArgumentError
 from minitf.core.specs import TensorSpec
 from minitf.data.chunks import END, Chunk, Failure
-from minitf.data.cursor import CHUNK_BYTES, Cursor
+from minitf.data.cursor import Cursor
 from minitf.data.files.stages import FilePlace, FileStage
 from minitf.graph.tensor import Tensor
 from minitf.ops.files.lines import begin_text
@@ -68,7 +68,7 @@ class CSVDataset(FileStage):
         skipped = 0
         while skipped < count and not cursor.pending:
             take = functools.partial(self.take, unwanted=count - skipped)
-            if (chunk := self.on_file(cursor, take, CHUNK_BYTES)) is END:
+            if (chunk := self.on_file(cursor, take)) is END:
                 break
             passed = min(len(chunk), count - skipped, *chunk.faults())
             skipped += passed
@@ -81,5 +81,7 @@ def _header_advice(row: int) -> str:
     if row >= _MOST_HEADER_ROWS:
         return ""
     if row:
-        return f" If this is the header, with a title above it, set header={row + 1}."
+        return (
+            f" If the data starts below this row, after a title and header, set header={row + 1}."
+        )
     return " If this is the header, set header=True; if it is a title above one, header=2."

@@ -21,6 +21,7 @@ from minitf.ops.text.numbers import NotANumberError, parse_numbers
 
 _BLOCK_BYTES = 2**14
 _ROWS_AT_ONCE = 4096
+_NAMES_ADVICE = " If there is a title above the header, set header=2 or more."
 Row = tuple[str, bytes]  # Where it is, and its text.
 
 
@@ -72,6 +73,8 @@ class Survey:
                 )
             if doubts_header and (is_wider or header.startswith(b"sep=")):
                 raise ValueError(f"{where}: the first row has only one name.{TITLE_ADVICE}")
+        if doubts_header and names.count(b"") > 1:
+            raise ValueError(f"{where}: the first row has several empty names.{TITLE_ADVICE}")
         return names
 
     def column_types(
@@ -86,7 +89,7 @@ class Survey:
             columns, problems = every.parse(texts, [as_array(b"")] * width)
             if problems and not ignore_errors:
                 index, problem = min(problems.items())
-                why = explained(every, texts[index], problem, "")
+                why = explained(every, texts[index], problem, _NAMES_ADVICE * (index < 3))
                 raise BadArgumentError(f"{block[index][0]}, column {problem.column + 1}: {why}")
             found = [
                 _widened(dtype, filter(None, columns[column].tolist()))

@@ -58,13 +58,13 @@ class FileStage(DatasetOp):
         raise NotImplementedError
 
     def read(self, cursor: Cursor, need: int, room: int) -> Chunk:
-        return self.on_file(cursor, self.take, int(room * cursor.element_bytes))
+        return self.on_file(cursor, self.take)
 
-    def on_file(self, cursor: Cursor, take: Any, wanted_bytes: int) -> Chunk:
+    def on_file(self, cursor: Cursor, take: Any) -> Chunk:
         place, names = cursor.state, self.filenames.array
         if place.file >= names.size:
             return END
-        size = max(_FIRST_BLOCK, min(wanted_bytes, CHUNK_BYTES, 8 * place.offset))
+        size = max(_FIRST_BLOCK, min(CHUNK_BYTES, 8 * place.offset))
         try:
             if cursor.scratch is None:
                 compression = compression_named(self.compression_type.array.tolist())

@@ -15,9 +15,8 @@ from minitf.graph.tensor import EagerTensor, Tensor
 from minitf.ops.composite import runs
 from minitf.ops.records import layouts
 from minitf.ops.records.layouts import Layout, Leading, StepsLayout
-from minitf.ops.records.lists import step_lists
 from minitf.ops.records.messages import message_class
-from minitf.ops.records.wire import find_lists
+from minitf.ops.records.wire import find_lists, find_steps
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class ParseExample(Op):
         for has_steps in (False, True):
             if own := [each for each in self.layouts if isinstance(each, StepsLayout) == has_steps]:
                 wanted = [(layout.key, layout.dtype) for layout in own]
-                lists = step_lists(records, wanted) if has_steps else find_lists(records, wanted)
+                lists = find_steps(records, wanted) if has_steps else find_lists(records, wanted)
                 found.update(zip(own, lists, strict=True))
         return [found[layout] for layout in self.layouts]
 

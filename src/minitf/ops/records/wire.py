@@ -5,16 +5,17 @@ number. Only the layout that protobuf's own writers produce is understood here. 
 valid or not, sends the chunk to `lists.py`.
 """
 
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from minitf.core import dtypes
-from minitf.core.arrays import Array, objects
+from minitf.core.arrays import Array
 from minitf.core.dtypes import DType
 from minitf.ops.composite import runs
 from minitf.ops.files import spans
-from minitf.ops.records.lists import Lists, Wanted, feature_lists
+from minitf.ops.records.lists import Lists, Wanted, feature_lists, step_lists
 
 _FEW = 32  # Below this many records, protobuf is quicker.
 # The tags of fields 1, 2 and 3 when a length follows them.
@@ -28,53 +29,80 @@ class UnusualLayoutError(Exception):
 
 
 def find_lists(records: Sequence[bytes], wanted: Wanted) -> list[Lists]:
-    """Each wanted feature of the Examples, by the quickest way."""
+    """`lists.feature_lists`, by the quickest way."""
     if len(records) >= _FEW:
-        try:
-            return Wire(records).lists(wanted)
-        except UnusualLayoutError:
-            pass
+        with contextlib.suppress(UnusualLayoutError):
+            return Wire(records).feature_lists(wanted)
     return feature_lists(records, wanted)
 
 
+def find_steps(records: Sequence[bytes], wanted: Wanted) -> list[tuple[Lists, Lists]]:
+    """`lists.step_lists`, by the quickest way."""
+    if len(records) >= _FEW // 4:
+        with contextlib.suppress(UnusualLayoutError):
+            return Wire(records).step_lists(wanted)
+    return step_lists(records, wanted)
+
+
+def _all(condition: Array) -> bool:
+    return np.count_nonzero(condition) == len(condition)  # A fifth of the cost of `.all()`.
+
+
 def _require(condition: Array) -> None:
-    if not condition.all():
+    if not _all(condition):
         raise UnusualLayoutError
 
 
 class Wire:
-    """Records end to end. A message or a field's payload is a pair of arrays: starts and stops."""
+    """Records end to end. Messages, and fields' payloads, are two arrays: starts and stops."""
 
     def __init__(self, records: Sequence[bytes]) -> None:
-        self.text = b"".join(records) or b"\0"
+        self.text, self.count = b"".join(records) or b"\0", len(records)
         self.bytes = np.frombuffer(self.text, np.uint8)
-        self.splits = runs.splits_of(np.fromiter(map(len, records), np.int64, len(records)))
+        sizes = np.fromiter(map(len, records), np.int64, len(records))
+        ends = sizes.cumsum()
+        # For fields 1 and 2, which records have it, and where. Only a SequenceExample has both.
+        self.maps, starts = {}, ends - sizes
+        for tag in (_FIRST, _SECOND):
+            owners = ((starts < ends) & (self.bytes.take(starts, mode="clip") == tag)).nonzero()[0]
+            payloads, stops = self.field(tag, starts[owners], ends[owners])
+            self.maps[tag], starts[owners] = (owners, payloads, stops), stops
+        _require(starts == ends)
 
-    def lists(self, wanted: Wanted) -> list[Lists]:
-        count = len(self.splits) - 1
-        owners = np.flatnonzero(np.diff(self.splits))
-        ends = self.splits[owners + 1]
-        starts, stops = self.field(_FIRST, self.splits[owners], ends)
-        if (has_more := stops < ends).any():  # The feature lists of a SequenceExample.
-            self.last_field(_SECOND, stops[has_more], ends[has_more])
+    def feature_lists(self, wanted: Wanted) -> list[Lists]:
+        found = zip(wanted, self.look_up(_FIRST, wanted), strict=True)
+        return [self.feature(dtype, starts, stops) for (_, dtype), (starts, stops) in found]
 
-        messages, starts, stops = self.repeated_field(starts, stops)
+    def step_lists(self, wanted: Wanted) -> list[tuple[Lists, Lists]]:
+        found = []
+        for (_, dtype), (starts, stops) in zip(wanted, self.look_up(_SECOND, wanted), strict=True):
+            lengths, *features = self.items_in_order(starts, stops)
+            steps = self.feature(dtype, *features)
+            found.append((steps, Lists(steps.counts, lengths, stops > 0)))
+        return found
+
+    def look_up(self, tag: int, wanted: Wanted) -> list[Array]:
+        """Where the map of each record has each key's value, or zeros if it has none."""
+        owners, starts, stops = self.maps[tag]
+        maps, starts, stops = self.repeated_field(starts, stops)
         key_starts, key_stops = self.field(_FIRST, starts, stops)
         starts, stops = self.last_field(_SECOND, key_stops, stops)
 
         keys = list(dict.fromkeys(key for key, _ in wanted))
-        # Where each record has each key's Feature. The last of a repeated key wins, as in a map.
-        places = np.zeros((2, len(keys) + 1, count), np.int64)
-        which, records = self.key_numbers(keys, key_starts, key_stops), owners[messages]
-        places[0, which, records], places[1, which, records] = starts, stops
-        return [self.feature(dtype, *places[:, keys.index(key)]) for key, dtype in wanted]
+        # Other keys go in a spare last row. Of a repeated key the last wins, as in protobuf.
+        places = np.zeros((2, len(keys) + 1, self.count), np.int64)
+        cells = self.key_numbers(keys, key_starts, key_stops) * self.count + owners[maps]
+        places[0].ravel()[cells], places[1].ravel()[cells] = starts, stops
+        return [places[:, keys.index(key)] for key, _ in wanted]
 
     def field(self, tag: int, starts: Array, limits: Array) -> tuple[Array, Array]:
         """The payloads of the fields that begin at `starts`."""
+        if not len(starts):
+            return starts, limits
         _require(self.bytes.take(starts, mode="clip") == tag)
         sizes = self.bytes.take(starts + 1, mode="clip").astype(np.int64)
         starts, shift = starts + 2, 7
-        while (goes_on := sizes >> shift).any():
+        while np.count_nonzero(goes_on := sizes >> shift):
             if shift == 28:
                 raise UnusualLayoutError
             # The next byte takes the place of the bit that announced it.
@@ -96,23 +124,31 @@ class Wire:
         items: list[tuple[Array, Array, Array]] = []
         messages, count = np.arange(len(starts)), 0
         while True:
-            if not (has_more := starts < limits).all():
+            if not _all(has_more := starts < limits):
                 messages, starts, limits = messages[has_more], starts[has_more], limits[has_more]
+            if len(items) == 1 and not len(messages):
+                return items[0]
             if items and not len(messages):
                 owners, starts, stops = map(np.concatenate, zip(*items, strict=True))
                 return owners, starts, stops
             payloads, starts = self.field(_FIRST, starts, limits)
             items.append((messages, payloads, starts))
             count += len(messages)
-            if len(items) > 2 * _FEW + count // _FEW:  # A few long records hold up the rest.
+            if len(items) > 2 * _FEW + count // 8:  # A few long records hold up the rest.
                 raise UnusualLayoutError
+
+    def items_in_order(self, starts: Array, limits: Array) -> tuple[Array, Array, Array]:
+        """How many items of field 1 each message has, and their payloads, message by message."""
+        messages, payloads, stops = self.repeated_field(starts, limits)
+        order = messages.argsort(kind="stable")
+        return np.bincount(messages, minlength=len(starts)), payloads[order], stops[order]
 
     def key_numbers(self, keys: Sequence[str], starts: Array, stops: Array) -> Array:
         """The index in `keys` of each entry's key, or -1."""
         encoded, sizes = [key.encode() for key in keys], stops - starts
         numbers = np.full(len(starts), -1)
         for size in set(map(len, encoded)):
-            entries = np.flatnonzero(sizes == size)
+            entries = (sizes == size).nonzero()[0]
             known = sorted((key, number) for number, key in enumerate(encoded) if len(key) == size)
             if not size:
                 numbers[entries] = known[0][1]
@@ -125,24 +161,17 @@ class Wire:
 
     def feature(self, dtype: DType, starts: Array, stops: Array) -> Lists:
         is_present, counts = starts < stops, np.zeros(len(starts), np.int64)
-        records = np.flatnonzero(is_present)
+        records = is_present.nonzero()[0]
         starts, stops = self.last_field(_LIST_TAGS[dtype], starts[records], stops[records])
         if dtype is dtypes.string:
-            values, counts[records] = self.strings(starts, stops)
-            return Lists(values, counts, is_present)
+            counts[records], starts, stops = self.items_in_order(starts, stops)
+            return Lists(spans.cut(self.text, starts, stops), counts, is_present)
         has_values = starts < stops
         starts, stops = self.last_field(_FIRST, starts[has_values], stops[has_values])
         decode = _floats if dtype is dtypes.float32 else _varints
         packed = spans.joined(self.text, starts, stops)
         values, counts[records[has_values]] = decode(packed, stops - starts)
         return Lists(values, counts, is_present)
-
-    def strings(self, starts: Array, stops: Array) -> tuple[Array, Array]:
-        count = len(starts)
-        owners, starts, stops = self.repeated_field(starts, stops)
-        order = np.argsort(owners, kind="stable")
-        values = objects(spans.cut(self.text, starts[order], stops[order]))
-        return values, np.bincount(owners, minlength=count)
 
 
 def _floats(packed: Array, sizes: Array) -> tuple[Array, Array]:
@@ -151,7 +180,7 @@ def _floats(packed: Array, sizes: Array) -> tuple[Array, Array]:
 
 
 def _varints(packed: Array, sizes: Array) -> tuple[Array, Array]:
-    if (is_last := packed < _MORE).all():
+    if _all(is_last := packed < _MORE):
         return packed.astype(np.int64), sizes
     splits = runs.splits_of(sizes)
     _require(is_last[splits[1:][sizes > 0] - 1])

@@ -14,7 +14,7 @@ TITLE_ADVICE = (
 _DELIMITERS = [b",", b";", b"\t", b"|"]
 _MISSING = re.compile(rb"n/?a|#n/a|null|none|nil|missing|\\N|[-?.]+", re.IGNORECASE)
 _LOCAL_NUMBER = re.compile(rb"\W*\d[\d.]*(?:[,' ]\d[\d.]*)+\W*")
-_NUMBER = re.compile(rb"\s*[-+]?\.?\d[\d.,e+-]*\s*", re.IGNORECASE)
+_NUMBER = re.compile(rb"\s*[-+]?\.?\d[\d.]*(?:e[-+]?\d+)?\s*", re.IGNORECASE)
 
 
 def delimiter_advice(row: bytes, dialect: Dialect, fits: Callable[[int], bool]) -> str:
@@ -41,8 +41,11 @@ def _advice(table: Table, row: bytes, column: int, header_advice: str) -> str:
     if dialect.split(row)[1]:
         return delimiter_advice(row, dialect, table.fits)
     if not table.fits(len(values)):
-        is_title = len(values) == 1
-        return delimiter_advice(row, dialect, table.fits) or header_advice * is_title
+        if advice := delimiter_advice(row, dialect, table.fits):
+            return advice
+        if len(values) > table.columns[-1] and not values[-1]:
+            return " The row ends in a separator, which makes an empty column: select the others."
+        return "" if any(map(_NUMBER.fullmatch, values)) else header_advice
     value = values[column]
     if value in (b"", dialect.na_value):
         return " Give the column a default if it may be empty."
@@ -51,7 +54,7 @@ def _advice(table: Table, row: bytes, column: int, header_advice: str) -> str:
     if advice := delimiter_advice(row, dialect, lambda count: count > len(values)):
         return advice
     if _LOCAL_NUMBER.fullmatch(value):
-        return " Numbers need a decimal point and no grouping: or read the column as strings."
+        return " Numbers need a decimal point and no grouping. Or read the column as strings."
     if _NUMBER.fullmatch(value):
         return " Give the column a default of a wider dtype, such as float64."
     return "" if any(map(_NUMBER.fullmatch, values)) else header_advice

@@ -1,7 +1,7 @@
 """The rows of a CSV file. A row is one line, unless it has line breaks inside quotes."""
 
-import itertools
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from minitf.ops.files.lines import peek_lines
@@ -10,6 +10,7 @@ from minitf.ops.tables.dialect import QUOTE, Dialect
 
 # A quote that stays open for longer is taken for a mistake, and its line alone fails.
 MOST_QUOTED_BYTES = 2**24
+_NEITHER_QUOTE_NOR_BREAK = bytes(set(range(256)) - set(b'"\r\n'))
 
 
 class Rows(NamedTuple):
@@ -24,7 +25,7 @@ def take_rows(stream: ByteStream, size: int, dialect: Dialect, ending: bytes, li
     texts, used = text.splitlines(), len(text)
     lines: Sequence[int] = range(line, line + len(texts))
     next_line = line + len(texts)
-    if dialect.has_quotes and QUOTE in text and any(t.count(QUOTE) % 2 for t in texts):
+    if dialect.has_quotes and QUOTE in text and _has_open_quotes(text):
         may_go_on = size < MOST_QUOTED_BYTES and len(stream.peek(size)) >= size
         (texts, lines, next_line), used = _joined(
             text, dialect, line, may_go_on or bool(stream.error)
@@ -34,9 +35,18 @@ def take_rows(stream: ByteStream, size: int, dialect: Dialect, ending: bytes, li
                 raise stream.cut_short()
             return take_rows(stream, min(size * 4, MOST_QUOTED_BYTES), dialect, ending, line)
     stream.advance(used)
-    if b"" in texts:
-        texts, lines = list(filter(None, texts)), list(itertools.compress(lines, texts))
+    filled = texts
+    if b" " in text and dialect.delimiter != b" " and any(map(bytes.isspace, texts)):
+        filled = [row.strip(b" ") for row in texts]
+    if not all(filled):
+        texts, lines = list(compress(texts, filled)), list(compress(lines, filled))
     return Rows(texts, lines, next_line)
+
+
+def _has_open_quotes(text: bytes) -> bool:
+    """Whether any line has an odd number of quotes."""
+    marks = text.translate(None, _NEITHER_QUOTE_NOR_BREAK)
+    return 2 * marks.count(QUOTE * 2) != marks.count(QUOTE)
 
 
 def _joined(text: bytes, dialect: Dialect, line: int, may_go_on: bool) -> tuple[Rows, int]:

@@ -1,7 +1,6 @@
 """Rows of CSV into typed columns, with what is wrong with each row that does not fit."""
 
 import itertools
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -143,14 +142,14 @@ class Table(Plain):
         if dtype is dtypes.string:
             strings = spans.cut(text, starts, stops)
             if self.dialect.has_quotes and QUOTE * 2 in text:
-                strings = list(map(operator.methodcaller("replace", QUOTE * 2, QUOTE), strings))
-            return objects(strings), []
+                strings = objects([each.replace(QUOTE * 2, QUOTE) for each in strings.tolist()])
+            return strings, []
         if len(starts) < _FEW:
             values, is_read = zeros([len(starts)], dtype), np.zeros(len(starts), bool)
         else:
             values, is_read = read_decimals(text, starts, stops - starts, dtype)
         rest, bad = np.flatnonzero(~(is_read | is_blank)), []
-        texts = spans.cut(text, starts[rest], stops[rest])
+        texts = spans.cut(text, starts[rest], stops[rest]).tolist()
         try:
             if texts:
                 values[rest] = parse_numbers(texts, dtype)
