@@ -76,10 +76,14 @@ print = print_
 newaxis = None
 half, double = float16, float64
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from minitf.storage.programs import load as load, save as save
+else:
 
     def __getattr__(name: str) -> Any:
         """Load a namespace such as `tf.image` when it is first used."""
+        if name in ("save", "load"):
+            return getattr(importlib.import_module("minitf.storage.programs"), name)
         if not name.startswith("_") and importlib.util.find_spec(f"minitf.{name}"):
             return importlib.import_module(f"minitf.{name}")
         return missing_names(__name__)(name)

@@ -1,9 +1,14 @@
-"""`tf.train`: the messages that records hold."""
+"""`tf.train`: checkpoints, and the messages that records hold."""
 
 from typing import Any
 
 from minitf.core.missing import missing_names
 from minitf.ops.records.messages import message_class
+from minitf.storage.checkpoints import (
+    Checkpoint,
+    CheckpointManager,
+    latest_checkpoint,
+)
 
 _MESSAGES = [
     "BytesList",
@@ -16,7 +21,7 @@ _MESSAGES = [
     "Int64List",
     "SequenceExample",
 ]
-__all__ = [*_MESSAGES]
+__all__ = ["Checkpoint", "CheckpointManager", "latest_checkpoint", *_MESSAGES]
 
 
 def __getattr__(name: str) -> Any:

@@ -34,6 +34,10 @@ class FailedPreconditionError(OpError):
     """Something that the op relies on does not hold."""
 
 
+class NotSavableError(FailedPreconditionError, ValueError):
+    """Something holds Python code or objects, which no file of minitf's can."""
+
+
 class OutOfRangeError(OpError):
     """An iterator was read past its end."""
 

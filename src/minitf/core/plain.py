@@ -1,6 +1,7 @@
 """Plain data: the classes that a file may hold. Loading builds these and nothing else."""
 
-from typing import Any
+import dataclasses
+from typing import Any, ClassVar
 
 CLASSES: dict[str, type["Plain"]] = {}
 
@@ -9,10 +10,17 @@ class Plain:
     """A dataclass that is saved as its name and its fields, so neither may change once released.
 
     A field holds None, a bool, number, str or bytes, a DType, shape, spec, array or eager tensor,
-    another Plain, or a tuple, list or dict of those.
+    another Plain, or a nest of those. One with `init=False` is not saved, and one with
+    `compare=False` is left out of fingerprints.
     """
 
     __slots__ = ()
+    has_identity: ClassVar[bool] = False  # Whether it changes, so that an equal one is not it.
+
+    def saved_fields(self) -> dict[str, Any]:
+        """The arguments that build it again. Those at their defaults are left out."""
+        values = ((f, getattr(self, f.name)) for f in dataclasses.fields(self) if f.init)  # type: ignore[arg-type]
+        return {field.name: value for field, value in values if value is not field.default}
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

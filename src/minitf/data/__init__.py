@@ -9,14 +9,11 @@ from minitf.data.files.readers import (
     FixedLengthRecordDataset,
     TextLineDataset,
     TFRecordDataset,
-    list_files,
 )
 from minitf.data.iterators import Iterator, IteratorSpec
 from minitf.data.options import Options
 from minitf.data.stages.applying import AUTOTUNE
 from minitf.data.streams import NumpyIterator
-
-Dataset.list_files = staticmethod(list_files)  # type: ignore[attr-defined]
 
 __all__ = [
     "AUTOTUNE",

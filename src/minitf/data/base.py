@@ -13,9 +13,9 @@ from minitf.core import dtypes, nest
 from minitf.core.plain import Plain
 from minitf.core.shapes import TensorShape, as_shape
 from minitf.core.specs import CompositeTensor, TensorSpec, TypeSpec
+from minitf.core.tasks import drive
 from minitf.data.bounds import ANY_LENGTH, INFINITE, INT64_MAX, Bounds
 from minitf.data.counting import counted, why_no_length
-from minitf.data.cursor import drive
 from minitf.data.dataset_op import Access, DatasetOp, OpaqueDataset
 from minitf.data.explain import explain
 from minitf.data.iterators import DatasetToSingleElement, Iterator, MakeIterator, OwnedIterator

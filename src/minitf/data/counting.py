@@ -5,8 +5,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from minitf.core.tasks import drive
 from minitf.data.bounds import ENDLESS, Bounds
-from minitf.data.cursor import MOST_ELEMENTS, drive
+from minitf.data.cursor import MOST_ELEMENTS
 from minitf.data.dataset_op import DatasetOp, OpaqueDataset, stages
 from minitf.data.optimizer import open_cursor
 from minitf.data.stages.combining import RepeatDataset
@@ -23,7 +24,7 @@ def counted(dataset: DatasetOp) -> DatasetOp:
         followers.append((stage, source))
         stage = source
     if not stage.bounds.is_exact and not _never_ends(stage):
-        stage = _standing_in(stage, Bounds.exactly(_count(stage)))
+        stage = _standing_in(stage, Bounds.exactly(count_up_to(stage)))
     for follower, source in reversed(followers):
         stage = _with_input(follower, source, stage)
     return stage
@@ -37,7 +38,7 @@ def _without_assumptions(dataset: DatasetOp) -> DatasetOp:
     for original in stages(dataset):
         stage = original.with_inputs([checked[source] for source in original.inputs])
         if isinstance(stage, RepeatDataset) and stage.count < 0 and stage.source.bounds.low == 0:
-            stage = stage if _count(stage.source, 1) else TakeDataset(stage.source, 0)
+            stage = stage if count_up_to(stage.source, 1) else TakeDataset(stage.source, 0)
         checked[original] = stage
     return checked[dataset]
 
@@ -71,7 +72,7 @@ def _never_ends(stage: DatasetOp) -> bool:
     return False
 
 
-def _count(dataset: DatasetOp, most: Any = math.inf) -> int:
+def count_up_to(dataset: DatasetOp, most: Any = math.inf) -> int:
     from tqdm import tqdm  # It takes 30 ms to load.
 
     count, quiet = 0, not sys.stderr.isatty()
@@ -88,7 +89,7 @@ def _skipping(dataset: DatasetOp, most: Any) -> Iterator[int]:
     cursor, step = open_cursor(dataset, peek=True), 1
     try:
         while cursor.taken < most:
-            yield (skipped := drive(cursor.skip(step)))
+            yield (skipped := drive(cursor.skip(step := min(step, most - cursor.taken))))
             if skipped < step:
                 if fault := drive(cursor.read(1, 1)):
                     raise fault.failures[0].exception()  # type: ignore[index]

@@ -1,11 +1,10 @@
-"""Cursors, which hold how far each stage has been read, and the loop that drives them."""
+"""Cursors, which hold how far each stage has been read."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from types import GeneratorType
 from typing import Any
 
 import numpy as np
@@ -13,32 +12,16 @@ import numpy as np
 from minitf.core import keys
 from minitf.core.arrays import Array
 from minitf.core.plain import Plain
+from minitf.core.tasks import Task
 from minitf.data.bounds import INT64_MAX
 from minitf.data.chunks import EMPTY, END, Chunk
-from minitf.data.dataset_op import Access, DatasetOp, Result, Task, stages
+from minitf.data.dataset_op import Access, DatasetOp, epochs_of
 from minitf.data.epochs import Epochs
 from minitf.transforms.row_loop import MOST_BYTES, row_bytes
 
 CHUNK_BYTES = 2**20  # What running ahead aims for: a chunk and its temporaries stay in cache.
 MOST_ELEMENTS = 2**16
 _GROWTH = 16
-
-
-def drive(task: Task[Result]) -> Result:
-    """Run a task, and every task that it yields, on a list instead of on Python's stack."""
-    waiting, result = [task], None
-    while waiting:
-        try:
-            request = waiting[-1].send(result)
-        except StopIteration as done:
-            waiting.pop()
-            result = done.value
-        else:
-            if type(request) is GeneratorType:
-                waiting.append(request)
-                request = None
-            result = request
-    return result  # type: ignore[return-value]
 
 
 class Stopped(BaseException):
@@ -60,9 +43,7 @@ class Run:
         self.is_stopped = False
         self.pausing = False
         self.background: list[Any] = []  # Weak references to whatever reads ahead.
-        random = stages(dataset, with_held=True) if dataset.traits.is_random else ()
-        drawn = (stage.epochs_drawn for stage in random)
-        self.epoch_keys = {epochs: epochs.next_key(peek) for epochs in drawn if epochs}
+        self.epoch_keys = {epochs: epochs.next_key(peek) for epochs in epochs_of(dataset)}
 
     def stop(self) -> None:
         self.is_stopped = True
@@ -81,6 +62,7 @@ class Cursor(Plain):
     has_jumped: bool = False  # It has skipped, and now reads by `gather`, leaving its inputs be.
     pending: list[Chunk] = field(default_factory=list)  # Made but not taken. The last is next.
     inputs: dict[int, Cursor] = field(default_factory=dict)
+    offset: int = 0  # The elements before its first, if it reads one piece of the whole.
     element_bytes: float = field(default=0, init=False)
     scratch: Any = field(default=None, init=False)  # For the stage, and not saved.
 
@@ -94,11 +76,18 @@ class Cursor(Plain):
             max(1, sum(map(row_bytes, specs))) if self.is_sized else CHUNK_BYTES / 4
         )
 
+    def saved_fields(self) -> dict[str, Any]:
+        if self.dataset.access is not Access.DIRECT:
+            return super().saved_fields()
+        # Its position says it all, so whatever it has made ahead need not be kept.
+        where = {"path": self.path, "position": self.taken, "has_jumped": self.taken > 0}
+        return {"dataset": self.dataset, "run": self.run, "state": self.dataset.start(), **where}
+
     def open(self, dataset: DatasetOp, *place: int) -> Cursor:
         """A new cursor within this one. `place` tells its random stages from those of the others."""
         is_keyed = place and dataset.traits.is_random
         path = int(keys.fold(self.path, *place)) if is_keyed else self.path
-        return Cursor(dataset, self.run, path, state=dataset.start())
+        return type(self)(dataset, self.run, path, state=dataset.start())
 
     def input(self, index: int) -> Cursor:
         if index not in self.inputs:
@@ -134,7 +123,7 @@ class Cursor(Plain):
     def read(self, need: int, room: int) -> Task[Chunk]:
         """From `need` to `room` elements. Fewer means that they are the last."""
         room = max(need, room)
-        parts, count = [], 0
+        parts, count = list[Chunk](), 0
         while count < need or (self.pending and not parts):
             if self.pending:
                 chunk = self.pending.pop()
@@ -211,9 +200,6 @@ def within_budget(need: int, room: int, element_bytes: float) -> tuple[int, int]
     return need, max(1, min(room, math.floor(CHUNK_BYTES / element_bytes)) // need) * need
 
 
-def _shares_randomness(dataset: DatasetOp, others: Any) -> bool:
-    def drawn(each: DatasetOp) -> set[Epochs]:
-        return {s.epochs_drawn for s in stages(each)} - {None} if each.traits.is_random else set()
-
-    own = drawn(dataset) if others else None
-    return bool(own) and any(not drawn(other).isdisjoint(own or ()) for other in others)
+def _shares_randomness(dataset: DatasetOp, others: Sequence[DatasetOp]) -> bool:
+    own = set(epochs_of(dataset)) if others else None
+    return bool(own) and any(not set(epochs_of(other)).isdisjoint(own or ()) for other in others)

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import functools
 import math
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from minitf.archive.fingerprint import Fingerprint
 from minitf.core import dtypes, nest
+from minitf.core.missing import refuse_arguments
 from minitf.core.specs import BatchableSpec, TensorSpec, TypeSpec
 from minitf.core.threads import CORES
 from minitf.data import recipes
 from minitf.data.base import DatasetBase, DatasetSpec
 from minitf.data.bounds import INFINITE, UNKNOWN, Bounds
 from minitf.data.counting import counted
+from minitf.data.distribute.splitting import split
+from minitf.data.distribute.stage import Cluster, DistributedDataset
 from minitf.data.elements import (
     as_arguments,
     as_element,
@@ -35,6 +40,7 @@ from minitf.data.stages import (
     sharding,
     shuffling,
     sources,
+    stored,
     windows,
 )
 from minitf.data.stages.applying import AUTOTUNE
@@ -43,9 +49,11 @@ from minitf.data.stages.generator import GeneratorDataset
 from minitf.data.stages.prefetching import PrefetchDataset
 from minitf.data.variants import integer
 from minitf.functions.structure import flat_specs, flat_tensors, joined, structure_of
-from minitf.graph.tensor import Tensor
+from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.composite import RaggedTensorSpec, box_tensors, dense_boxes_to_sparse
 from minitf.ops.conversion import constant, convert_to_tensor
+from minitf.ops.files.contents import MatchingFiles
+from minitf.ops.files.paths import as_names
 from minitf.ops.seeds import global_salt, stage_key
 
 Function = Callable[..., Any]
@@ -498,7 +506,61 @@ class Dataset(DatasetBase):
 
     def cache(self, filename: Any = "", name: Name = None) -> Dataset:
         """Keeps the first complete pass for all later ones, in memory or in a file."""
-        return self._then(CacheDataset)
+        if not (prefix := _path(filename)):
+            return self._then(CacheDataset)
+        return self._then(stored.FileCacheDataset, path=f"{prefix}.cache.mtf")
+
+    def snapshot(
+        self,
+        path: Any,
+        compression: str | None = "AUTO",
+        reader_func: Function | None = None,
+        shard_func: Function | None = None,
+        name: Name = None,
+    ) -> Dataset:
+        """A file cache in the folder `path`, named after the pipeline so that no other uses it."""
+        file = os.path.join(_path(path), f"{Fingerprint(self._stage, with_state=True).text}.mtf")
+        return _as_one_shard(
+            self._then(stored.FileCacheDataset, path=file, makes_folder=True), reader_func
+        )
+
+    def save(
+        self,
+        path: Any,
+        compression: str | None = None,
+        shard_func: Function | None = None,
+        checkpoint_args: Any = None,
+    ) -> None:
+        """Write the elements to the folder `path`, as one uncompressed shard, for `load`."""
+        refuse_arguments("Dataset.save", checkpoint_args=checkpoint_args is not None)
+        stored.save_elements(self._stage, self.element_spec, _path(path))
+
+    @staticmethod
+    def load(
+        path: Any,
+        element_spec: Any = None,
+        compression: str | None = None,
+        reader_func: Function | None = None,
+    ) -> Dataset:
+        """The elements that `save` wrote."""
+        structure, arguments = stored.saved_elements(_path(path), element_spec)
+        return _as_one_shard(
+            Dataset.from_op(stored.LoadDataset, structure, **arguments), reader_func
+        )
+
+    def distribute(self, client: Any = None) -> Dataset:
+        """Runs the pipeline so far on a Dask client's workers, or on a local cluster's."""
+        split(self._stage)
+        return self._then(DistributedDataset, cluster=Cluster.of(client))
+
+    @staticmethod
+    def list_files(
+        file_pattern: Any, shuffle: bool | None = None, seed: Any = None, name: Name = None
+    ) -> Dataset:
+        """The names that match any pattern, shuffled for each pass unless `shuffle=False`."""
+        names = MatchingFiles(must_match=True)(as_names(file_pattern, "file_pattern"))
+        dataset = Dataset.from_tensor_slices(names)
+        return dataset.shuffle(UNKNOWN, seed) if shuffle is None or shuffle else dataset
 
     def with_options(self, options: Options, name: Name = None) -> Dataset:
         """Sets options for the whole pipeline."""
@@ -530,6 +592,16 @@ def _seeding(seed: Any, each_iteration: bool) -> dict[str, Any]:
         "has_seed": True,
         "global_salt": global_salt(),
     }
+
+
+def _path(path: Any) -> str:
+    if isinstance(path, Tensor) and (known := static_value(path)) is not None:
+        path = known.item()
+    return os.fsdecode(path)
+
+
+def _as_one_shard(dataset: Dataset, reader_func: Function | None) -> Dataset:
+    return dataset if reader_func is None else reader_func(Dataset.from_tensors(dataset))
 
 
 def _shard(num_shards: Any, index: Any) -> dict[str, Any]:

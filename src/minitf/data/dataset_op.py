@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-from collections.abc import Generator, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, dataclass_transform
 
 from minitf.core import dtypes
 from minitf.core.arrays import Array, contents
 from minitf.core.errors import OpError
 from minitf.core.plain import Plain
 from minitf.core.specs import TensorSpec
+from minitf.core.tasks import Task as Task
 from minitf.data.bounds import ANY_LENGTH, BatchSizes, Bounds
 from minitf.data.chunks import END, Chunk
+from minitf.data.epochs import Epochs
 from minitf.graph.function_def import FunctionDef
 from minitf.graph.op import Effect
 from minitf.graph.tensor import EagerTensor
@@ -21,9 +23,6 @@ from minitf.graph.tensor import EagerTensor
 if TYPE_CHECKING:
     from minitf.data.cursor import Cursor
 
-Result = TypeVar("Result")
-# A task is a generator. It asks for another task's result by yielding it: see `cursor.drive`.
-Task: TypeAlias = Generator[Any, Any, Result]
 Reading: TypeAlias = Task[Chunk] | Chunk
 
 
@@ -221,6 +220,12 @@ def stages(dataset: DatasetOp, with_held: bool = False) -> Iterator[DatasetOp]:
         else:
             seen.add(source)
             path.append((source, iter([*source.inputs, *(source.held * with_held)])))
+
+
+def epochs_of(dataset: DatasetOp) -> list[Epochs]:
+    """Those of every random stage."""
+    random = stages(dataset, with_held=True) if dataset.traits.is_random else ()
+    return list(dict.fromkeys(each for stage in random if (each := stage.epochs_drawn)))
 
 
 class Passthrough(DatasetOp):

@@ -1,7 +1,7 @@
 """Where a random stage gets its key: from its seed, the epoch, and where in it the stage is."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from minitf.core import keys
 from minitf.core.arrays import Array
@@ -17,9 +17,10 @@ class Epochs(Plain):
     The optimizer's copies of the stage share it.
     """
 
-    key: Array  # A pair of words: see `ops/seeds.py`.
+    key: Array = field(compare=False)  # A pair of words: see `ops/seeds.py`.
     advances: bool = True
-    count: int = 0
+    count: int = field(default=0, compare=False)
+    has_identity = True
 
     def next_key(self, peek: bool = False) -> Array:
         with _counting:

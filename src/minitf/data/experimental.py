@@ -40,7 +40,7 @@ def pad_to_cardinality(cardinality: Any, mask_key: str = "valid") -> Transformat
     """For `apply`: add elements of zeros up to a length, and mark the real ones under a key."""
 
     def pad(dataset: Dataset) -> Dataset:
-        length, spec = int(dataset.cardinality()), dataset.element_spec  # type: ignore[call-overload]
+        length, spec = int(dataset.cardinality()), dataset.element_spec
         if not 0 <= length <= cardinality:
             raise ValueError(f"Cannot pad a dataset of cardinality {length} to {cardinality}.")
         if not isinstance(spec, Mapping):

@@ -62,7 +62,7 @@ class Iterator(CompositeTensor):
 class OwnedIterator(Stream, Iterator):
     """An iterator outside any graph."""
 
-    _leaves = staticmethod(tensor_leaves)  # type: ignore[assignment]
+    _leaves = staticmethod(tensor_leaves)
 
     @property
     def components(self) -> Sequence[Tensor]:

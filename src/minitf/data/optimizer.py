@@ -3,8 +3,9 @@
 import contextlib
 from collections.abc import Callable, Iterator
 
-from minitf.data.cursor import Cursor, Run, drive
-from minitf.data.dataset_op import DatasetOp, Task
+from minitf.core.tasks import Task, drive
+from minitf.data.cursor import Cursor, Run
+from minitf.data.dataset_op import DatasetOp
 from minitf.data.options import chunk_size, wants_optimizing
 from minitf.data.rewrites import REWRITES
 from minitf.graph.scope import init_scope

@@ -24,6 +24,7 @@ from minitf.graph.tensor import Tensor, static_value
 from minitf.ops import arrays, math
 from minitf.ops.casting import cast
 from minitf.ops.conversion import constant, convert_to_tensor, static_ints
+from minitf.ops.math.arithmetic import divide_no_nan
 
 if TYPE_CHECKING:
     from minitf.data.dataset import Dataset
@@ -225,7 +226,7 @@ def rejection_resample(
 
     def is_accepted(draw: Tensor, shares_and_pair: Any) -> Tensor:
         shares, (label, _) = shares_and_pair
-        ratios = math.divide_no_nan(target, shares)
+        ratios = divide_no_nan(target, shares)
         return _uniform(draw) * math.reduce_max(ratios) < arrays.gather(ratios, label)
 
     pairs = _on_elements(self, classify)

@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
+from minitf.data.bounds import UNKNOWN
 from minitf.data.dataset_op import Access, DatasetOp
 from minitf.data.stages.applying import AUTOTUNE, FunctionStage
 from minitf.data.stages.batching import BatchDataset, UnbatchDataset
@@ -20,7 +21,6 @@ from minitf.graph.function_def import FunctionDef, detached_graph, freeze
 from minitf.graph.op import Effect
 from minitf.graph.primitives import Placeholder
 from minitf.transforms.simplify import Simplifier, simplify
-from minitf.transforms.vectorise import vectorise
 
 
 def fuse_maps(stage: DatasetOp) -> DatasetOp | None:
@@ -77,9 +77,9 @@ def simplify_function(stage: DatasetOp) -> DatasetOp | None:
 
 def vectorise_function(stage: DatasetOp) -> DatasetOp | None:
     """Call a map's or a filter's function once for each chunk, not for each element."""
-    if isinstance(stage, MapDataset | FilterDataset) and not stage.vectorized:
+    if isinstance(stage, MapDataset | FilterDataset) and not stage.is_vectorised:
         if why_not_vectorised(stage) is None:
-            return stage.replace(vectorized=vectorise(stage.f, stage.batched_inputs))
+            return stage.replace(is_vectorised=True)
     return None
 
 
@@ -92,7 +92,7 @@ def why_not_vectorised(stage: FunctionStage) -> str | None:
         return f"{node.op.type} has effects, which must keep their order ({node.origin})"
     if not stage.fits:
         return "its elements may not suit its function"
-    return None if any(stage.batched_inputs) else "its elements have no tensors"
+    return None if stage.source.specs else "its elements have no tensors"
 
 
 def shuffle_indices(stage: DatasetOp) -> DatasetOp | None:
@@ -100,7 +100,7 @@ def shuffle_indices(stage: DatasetOp) -> DatasetOp | None:
     match stage:
         case ShuffleDataset(source=source) if (
             source.access is Access.DIRECT
-            and source.bounds.cardinality != -2
+            and source.bounds.cardinality != UNKNOWN
             and not source.traits.can_fail
             and not isinstance(source, CounterDataset)
         ):
@@ -136,7 +136,7 @@ def stack_windows(stage: DatasetOp) -> DatasetOp | None:
         return None
     if drops > window.drop_remainder and window.traits.can_fail:
         return None  # A failure in a short last window would go unseen.
-    arguments = window.arguments | {"drop_remainder": window.drop_remainder or drops}
+    arguments: Any = window.arguments | {"drop_remainder": window.drop_remainder or drops}
     return StackedWindowDataset(**arguments, components=components, output_specs=stage.specs)
 
 

@@ -12,10 +12,13 @@ import numpy as np
 from minitf.core import columns, nest
 from minitf.core.arrays import Array
 from minitf.core.specs import TensorSpec, TypeSpec
+from minitf.core.tasks import drive
+from minitf.data import resuming
 from minitf.data.chunks import EMPTY, Chunk
-from minitf.data.cursor import MOST_ELEMENTS, Cursor, drive
+from minitf.data.cursor import MOST_ELEMENTS, Cursor
 from minitf.data.dataset_op import DatasetOp
 from minitf.data.optimizer import open_cursor
+from minitf.data.stages.prefetching import paused
 from minitf.graph.scope import init_scope
 from minitf.graph.tensor import EagerTensor
 
@@ -72,11 +75,29 @@ class Stream:
         """What one place in the structure holds in each element."""
         raise NotImplementedError
 
-    def _give_back(self) -> None:
-        """Leave the cursor as the whole truth about where the stream is."""
-        untaken = len(list(self._ready))
-        self._cursor.unread(self._chunk[len(self._chunk) - untaken :])
-        self._chunk = EMPTY
+    def get_state(self) -> bytes:
+        """Where the iterator is, for `set_state` on one over the same pipeline, in any process."""
+        with self._lock, paused(self._cursor.run):
+            untaken = len(list(self._ready))
+            self._cursor.unread(self._chunk[len(self._chunk) - untaken :])
+            self._chunk, self._room = EMPTY, _FIRST_ROOM
+            return resuming.saved_state(self._dataset, self._cursor)
+
+    def set_state(self, state: bytes) -> None:
+        """Go on exactly as the iterator that gave the state would have, later epochs included."""
+        self.prepare_state(state)()
+
+    def prepare_state(self, state: bytes) -> Callable[[], None]:
+        """Check the state, and return the action that takes it up, which cannot fail."""
+        cursor, set_epochs = resuming.restored(self._dataset, state)
+
+        def resume() -> None:
+            with self._lock:
+                self._stop()
+                set_epochs()
+                self._use(cursor)
+
+        return resume
 
 
 Leaves = Callable[[TypeSpec, list[Array]], Iterable[Any]]
@@ -98,7 +119,7 @@ def _each(node: Any, unused: Iterator[Array], count: int, leaves: Leaves) -> Ite
     if type(node) is tuple:
         return zip(*parts.values(), strict=True)
     if type(node) is dict:
-        rows = zip(*map(parts.get, node), strict=True)  # type: ignore[arg-type]
+        rows = zip(*map(parts.get, node), strict=True)
         return map(dict, map(zip, itertools.repeat(tuple(node)), rows))
     rows = zip(*parts.values(), strict=True)
     return (nest.with_children(node, dict(zip(items, row, strict=True))) for row in rows)
@@ -129,7 +150,7 @@ def _read_only(array: Array) -> Array:
 class NumpyIterator(Stream):
     """Yields elements as read-only NumPy arrays, NumPy scalars and bytes."""
 
-    _leaves = staticmethod(numpy_leaves)  # type: ignore[assignment]
+    _leaves = staticmethod(numpy_leaves)
 
     def next(self) -> Any:
         return next(self)

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,7 +51,7 @@ class Case(ControlFlow):
 
     def infer(self, *inputs: Tensor) -> list[Any]:
         outputs = zip(*(branch.output_specs for branch in self.branches), strict=True)
-        return [functools.reduce(TensorSpec.join, specs) for specs in outputs]  # type: ignore[arg-type]
+        return [functools.reduce(TensorSpec.join, specs) for specs in outputs]
 
     def batch(self, batched: Batched, *inputs: Tensor) -> Sequence[Tensor]:
         branches = tuple(vectorise(branch, batched[1:]) for branch in self.branches)
@@ -111,7 +111,7 @@ class BatchedCase(Op):
 
 
 def select(
-    index: Tensor, branches: dict[str, Callable[[], Sequence[Any]]], names: Sequence[str]
+    index: Tensor, branches: Mapping[str, Callable[[], Sequence[Any]]], names: Sequence[str]
 ) -> list[Any]:
     """Trace each branch, which returns one value for each of `names`, and record the choice.
 

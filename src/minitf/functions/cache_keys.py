@@ -18,7 +18,7 @@ def as_argument(leaf: Any) -> Any:
     return convert_to_tensor(leaf) if isinstance(leaf, np.ndarray | np.generic) else leaf
 
 
-def cache_key(arguments: Any) -> Hashable:
+def cache_key(arguments: Any) -> Any:
     """The same for two nests exactly if they have the same specs and Python values."""
     if type(arguments) is EagerTensor:
         return arguments.dtype.name, arguments.array.shape

@@ -109,6 +109,9 @@ class ConcreteFunction:
         return list(self.traced.signature.captured)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.call_flat(self.flat_arguments(args, kwargs))
+
+    def flat_arguments(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Tensor]:
         expected = self.traced.signature.arguments
         given = dict(zip(expected, args, strict=False))
         if len(args) > len(expected) or not kwargs.keys() <= expected.keys() - given.keys():
@@ -118,7 +121,7 @@ class ConcreteFunction:
             )
         given |= kwargs
         tensors = (self._argument(name, structure, given) for name, structure in expected.items())
-        return self.call_flat(list(itertools.chain.from_iterable(tensors)))
+        return list(itertools.chain.from_iterable(tensors))
 
     def _argument(self, name: str, structure: Any, given: dict[str, Any]) -> list[Tensor]:
         what, tensors = f"The argument `{name}` of {self.name}", []

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from minitf.core import dtypes, nest
 from minitf.core.arrays import Array
-from minitf.core.specs import CompositeTensor, TensorSpec
+from minitf.core.specs import TensorSpec
 from minitf.functions.autograph import converted
 from minitf.functions.structure import as_values, flat_tensors
 from minitf.functions.tracing import Trace, name_of
@@ -21,10 +21,13 @@ from minitf.graph.scope import entered, executing_eagerly, scope
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays import ones_like, zeros_like
 from minitf.ops.batching import all_batched
+from minitf.ops.composite import RaggedTensor, SparseTensor
 from minitf.ops.conversion import convert_to_tensor
 from minitf.ops.variables import Variable, variables_among
 from minitf.transforms.backprop import backprop
 from minitf.transforms.differentiate import Tape
+
+_HAS_VALUES = (RaggedTensor, SparseTensor)
 
 
 class UnconnectedGradients(enum.StrEnum):
@@ -37,8 +40,8 @@ class UnconnectedGradients(enum.StrEnum):
 def _tracked(value: Any) -> Tensor:
     if isinstance(value, Variable):
         return value.handle
-    if isinstance(value, CompositeTensor) and hasattr(value, "with_values"):
-        return value.values  # type: ignore[attr-defined]
+    if isinstance(value, _HAS_VALUES):
+        return value.values
     if not isinstance(value, Tensor):
         raise ValueError(f"A tape works on tensors and Variables, not on {value!r}.")
     return value
@@ -124,7 +127,7 @@ def _seed(target: Any, given: Any) -> Tensor:
 def _shaped(source: Any, gradient: Tensor | None, wants_zeros: bool) -> Any:
     if gradient is None:
         return zeros_like(source) if wants_zeros else None
-    return source.with_values(gradient) if isinstance(source, CompositeTensor) else gradient
+    return source.with_values(gradient) if isinstance(source, _HAS_VALUES) else gradient
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,14 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from minitf.core import nest
 from minitf.ops.variables import Variable
+
+# By a module's id: what gives the attributes that it gets later their values from a checkpoint.
+AWAITED: dict[int, Callable[[str, Any], None]] = {}
 
 
 class Module:
@@ -14,6 +17,11 @@ class Module:
 
     def __init__(self, name: str | None = None) -> None:
         self._name = name
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if (restore := AWAITED.get(id(self))) is not None:
+            restore(name, value)
 
     @property
     def name(self) -> str:

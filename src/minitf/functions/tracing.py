@@ -26,7 +26,7 @@ class Signature(Plain):
 
 
 @dataclass(frozen=True, eq=False)
-class Traced:
+class Traced(Plain):
     function: FunctionDef
     signature: Signature
 

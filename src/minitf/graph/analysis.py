@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import networkx
 
@@ -22,3 +22,11 @@ def dataflow_graph(operations: Sequence[Operation]) -> networkx.DiGraph:
         for value, spec in zip(op.node.outputs, op.output_specs, strict=True):
             producers[value] = op.name, spec
     return graph
+
+
+def generations(nodes: Iterable[Any], edges: Iterable[tuple[Any, Any]]) -> list[list[Any]]:
+    """The nodes in layers, each in the first that comes after all that lead to it."""
+    graph = networkx.DiGraph()
+    graph.add_nodes_from(nodes)
+    graph.add_edges_from(edges)
+    return list(networkx.topological_generations(graph))

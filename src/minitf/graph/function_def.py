@@ -29,7 +29,7 @@ _NEVER_DROPPED = (Effect.CHECKS, Effect.CALLS_PYTHON, Effect.WRITES)
 class FunctionDef(NodeList, Plain):
     """Its inputs are its arguments, then what it captured, then, if it is `keyed`, a key."""
 
-    name: str
+    name: str = field(compare=False)
     nodes: tuple[Node, ...]
     specs: tuple[TensorSpec, ...]
     inputs: tuple[int, ...]

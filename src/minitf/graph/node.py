@@ -71,7 +71,7 @@ class Operation(NamedTuple):
         if type(value) is tuple:
             return tuple(map(self._by_name, value))
         is_function = any(value is function for function in self.node.op.functions)
-        return value.name if is_function else value
+        return value.name if is_function else getattr(value, "name_in_registry", value)
 
     def __repr__(self) -> str:
         return f"<tf.Operation {self.name!r} type={self.type}>"

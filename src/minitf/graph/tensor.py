@@ -26,6 +26,10 @@ class Operand:
     __array_priority__ = 100  # So that `array + tensor` is the tensor's to compute.
 
     if TYPE_CHECKING:
+
+        @property
+        def dtype(self) -> DType: ...
+
         Binary = Callable[["Operand", Any], "Tensor"]
         __add__: Binary
         __radd__: Binary
@@ -88,6 +92,7 @@ class Tensor(Operand):
 
     __slots__ = ()
     dtype: DType
+    device = "/job:localhost/replica:0/task:0/device:CPU:0"
 
     if TYPE_CHECKING:
 
@@ -99,6 +104,9 @@ class Tensor(Operand):
         def spec(self) -> TensorSpec: ...
         @property
         def known(self) -> Array | None: ...
+        def __int__(self) -> int: ...
+        def __float__(self) -> float: ...
+        def __index__(self) -> int: ...
         def numpy(self) -> Any: ...
         def set_shape(self, shape: Any) -> None: ...
 

@@ -73,6 +73,8 @@ def _first_operand(items: Sequence[Any]) -> Any:
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = None) -> Tensor:
     """A tensor with a copy of the value. With `shape`, a scalar is repeated to fill it."""
     wanted = None if dtype is None else as_dtype(dtype)
+    if isinstance(value, EagerTensor) and shape is None and wanted in (None, value.dtype):
+        return value if scope.graph is None else from_array(value.array)
     if isinstance(value, np.ndarray | np.generic) and wanted and value.dtype.kind in "fiub":
         value = value.astype(wanted.storage) if wanted is not dtypes.string else value
     array = _known(value, wanted)

@@ -28,6 +28,7 @@ class Elementwise(Op):
     can_raise = False
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if isinstance(ufunc := cls.__dict__.get("kernel"), np.ufunc):
             cls.arity, cls.allocates = ufunc.nin, True
 

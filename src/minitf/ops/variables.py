@@ -26,7 +26,8 @@ from minitf.ops.seeds import eager_key
 class VariableCell(Plain):
     """An assignment replaces the array, so values that were read earlier stay as they were."""
 
-    value: Array
+    has_identity = True
+    value: Array = field(compare=False)
     spec: TensorSpec
     trainable: bool
     lock: Any = field(default_factory=threading.Lock, init=False)
@@ -192,13 +193,13 @@ class Variable(Operand):
         return bool(self.read_value())
 
     def __int__(self) -> int:
-        return int(self.read_value())  # type: ignore[call-overload]
+        return int(self.read_value())
 
     def __float__(self) -> float:
-        return float(self.read_value())  # type: ignore[arg-type]
+        return float(self.read_value())
 
     def __index__(self) -> int:
-        return self.read_value().__index__()  # type: ignore[attr-defined]
+        return self.read_value().__index__()
 
     def __iter__(self) -> Iterator[Tensor]:
         return iter(self.read_value())

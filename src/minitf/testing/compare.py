@@ -1,12 +1,14 @@
 """Outcomes, which are values or an error, and the first difference between two of them."""
 
+import io
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from minitf.archive.container import Reader, to_bytes
 from minitf.core.arrays import Array, contents
-from minitf.core.errors import OpError
+from minitf.core.errors import NotSavableError, OpError
 
 Outcome = Sequence[Array] | OpError
 
@@ -64,3 +66,11 @@ def assert_fits(specs: Sequence[Any], got: Outcome, what: str) -> None:
             raise AssertionError(
                 f"{what} promises {spec.brief}, but got {array.dtype}{list(array.shape)}: {array!r}"
             )
+
+
+def reloaded(value: Any) -> Any:
+    """The value after a trip through a file, or None if it holds Python."""
+    try:
+        return Reader(io.BytesIO(to_bytes(value, "check")), "check", name="The saved copy").read()
+    except NotSavableError:
+        return None

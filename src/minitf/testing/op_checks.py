@@ -15,7 +15,7 @@ from minitf.graph.function_def import FunctionDef, detached_graph, freeze
 from minitf.graph.op import Op, as_tuple
 from minitf.graph.tensor import EagerTensor, Tensor
 from minitf.ops.conversion import from_array
-from minitf.testing.compare import assert_fits, assert_same, outcome
+from minitf.testing.compare import assert_fits, assert_same, outcome, reloaded
 from minitf.testing.rows import check_vectorised
 from minitf.testing.values import chooser, sample
 
@@ -72,6 +72,9 @@ def _check_example(op: Op, described: Sequence[Any], draw: Draw) -> bool:
         function = _trace(op, described, specs)
         assert_fits(function.output_specs, eager, f"{op.type}'s shape rule, on {specs},")
         assert_same(eager, outcome(function.run, free(row)), f"{op.type} differs when traced")
+        if (copy := reloaded(function)) is None:
+            raise AssertionError(f"{op.type} has an attribute that cannot be saved.")
+        assert_same(eager, outcome(copy.run, free(row)), f"{op.type} differs when saved and loaded")
         if specs:
             surely = draw.integer(0, len(specs) - 1)
             batched = tuple(place == surely or draw.flag() for place in range(len(specs)))

@@ -120,7 +120,7 @@ class Split:
 
     def _trace_backward(self, wanted: Wanted, specs: Sequence[TensorSpec | None]) -> Any:
         with entered(self.graph), FuncGraph(f"backward_{self.stem}").as_default() as graph:
-            dys = [spec and graph.placeholder(spec, "gradient") for spec in specs]
+            dys = [graph.placeholder(spec, "gradient") if spec else None for spec in specs]
             seeds = zip(self.values, dys, strict=True)
             gradients = _gradients(self.tape, seeds, self.inputs, wanted)
         arguments, results = ([x for x in each if x is not None] for each in (dys, gradients))

@@ -14,7 +14,6 @@ from dataclasses import dataclass
 
 from minitf.core.arrays import Array
 from minitf.core.columns import widened
-from minitf.core.plain import Plain
 from minitf.core.specs import TensorSpec
 from minitf.graph.call import copy_inputs, replay, trusting
 from minitf.graph.function_def import FunctionDef, detached_graph, freeze
@@ -25,10 +24,14 @@ from minitf.transforms.row_loop import ForEachRow, row_bytes
 
 
 @dataclass(frozen=True)
-class Vectorised(Plain):
+class Vectorised:
     function: FunctionDef
     batched_outputs: Batched  # The others do not depend on any row, and are shared.
     bytes_per_row: int  # Of its largest value, as far as static shapes tell.
+
+    @property
+    def name_in_registry(self) -> str:
+        return self.function.name
 
     def columns(self, inputs: Sequence[Array], count: int) -> list[Array]:
         """Run it on `count` rows, and give every output as a column."""

@@ -1,4 +1,4 @@
-"""The datasets of records in files, under TensorFlow's names, and `list_files`."""
+"""The datasets of records in files, under TensorFlow's names."""
 
 from typing import Any
 
@@ -11,21 +11,9 @@ from minitf.graph.tensor import Tensor, static_value
 from minitf.ops import arrays
 from minitf.ops.conversion import convert_one
 from minitf.ops.files.compression import compression_named
-from minitf.ops.files.contents import MatchingFiles
 from minitf.ops.files.paths import as_names
 
 _STRING = TensorSpec((), dtypes.string)
-
-
-def list_files(
-    file_pattern: Any, shuffle: bool | None = None, seed: Any = None, name: str | None = None
-) -> Dataset:
-    """The names that match any of the patterns, shuffled for each pass unless `shuffle=False`."""
-    names = MatchingFiles(must_match=True)(as_names(file_pattern, "file_pattern"))
-    dataset = Dataset.from_tensor_slices(names)
-    if shuffle is None or shuffle:
-        return dataset.shuffle(arrays.size(names, dtypes.int64), seed)
-    return dataset
 
 
 class FileReader(Dataset):

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,16 +12,17 @@ from minitf.core import keys
 from minitf.core.arrays import Array
 from minitf.core.errors import InvalidArgumentError, OpError
 from minitf.core.specs import TensorSpec
+from minitf.core.tasks import Task
 from minitf.core.threads import CORES, map_on_threads
 from minitf.data.chunks import Chunk
 from minitf.data.cursor import Cursor, within_budget
-from minitf.data.dataset_op import DatasetOp, Task, datasets_in
+from minitf.data.dataset_op import DatasetOp, datasets_in
 from minitf.data.stages.randomness import RandomStage
 from minitf.graph.function_def import FunctionDef
 from minitf.graph.op import Effect, ShrinkChunk
 from minitf.graph.tensor import EagerTensor, Tensor
 from minitf.transforms.row_loop import MOST_BYTES
-from minitf.transforms.vectorise import Vectorised
+from minitf.transforms.vectorise import Vectorised, vectorise
 
 AUTOTUNE = -1
 _WORTH_THREADS = 1e-3  # Seconds of work in one read. Starting a thread takes a tenth of that.
@@ -43,7 +44,7 @@ class FunctionStage(RandomStage):
     other_arguments: tuple[Tensor, ...]
     _: KW_ONLY
     num_parallel_calls: int = 1
-    vectorized: Vectorised | None = None  # Set by the optimizer.
+    is_vectorised: bool = field(default=False, repr=False)  # Set by the optimizer.
 
     @property
     def functions(self) -> Sequence[FunctionDef]:
@@ -64,10 +65,11 @@ class FunctionStage(RandomStage):
         wanted = self.f.input_specs[: len(self.f.inputs) - self.f.keyed]
         return len(given) == len(wanted) and all(map(TensorSpec.is_subtype_of, given, wanted))
 
-    @property
-    def batched_inputs(self) -> tuple[bool, ...]:
+    @cached_property
+    def vectorized(self) -> Vectorised | None:
         element, shared = len(self.source.specs), len(self.other_arguments)
-        return (True,) * element + (False,) * shared + (True,) * self.f.keyed
+        batched = (True,) * element + (False,) * shared + (True,) * self.f.keyed
+        return vectorise(self.f, batched) if self.is_vectorised else None
 
     def check(self) -> None:
         if self.num_parallel_calls < 1 and self.num_parallel_calls != AUTOTUNE:
@@ -98,7 +100,7 @@ class FunctionStage(RandomStage):
         if takes_turns and (width == 1 or effect is Effect.READS_STATE):
             need = 1
         source = cursor.source
-        start = source.taken
+        start = source.offset + source.taken
         chunk = yield source.read(need, most if self.vectorized else max(room, most))
         results = self.apply(cursor, chunk[:most], np.arange(start, start + min(most, len(chunk))))
         source.unread(chunk[len(results) :])

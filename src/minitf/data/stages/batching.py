@@ -10,10 +10,11 @@ from minitf.core import columns
 from minitf.core.arrays import Array
 from minitf.core.errors import DataLossError, InvalidArgumentError, OpError
 from minitf.core.specs import TensorSpec
+from minitf.core.tasks import Task
 from minitf.data.bounds import ANY_LENGTH, BatchSizes, Bounds
 from minitf.data.chunks import END, Chunk
 from minitf.data.cursor import Cursor
-from minitf.data.dataset_op import Access, DatasetOp, Task
+from minitf.data.dataset_op import Access, DatasetOp
 from minitf.graph.tensor import Tensor, static_shape
 
 
@@ -134,7 +135,7 @@ class PaddedBatchDataset(BatchDataset):
         is_static = (
             len(wanted) == column.ndim - 1 and (self.padded_shapes[component].array < 0).all()
         )
-        return not columns.is_uneven(column) and (is_static or wanted == column.shape[1:])
+        return not columns.is_uneven(column) and (bool(is_static) or wanted == column.shape[1:])
 
     def stack(self, component: int, column: Array) -> Array:
         wanted, rows = self.padded_shapes[component].array, columns.to_rows(column)

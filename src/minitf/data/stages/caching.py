@@ -7,9 +7,10 @@ import numpy as np
 
 from minitf.core.arrays import Array
 from minitf.core.plain import Plain
+from minitf.core.tasks import Task
 from minitf.data.chunks import END, Chunk
 from minitf.data.cursor import Cursor
-from minitf.data.dataset_op import Access, Passthrough, Task
+from minitf.data.dataset_op import Access, Passthrough
 from minitf.transforms.row_loop import MOST_BYTES
 
 
@@ -23,11 +24,11 @@ class Store(Plain):
     loose_bytes: int = 0
     is_sound: bool = True  # It has no fault, which a later pass might not meet.
 
-    def add(self, chunk: Chunk) -> None:
+    def add(self, chunk: Chunk, is_last: bool) -> None:
         self.loose.append(chunk)
         self.loose_bytes += chunk.nbytes + 1024  # With what a chunk itself takes.
         self.is_sound &= not chunk.faults()
-        if self.loose_bytes >= MOST_BYTES or not chunk:
+        if self.loose_bytes >= MOST_BYTES or is_last:
             if joined := Chunk.join(self.loose):
                 self.chunks.append(joined)
                 self.edges.append(self.edges[-1] + len(joined))
@@ -47,10 +48,22 @@ class Store(Plain):
         return Chunk.merge(parts, list(places.values()))
 
 
-class Shelf:
-    """Where the first complete pass is left for all later ones. It is never saved."""
+@dataclass(eq=False)
+class Shelf(Plain):
+    """Where the first complete pass is left for all later ones. That is never saved."""
 
-    store: Store | None = None
+    has_identity = True
+    store: Store | None = field(default=None, init=False)
+
+
+def read_to_keep(cursor: Cursor, need: int, room: int) -> Task[tuple[Chunk, bool]]:
+    """The source's next elements, and whether they are its last."""
+    cursor.path = 0  # Every repeat has the same elements, whether or not they are kept yet.
+    source = cursor.source
+    chunk = yield source.read(need, room)
+    if source.taken == source.dataset.bounds.length:  # Under `zip`, nothing else would ask.
+        source.unread((yield source.read(1, 1)))
+    return chunk, source.is_ended and not source.pending
 
 
 class CacheDataset(Passthrough):
@@ -68,18 +81,13 @@ class CacheDataset(Passthrough):
         if is_complete:
             self.shelf.store = self.shelf.store or store  # After a restore, it may be the only one.
             return store.span(cursor.position, room)
-        chunk = yield self._source(cursor).read(need, room)
-        store.add(chunk)
-        if not chunk and store.is_sound:
+        chunk, cursor.is_ended = yield from read_to_keep(cursor, need, room)
+        store.add(chunk, cursor.is_ended)
+        if cursor.is_ended and store.is_sound:
             self.shelf.store = self.shelf.store or store
-        return chunk or END
+        return chunk
 
     def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
         store, is_complete = cursor.state
-        return (
-            store.gather(indices) if is_complete else (yield self._source(cursor).gather(indices))
-        )
-
-    def _source(self, cursor: Cursor) -> Cursor:
-        cursor.path = 0  # Every repeat has the same elements, whether or not they are kept yet.
-        return cursor.source
+        cursor.path = 0
+        return store.gather(indices) if is_complete else (yield cursor.source.gather(indices))

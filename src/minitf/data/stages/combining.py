@@ -12,10 +12,11 @@ import numpy as np
 from minitf.core.arrays import Array
 from minitf.core.errors import InvalidArgumentError
 from minitf.core.specs import TensorSpec
+from minitf.core.tasks import Task
 from minitf.data.bounds import ENDLESS, BatchSizes, Bounds
 from minitf.data.chunks import EMPTY, END, Chunk
 from minitf.data.cursor import Cursor
-from minitf.data.dataset_op import Access, DatasetOp, Task, Traits
+from minitf.data.dataset_op import Access, DatasetOp, Traits
 from minitf.graph.op import Effect
 
 
@@ -66,16 +67,16 @@ class ZipDataset(DatasetOp):
 
 
 def _side_by_side(chunks: Sequence[Chunk]) -> Chunk:
-    failures = None
+    failures: Any = None
     for chunk in reversed(chunks):
         if chunk.failures is not None:
-            failures = np.where(chunk.is_failed(), chunk.failures, failures)  # type: ignore[call-overload]
+            failures = np.where(chunk.is_failed(), chunk.failures, failures)
     return Chunk([column for chunk in chunks for column in chunk.columns], len(chunks[0]), failures)
 
 
 def _common_specs(sources: Sequence[DatasetOp]) -> list[Any]:
     columns = zip(*(source.specs for source in sources), strict=True)
-    specs = [functools.reduce(lambda a, b: a and a.join(b), column) for column in columns]  # type: ignore[arg-type,return-value]
+    specs = [functools.reduce(lambda a, b: a and a.join(b), column) for column in columns]
     if None in specs:
         raise ValueError("The datasets' elements differ in dtype.")
     return specs

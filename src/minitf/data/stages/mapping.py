@@ -11,10 +11,11 @@ from minitf.core import dtypes
 from minitf.core.arrays import Array
 from minitf.core.errors import InvalidArgumentError, OutOfRangeError
 from minitf.core.specs import TensorSpec
+from minitf.core.tasks import Task
 from minitf.data.bounds import BatchSizes, Bounds
 from minitf.data.chunks import END, Chunk
 from minitf.data.cursor import Cursor
-from minitf.data.dataset_op import Access, Task
+from minitf.data.dataset_op import Access
 from minitf.data.stages.applying import FunctionStage, check_arrays
 from minitf.graph.call import infer_outputs
 from minitf.graph.op import Effect
@@ -87,7 +88,7 @@ class MapDataset(FunctionStage):
         elements, results = yield from self.read_and_apply(cursor, need, room)
         if not self.preserve_cardinality:
             for index in np.flatnonzero(results.is_failed() & ~elements.is_failed()):
-                if isinstance(results.failures[index].error, OutOfRangeError):
+                if isinstance(results.failure_column()[index].error, OutOfRangeError):
                     cursor.is_ended = True
                     return results[:index]
         return results or END

@@ -9,10 +9,11 @@ import numpy as np
 from minitf.core.arrays import Array, unbox
 from minitf.core.plain import Plain
 from minitf.core.specs import TensorSpec
+from minitf.core.tasks import Task
 from minitf.data.bounds import BatchSizes, Bounds
 from minitf.data.chunks import EMPTY, END, Chunk
 from minitf.data.cursor import Cursor
-from minitf.data.dataset_op import Access, DatasetOp, Task
+from minitf.data.dataset_op import Access, DatasetOp
 from minitf.data.stages.applying import FunctionStage
 from minitf.data.stages.prefetching import PrefetchDataset
 from minitf.graph.op import Effect
@@ -62,7 +63,7 @@ class FlatMapDataset(FunctionStage):
         return chunk
 
     def open_next(self, cursor: Cursor, room: int) -> Task[Cursor | Chunk]:
-        position = cursor.source.taken
+        position = cursor.source.offset + cursor.source.taken
         element = yield cursor.source.read_first(room)
         return self._opened(cursor, element, position) if element else END
 
@@ -78,7 +79,7 @@ class FlatMapDataset(FunctionStage):
         return cursor.run.prepare(inner) if is_long and inner.inputs else inner
 
     def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
-        positions, within = np.divmod(indices, self.inner[1].length)
+        positions, within = np.divmod(indices, self.inner[1].low)
         elements, chunks = (yield cursor.source.gather(positions)), []
         for index, position in enumerate(positions.tolist()):
             inner = self._opened(cursor, elements[index : index + 1], position)

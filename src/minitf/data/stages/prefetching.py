@@ -7,9 +7,10 @@ import weakref
 from collections.abc import Iterator
 
 from minitf.core.errors import UnknownError
+from minitf.core.tasks import Task, drive
 from minitf.data.chunks import END, Chunk
-from minitf.data.cursor import Cursor, Run, Stopped, drive
-from minitf.data.dataset_op import Passthrough, Task
+from minitf.data.cursor import Cursor, Run, Stopped
+from minitf.data.dataset_op import Passthrough
 from minitf.data.stages.applying import AUTOTUNE
 from minitf.graph.op import Effect
 

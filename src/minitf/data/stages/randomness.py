@@ -17,7 +17,7 @@ class RandomStage(DatasetOp):
     """It is random if it has a `key`, from `seeds.stage_key`."""
 
     _: KW_ONLY
-    key: Tensor | None = None
+    key: Tensor | None = field(default=None, compare=False)
     each_iteration: bool = True
     epochs: Epochs | None = field(default=None, repr=False)
 

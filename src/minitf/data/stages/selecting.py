@@ -9,10 +9,11 @@ import numpy as np
 from minitf.core import columns
 from minitf.core.arrays import Array
 from minitf.core.errors import FailedPreconditionError
+from minitf.core.tasks import Task
 from minitf.data.bounds import ANY_LENGTH, ENDLESS, INFINITE, BatchSizes, Bounds
 from minitf.data.chunks import END, Chunk
 from minitf.data.cursor import Cursor
-from minitf.data.dataset_op import Access, DatasetOp, Passthrough, Task
+from minitf.data.dataset_op import Access, DatasetOp, Passthrough
 
 
 class TakeDataset(Passthrough):

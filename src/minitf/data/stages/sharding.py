@@ -7,10 +7,11 @@ import numpy as np
 from minitf.core import dtypes
 from minitf.core.arrays import Array
 from minitf.core.specs import TensorSpec
+from minitf.core.tasks import Task
 from minitf.data.bounds import BatchSizes, Bounds
 from minitf.data.chunks import EMPTY, END, Chunk
 from minitf.data.cursor import Cursor
-from minitf.data.dataset_op import Access, DatasetOp, Task
+from minitf.data.dataset_op import Access, DatasetOp
 
 
 class ShardDataset(DatasetOp):

@@ -10,10 +10,11 @@ from minitf.core import columns, dtypes, keys
 from minitf.core.arrays import Array
 from minitf.core.plain import Plain
 from minitf.core.specs import TensorSpec
+from minitf.core.tasks import Task
 from minitf.data.bounds import INT64_MAX, UNKNOWN, BatchSizes, Bounds
 from minitf.data.chunks import EMPTY, END, Chunk
 from minitf.data.cursor import MOST_ELEMENTS, Cursor
-from minitf.data.dataset_op import Access, DatasetOp, Task
+from minitf.data.dataset_op import Access, DatasetOp
 from minitf.data.stages.randomness import SeededStage
 from minitf.data.stages.sources import CounterDataset, RangeDataset, Source
 from minitf.graph.op import Effect

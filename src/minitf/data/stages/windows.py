@@ -13,10 +13,11 @@ from minitf.core.arrays import Array, box_all
 from minitf.core.errors import InvalidArgumentError
 from minitf.core.plain import Plain
 from minitf.core.specs import VARIANT, TensorSpec
+from minitf.core.tasks import Task
 from minitf.data.bounds import BatchSizes, Bounds
 from minitf.data.chunks import END, Chunk
 from minitf.data.cursor import Cursor
-from minitf.data.dataset_op import Access, DatasetOp, Task
+from minitf.data.dataset_op import Access, DatasetOp
 from minitf.data.stages.sources import ChunkDataset
 
 

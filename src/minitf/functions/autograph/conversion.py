@@ -89,7 +89,7 @@ def _needs_converting(code: types.CodeType) -> bool:
 def _converted_code(code: types.CodeType, file: str) -> types.CodeType | None:
     """Equal code objects may come from different files, so the file is part of the key."""
     definition = source.find(code)
-    return definition and source.compiled(rewrite(definition), code)
+    return None if definition is None else source.compiled(rewrite(definition), code)
 
 
 def to_code(entity: Any, recursive: bool = True, experimental_optional_features: Any = None) -> str:

@@ -13,6 +13,7 @@ from minitf.graph.tensor import SymbolicTensor, Tensor
 from minitf.ops import arrays, math
 from minitf.ops.arrays.ranges import Range
 from minitf.ops.casting import cast
+from minitf.ops.composite import RaggedTensor
 from minitf.ops.conversion import convert_to_tensor
 from minitf.ops.text.formatting import to_number
 
@@ -36,8 +37,8 @@ def is_stream(value: Any) -> bool:
 def as_rows(value: Any) -> Rows | None:
     if isinstance(value, Rows):
         return value
-    if hasattr(value, "nrows") and isinstance(value, CompositeTensor) and scope.graph is not None:
-        return Rows(cast(value.nrows(), dtypes.int32), lambda index: value[index])  # type: ignore[index]
+    if isinstance(value, RaggedTensor) and scope.graph is not None:
+        return Rows(cast(value.nrows(), dtypes.int32), lambda index: value[index])
     if not is_traced(value):
         return None
     tensor = convert_to_tensor(value)

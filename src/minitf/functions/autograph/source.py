@@ -41,7 +41,7 @@ def _definitions(source: str) -> dict[tuple[str, int], list[Definition]]:
         if isinstance(node, ast.Lambda):
             found.setdefault(("<lambda>", node.lineno), []).append(node)
         elif isinstance(node, ast.FunctionDef):
-            first = min(each.lineno for each in (node, *node.decorator_list))
+            first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
             found.setdefault((node.name, first), []).append(node)
     return found
 
@@ -74,9 +74,7 @@ def compiled(definition: Definition, original: CodeType) -> CodeType:
         definition.name, definition.decorator_list = f"{RUNTIME}function", []
     # The class makes private names come out as they did in the original's.
     scopes = original.co_qualname.split(".")
-    classes = [
-        a for a, b in itertools.pairwise(scopes) if "<" not in a and b != "<locals>"
-    ]
+    classes = [a for a, b in itertools.pairwise(scopes) if "<" not in a and b != "<locals>"]
     free = ", ".join([RUNTIME, *original.co_freevars])
     module: Any = ast.parse(f"class {(['_', *classes])[-1]}:\n def outer({free}): pass")
     is_lambda = isinstance(definition, ast.Lambda)

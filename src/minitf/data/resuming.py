@@ -1,0 +1,61 @@
+"""An iterator's state: its cursors, which refer by fingerprint to what the pipeline holds."""
+
+import io
+from collections.abc import Callable
+
+from minitf.archive.container import Reader, writing
+from minitf.archive.fingerprint import Fingerprint
+from minitf.core.errors import FailedPreconditionError, NotSavableError
+from minitf.data.cursor import Cursor
+from minitf.data.dataset_op import DatasetOp, stages
+from minitf.data.optimizer import open_cursor
+from minitf.data.stages.generator import GeneratorDataset
+
+_KIND = "iterator state"
+
+
+def _fingerprint(dataset: DatasetOp) -> tuple[str, dict[str, object], dict[int, object]]:
+    """Its text, and the pipeline's parts by digest and by id. Hashing data takes time."""
+    if "fingerprint" not in vars(dataset):
+        found = Fingerprint(dataset)
+        digest = found.seen.pop(id(dataset))[1]["ref"]  # Kept apart, or it would hold itself.
+        del found.by_digest[digest]
+        vars(dataset)["fingerprint"] = digest, found.by_digest, found.seen
+    digest, by_digest, by_id = vars(dataset)["fingerprint"]
+    return digest, by_digest | {digest: dataset}, by_id | {id(dataset): (dataset, {"ref": digest})}
+
+
+def saved_state(dataset: DatasetOp, cursor: Cursor) -> bytes:
+    if any(isinstance(stage, GeneratorDataset) for stage in stages(dataset)):
+        raise NotSavableError(
+            "Cannot save this iterator: its GeneratorDataset (from_generator) runs Python, whose "
+            "place cannot be stored. Read from tensors or files, or save the elements first."
+        )
+    digest, _, known = _fingerprint(dataset)
+    run = cursor.run
+    epochs = [(each, key, each.key, each.count) for each, key in run.epoch_keys.items()]
+    with writing(buffer := io.BytesIO(), _KIND) as writer:
+        writer.add(digest, "pipeline")
+        writer.add((cursor, epochs), known=known | {id(run): (run, {"ref": "run"})})
+    return buffer.getvalue()
+
+
+def restored(dataset: DatasetOp, state: bytes) -> tuple[Cursor, Callable[[], None]]:
+    """The saved cursor, and the action that makes later epochs follow on from it."""
+    if not isinstance(state, bytes):
+        raise TypeError(f"An iterator's state is the bytes from get_state, not {state!r:.80}.")
+    digest, known, _ = _fingerprint(dataset)
+    reader = Reader(io.BytesIO(state), _KIND, name="The iterator state")
+    if reader.read("pipeline") != digest:
+        raise FailedPreconditionError(
+            "This iterator state is from another pipeline: its stages, functions, seeds or data differ."
+        )
+    run = open_cursor(dataset, peek=True).run
+    cursor, epochs = reader.read(known=known | {"run": run})
+    run.epoch_keys = {each: key for each, key, *_ in epochs}
+
+    def set_epochs() -> None:
+        for each, _, key, count in epochs:
+            each.key, each.count = key, count
+
+    return cursor, set_epochs

@@ -1,0 +1,1 @@
+"""Saving what users hold: functions, pipelines and training state."""

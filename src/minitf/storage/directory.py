@@ -1,0 +1,38 @@
+"""The list of a folder's checkpoints, which says in what order they were saved."""
+
+import os
+from pathlib import Path
+
+from minitf.archive.container import Reader, writing
+from minitf.core.errors import DataLossError
+
+SUFFIX = ".mtf"
+_KIND, _FILE = "list of checkpoints", "checkpoints.list"
+
+
+class Listing:
+    def __init__(self, folder: str) -> None:
+        self.folder, self.path = folder, os.path.join(folder, _FILE)
+
+    def _names(self) -> list[str]:
+        if not os.path.exists(self.path):
+            return []
+        with Reader(self.path, _KIND) as reader:
+            names = reader.read()
+        # These files get deleted, so the list must not be able to point outside its folder.
+        if not all(isinstance(name, str) and name == os.path.basename(name) for name in names):
+            raise DataLossError(f"{reader.name} is altered: it names a file in another folder.")
+        return [name for name in names if os.path.exists(os.path.join(self.folder, name + SUFFIX))]
+
+    def prefixes(self) -> list[str]:
+        return [os.path.join(self.folder, name) for name in self._names()]
+
+    def add(self, prefix: str, most: int | None = None) -> None:
+        """List a checkpoint that is complete, and only then delete those that are too many."""
+        new = os.path.basename(prefix)
+        names = [*(name for name in self._names() if name != new), new]
+        kept = names[-most:] if most else names
+        with writing(self.path, _KIND) as writer:
+            writer.add(kept)
+        for name in names[: len(names) - len(kept)]:
+            Path(self.folder, name + SUFFIX).unlink(missing_ok=True)

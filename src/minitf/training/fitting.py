@@ -1,0 +1,118 @@
+"""`fit`: a small training loop on DataHandler."""
+
+import collections
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from minitf.core import nest
+from minitf.data import Dataset
+from minitf.graph.op import Effect
+from minitf.training.handler import DataHandler
+
+Step = Callable[..., Any]
+
+
+class History(dict[str, list[float]]):
+    """Each metric's mean in each epoch. Those of validation start with `val_`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.epoch: list[int] = []
+
+    @property
+    def history(self) -> "History":
+        """Itself, under Keras's name."""
+        return self
+
+
+def fit(
+    train_step: Step,
+    data: Any,
+    *,
+    validation_data: Any = None,
+    validation_step: Step | None = None,
+    validation_steps: int | None = None,
+    verbose: bool = True,
+    **options: Any,
+) -> History:
+    """Call `train_step` on each batch, and `validation_step` on each of `validation_data`'s.
+
+    A step takes a batch, or its parts, and returns the batch's mean loss or a dict of means.
+    `data` is what DataHandler takes as `x`, or a tuple `(x, y)` or `(x, y, sample_weight)`.
+    The other options, such as `epochs` and `batch_size`, are DataHandler's.
+    """
+    if (validation_data is None) != (validation_step is None):
+        raise ValueError("Pass both `validation_data` and `validation_step`, or neither.")
+    handler, history = _handler(data, options), History()
+    checking = {"batch_size": options.get("batch_size"), "steps_per_epoch": validation_steps}
+    checker = validation_step and _handler(
+        validation_data, checking | {"epochs": options.get("epochs", 1)}
+    )
+    checks = checker.enumerate_epochs() if checker else iter(())
+    for epoch, iterator in handler.enumerate_epochs():
+        title = f"Epoch {epoch + 1}/{options.get('epochs', 1)}"
+        total = _total_steps(handler, data) if verbose else None
+        with tqdm(desc=title, total=total, unit="step", disable=not verbose) as bar:
+            means = _run_epoch(train_step, handler, iterator, bar)
+            if validation_step and checker and (check := next(checks, None)):
+                found = _run_epoch(validation_step, checker, check[1], tqdm(disable=True))
+                means |= {f"val_{name}": mean for name, mean in found.items()}
+            bar.set_postfix(means)
+        history.epoch.append(epoch)
+        for name, mean in means.items():
+            history.setdefault(name, []).append(mean)
+    return history
+
+
+def _handler(data: Any, options: dict[str, Any]) -> DataHandler:
+    return DataHandler(*data if type(data) is tuple and "y" not in options else (data,), **options)
+
+
+def _total_steps(handler: DataHandler, data: Any) -> int | None:
+    """An unknown length is counted for the bar's sake, if counting changes nothing."""
+    if (
+        handler.inferred_steps is None
+        and isinstance(data, Dataset)
+        and data._stage.traits.effect < Effect.CALLS_PYTHON
+    ):
+        return count if (count := int(data.cardinality(exact=True))) > 0 else None
+    return handler.inferred_steps
+
+
+def _run_epoch(step: Step, handler: DataHandler, iterator: Any, bar: Any) -> dict[str, float]:
+    """The mean of each metric over rows, so that a short batch counts for less."""
+    sums: dict[str, float] = collections.defaultdict(float)
+    rows: dict[str, int] = collections.defaultdict(int)
+    takes_parts = type(iterator.element_spec) is tuple and _accepts(step, iterator.element_spec)
+    with handler.catch_stop_iteration():
+        for _ in handler.steps():
+            for _ in range(handler.step_increment + 1):
+                batch = next(iterator)
+                results, count = step(*batch) if takes_parts else step(batch), _rows(batch)
+                for name, value in (
+                    results if isinstance(results, Mapping) else {"loss": results}
+                ).items():
+                    if value is not None:
+                        sums[name] += float(np.mean(np.asarray(value))) * count
+                        rows[name] += count
+                if bar.update():
+                    bar.set_postfix(
+                        {name: sums[name] / max(rows[name], 1) for name in sums}, refresh=False
+                    )
+    return {name: sums[name] / max(rows[name], 1) for name in sums}
+
+
+def _accepts(step: Step, parts: tuple[Any, ...]) -> bool:
+    try:
+        inspect.signature(getattr(step, "python_function", step)).bind(*parts)
+    except TypeError:
+        return False
+    return True
+
+
+def _rows(batch: Any) -> int:
+    return next((x.shape[0] for x in nest.flatten(batch) if x is not None and x.shape.rank), 1)
