@@ -70,6 +70,7 @@ from minitf.ops.conversion import (
 )
 from minitf.ops.math import *  # noqa: F403
 from minitf.ops.printing import print_
+from minitf.ops.text.formatting import as_string as as_string
 from minitf.ops.variables import Variable as Variable
 
 print = print_
