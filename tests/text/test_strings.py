@@ -174,7 +174,7 @@ def test_to_number_names_the_text_that_it_cannot_read(tf, text, dtype):
     ],
 )
 def test_as_string(tf, values, options, texts):
-    assert listed(tf.strings.as_string(values, **options)) == encoded(texts)
+    assert listed(tf.as_string(values, **options)) == encoded(texts)
 
 
 def test_format_summarises_whole_tensors(tf):

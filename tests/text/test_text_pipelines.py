@@ -111,3 +111,11 @@ def test_a_traced_function_encodes_batches_of_any_size(tf):
 
     assert encode(["the sat!", ""], "!").to_list() == [[0, 2], []]
     assert encode(["on 4a2"], r"\d").to_list() == [[3, 4]]
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_pipeline_is_saved_with_its_table(name, tmp_path):
+    dataset = mapped(minitf, FUNCTIONS[name], vocabulary(minitf))
+    minitf.save(dataset, tmp_path / "pipeline")
+    loaded = minitf.load(tmp_path / "pipeline")
+    assert listed(loaded.as_numpy_iterator()) == listed(dataset.as_numpy_iterator())

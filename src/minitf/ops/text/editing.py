@@ -68,6 +68,7 @@ class StringStrip(PerItem):
 @dataclass(frozen=True)
 class Substr(PerItem):
     unit: str = "BYTE"
+    accepts = dtypes.INDICES  # For the starts and sizes.
     result = dtypes.string
     can_raise = True
 

@@ -67,6 +67,7 @@ class HashTable(Plain):
 class LookupTableFindV2(PerItem):
     table: HashTable
     num_oov_buckets: int = 0  # With any, the default gives way to the id of the key's bucket.
+    accepts = _KEY_DTYPES
 
     def kernel(self, keys: Array) -> Array:
         flat = keys.ravel()
