@@ -16,7 +16,7 @@ _REFUSED = {"r": ("write",), "w": _READING, "a": _READING, "r+": (), "w+": (), "
 
 
 class GFile:
-    """A file that opens when it is first used. Text mode decodes, and leaves line endings be."""
+    """A file that opens when it is first used. Positions and sizes count bytes in any mode."""
 
     def __init__(self, name: Any, mode: str = "r", encoding: str = "utf-8") -> None:
         self.name, self.mode, self._encoding = local_path(name), mode, encoding
@@ -49,8 +49,9 @@ class GFile:
         return self._decoded(self._call("read", n))
 
     def readline(self) -> Any:
-        """The next line with its ending, or an empty one at the end."""
-        return self._decoded(self._call("readline"))
+        """The next line with its LF, or an empty one at the end. Text mode drops any CR."""
+        line = self._call("readline")
+        return line if "b" in self.mode else self._decoded(line.replace(b"\r", b""))
 
     def readlines(self) -> list[Any]:
         """All the lines that are left."""

@@ -38,8 +38,8 @@ class CSVDataset(FileStage):
             if place.rows < self.header_rows:
                 raise InvalidArgumentError(f"Can't read the header of {stream.name}: it ends.")
             return END
-        if rows and not place.rows and self.doubts_header:
-            self._check_is_no_title(stream.name, rows[0])
+        if rows and not place.rows:
+            self._check_first_row(stream.name, rows[0])
         headers = min(len(rows), max(0, self.header_rows - place.rows))
         first, place.line, place.rows = place.rows + headers, end, place.rows + len(rows)
         rows, lines = rows[headers:], lines[headers:]
@@ -54,14 +54,16 @@ class CSVDataset(FileStage):
             failures[index] = Failure(InvalidArgumentError(f"{where}: {why}"))  # type: ignore[index]
         return Chunk(columns, len(rows), failures)
 
-    def _check_is_no_title(self, name: str, row: bytes) -> None:
-        """Among strings, the true header would pass for data. Among numbers it fails by itself."""
-        names = self.table.dialect.values(row)
-        is_lone = self.table.columns[-1] > 0 and not any(names[1:]) and not row.startswith(b"#")
-        if is_lone and all(default.dtype.storage.hasobject for default in self.defaults):
-            other = delimiter_advice(row, self.table.dialect, self.table.fits)
+    def _check_first_row(self, name: str, row: bytes) -> None:
+        """Refuse a title or another separator where the columns, all strings, would hide it."""
+        table, values = self.table, self.table.dialect.values(row)
+        takes_anything = all(default.dtype.storage.hasobject for default in self.defaults)
+        if not takes_anything or table.most_fields == 1 or any(values[1:]) or row.startswith(b"#"):
+            return
+        other = delimiter_advice(row, table.dialect, lambda count: count > len(values))
+        if self.doubts_header or (other and table.fits(1) and len(values) == 1):
             raise InvalidArgumentError(
-                f"The first row of {name} has only one name.{other or TITLE_ADVICE}"
+                f"The first row of {name} has only one field.{other or TITLE_ADVICE}"
             )
 
     def skip(self, cursor: Cursor, count: int) -> int:

@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from minitf.core.arrays import zeros
 from minitf.core.specs import TensorSpec
 from minitf.data.dataset import Dataset
@@ -118,7 +120,7 @@ def make_csv_dataset(
 
 def _known(value: Any, argument: str) -> Any:
     if not isinstance(value, Tensor):
-        return value
+        return value.item() if isinstance(value, np.generic) else value
     if (known := static_value(value)) is None:
         raise NotImplementedError(f"minitf needs `{argument}` to be known while tracing.")
     return known.tolist()

@@ -51,7 +51,7 @@ def _advice(table: Table, row: bytes, column: int, header_advice: str) -> str:
         return " Give the column a default if it may be empty."
     if _MISSING.fullmatch(value.strip()):
         return f" If it marks a missing value, set na_value={value.decode()!r}."
-    if advice := delimiter_advice(row, dialect, lambda count: count > len(values)):
+    if advice := delimiter_advice(row, dialect, lambda count: count >= max(len(values), 2)):
         return advice
     if _LOCAL_NUMBER.fullmatch(value):
         return " Numbers need a decimal point and no grouping. Or read the column as strings."
