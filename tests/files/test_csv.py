@@ -244,3 +244,8 @@ def test_a_selected_first_column_does_not_hide_another_separator(write):
     dataset = CsvDataset(write(b"oak;1\nelm;2\n"), [""], select_cols=[0])
     (message,) = outcomes(minitf, dataset, str)
     assert "field_delim=';'" in message
+
+
+def test_a_lone_column_of_strings_is_taken_for_no_title(tf, write):
+    batch = read_all(tf, write(b"tree\noak\nelm\n"), select_columns=["tree"])
+    assert plain(batch) == {"tree": [b"oak", b"elm"]}

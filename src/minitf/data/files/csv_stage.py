@@ -39,7 +39,7 @@ class CSVDataset(FileStage):
                 raise InvalidArgumentError(f"Can't read the header of {stream.name}: it ends.")
             return END
         if rows and not place.rows:
-            self._check_first_row(stream.name, rows[0])
+            self._check_first_rows(stream.name, rows[:3])
         headers = min(len(rows), max(0, self.header_rows - place.rows))
         first, place.line, place.rows = place.rows + headers, end, place.rows + len(rows)
         rows, lines = rows[headers:], lines[headers:]
@@ -54,17 +54,21 @@ class CSVDataset(FileStage):
             failures[index] = Failure(InvalidArgumentError(f"{where}: {why}"))  # type: ignore[index]
         return Chunk(columns, len(rows), failures)
 
-    def _check_first_row(self, name: str, row: bytes) -> None:
+    def _check_first_rows(self, name: str, rows: Sequence[bytes]) -> None:
         """Refuse a title or another separator where the columns, all strings, would hide it."""
-        table, values = self.table, self.table.dialect.values(row)
+        table, dialect = self.table, self.table.dialect
+        first, *following = map(dialect.values, rows)
         takes_anything = all(default.dtype.storage.hasobject for default in self.defaults)
-        if not takes_anything or table.most_fields == 1 or any(values[1:]) or row.startswith(b"#"):
+        if not takes_anything or table.most_fields == 1 or any(first[1:]) or rows[0][:1] == b"#":
             return
-        other = delimiter_advice(row, table.dialect, lambda count: count > len(values))
-        if self.doubts_header or (other and table.fits(1) and len(values) == 1):
-            raise InvalidArgumentError(
-                f"The first row of {name} has only one field.{other or TITLE_ADVICE}"
-            )
+        if self.doubts_header and any(any(values[1:]) for values in following):
+            advice = TITLE_ADVICE
+        elif table.fits(1) and len(first) == 1:
+            advice = delimiter_advice(rows[0], dialect, lambda count: count > 1)
+        else:
+            return
+        if advice:
+            raise InvalidArgumentError(f"The first row of {name} has only one field.{advice}")
 
     def skip(self, cursor: Cursor, count: int) -> int:
         skipped = 0
