@@ -18,7 +18,9 @@ ARGUMENTS = {
 
 
 @pytest.mark.parametrize("change", ARGUMENTS)
-def test_the_global_seed_repeats_a_varied_sequence(tf, change):
+def test_the_global_seed_repeats_a_varied_sequence(tf, change, request):
+    request.addfinalizer(lambda: tf.random.set_seed(None))
+
     def sequence():
         tf.random.set_seed(1)
         function = getattr(tf.image, f"random_{change}")

@@ -87,3 +87,26 @@ def test_the_global_generator_can_be_replaced(tf):
     tf.random.set_global_generator(other)
     assert tf.random.get_global_generator() is other
     tf.random.set_global_generator(original)
+
+
+def test_a_traced_function_goes_on_from_call_to_call(tf):
+    generator, twin = (tf.random.Generator.from_seed(5) for _ in range(2))
+
+    @tf.function
+    def total(count):
+        value = 0.0
+        for _ in tf.range(count):
+            value += generator.normal([])
+        return value
+
+    for count in (1, 3):
+        assert float(total(tf.constant(count))) == sum(twin.normal([]) for _ in range(count))
+
+
+def test_a_checkpoint_holds_the_state(tf, tmp_path):
+    generator = tf.random.Generator.from_seed(5)
+    draws(generator)
+    path = tf.train.Checkpoint(generator=generator).write(str(tmp_path / "saved"))
+    restored = tf.random.Generator.from_seed(0)
+    tf.train.Checkpoint(generator=restored).read(path)
+    assert draws(restored) == draws(generator)
