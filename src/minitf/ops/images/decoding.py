@@ -56,17 +56,27 @@ class DecodeImage(Varying):
         return pixels[np.newaxis] if self.frames == "all" and pixels.ndim == 3 else pixels
 
     def uneven_kernel(self, *inputs: Array) -> Array:
-        files, held = columns.to_rows(inputs[0]), 0
+        """Images as large as the first are stacked as they come, while they are in the cache."""
+        files = columns.to_rows(inputs[0])
+        first = self.kernel(files[0])
+        check_budget(len(files), len(files) * first.nbytes)
+        stack, held = np.empty((len(files), *first.shape), first.dtype), 0
+        others: dict[int, Array] = {}
 
-        def decode(file: Array) -> Array:
+        def decode(index: int) -> None:
             nonlocal held
-            image = self.kernel(file)
-            held += image.nbytes
-            check_budget(len(files), held)
-            return image
+            image = self.kernel(files[index]) if index else first
+            if image.shape == first.shape:
+                stack[index] = image
+            else:
+                others[index], held = image, held + image.nbytes
+                check_budget(len(files), held)
 
         is_large = columns.size_in_bytes(inputs[0]) > len(files) * _WORTH_A_THREAD
-        return columns.from_rows(map_on_threads(decode, files, CORES if is_large else 1))
+        map_on_threads(decode, range(len(files)), CORES if is_large else 1)
+        if not others:
+            return stack
+        return columns.uneven([others[i] if i in others else x.copy() for i, x in enumerate(stack)])
 
     def _decode(self, data: bytes) -> Array:
         name = format_of(data)

@@ -90,6 +90,7 @@ def as_matrix(taps: Taps, old: int) -> Array:
     return matrix
 
 
+@np.errstate(all="ignore")  # It also restores the buffer size.
 def resample(images: Array, method: str, antialias: bool, out: Array) -> None:
     """Resize a stack of images into `out`."""
     count, height, width, channels = images.shape
@@ -97,6 +98,9 @@ def resample(images: Array, method: str, antialias: bool, out: Array) -> None:
     across = _for_channels(method, antialias, width, out.shape[2], channels)
     # With its channels laid flat, a row of pixels is one long run for NumPy's loops.
     lines, into = images.reshape(count, height, -1), out.reshape(count, out.shape[1], -1)
+    if 256 <= into.shape[2] < np.getbufsize():
+        # With room for several rows, NumPy would copy the weights out for each of them.
+        np.setbufsize(-(-into.shape[2] // 16) * 16)
     # A piece is several small images, or a band of a large one.
     rows_read = min(max(height / into.shape[1], 1), len(down.places))
     band = max(int(_PIECE / (into.shape[2] * rows_read)), 4 * len(down.places))
@@ -109,9 +113,7 @@ def resample(images: Array, method: str, antialias: bool, out: Array) -> None:
             if method == "nearest":
                 target[...] = piece.take(band_down.places[0], 1).take(across.places[0], 2)
             elif method == "bilinear" and not antialias:
-                narrowed = _between(*_neighbours(piece, across, channels), across.weights[1])
-                above, below = (narrowed.take(places, 1) for places in band_down.places)
-                _between(above, below, band_down.weights[1], target)
+                _bilinear(piece, across, band_down, channels, target)
             elif height > into.shape[1]:  # Gathering across is the slow part: do it on fewer rows.
                 _weighted_sum(_weighted_sum(piece, band_down, 1), across, 2, target)
             else:
@@ -138,24 +140,32 @@ def _gathered(lines: Array, places: Array, axis: int) -> Array:
     return lines.take(places, axis).astype(np.float32, copy=False)
 
 
-def _neighbours(lines: Array, across: Taps, channels: int) -> tuple[Array, Array]:
-    """The pixels to the left and to the right of each new one."""
-    left, right = across.places
-    if lines.dtype != np.uint8 or lines.shape[2] > 2 * len(left):
-        return _gathered(lines, left, 2), _gathered(lines, right, 2)
+def _bilinear(lines: Array, across: Taps, down: Taps, channels: int, out: Array) -> None:
+    """Across and then down, each as `a + (b - a) * share`, which rounds just as TensorFlow does."""
+    left, step = _left_and_step(lines, across, channels)
+    narrowed = step * across.weights[1]
+    narrowed += left
+    above = narrowed.take(down.places[0], 1)
+    narrowed.take(down.places[1], 1, out, mode="clip")  # The default mode would make a copy.
+    out -= above
+    out *= down.weights[1]
+    out += above
+
+
+def _left_and_step(lines: Array, across: Taps, channels: int) -> tuple[Array, Array]:
+    """The pixel to the left of each new one, and what the pixel to the right adds to that."""
+    if lines.dtype != np.uint8 or lines.shape[2] > 2 * across.places.shape[1]:
+        left, right = (_gathered(lines, places, 2) for places in across.places)
+        return left, np.subtract(right, left, out=right)
     # Gathering costs the same for two bytes as for one, so each takes its right neighbour along.
     pairs = lines.astype(np.uint16, "C")
     flat = pairs.reshape(-1)
     flat[:-channels] |= flat[channels:] << 8
-    pairs = pairs.take(left, 2)
-    return (pairs & 255).astype(np.float32), (pairs >> 8).astype(np.float32)
-
-
-def _between(start: Array, end: Array, share: Array, out: Array | None = None) -> Array:
-    """`start + (end - start) * share`, which rounds just as TensorFlow does. Overwrites `end`."""
-    end -= start
-    end *= share
-    return np.add(start, end, out=end if out is None else out)
+    pairs = pairs.take(across.places[0], 2)
+    left = pairs & 255
+    pairs >>= 8
+    pairs -= left
+    return left, pairs.view(np.int16)
 
 
 def _weighted_sum(lines: Array, taps: Taps, axis: int, out: Array | None = None) -> Array:

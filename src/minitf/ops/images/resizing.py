@@ -31,7 +31,7 @@ from minitf.ops.images.layout import (
 )
 from minitf.ops.math import floor, maximum, reduce_max, reduce_min, round
 
-_WORTH_A_THREAD = 50_000  # Items of output. On less, threads only queue for the GIL.
+_WORTH_A_THREAD = 100_000  # Items of output. On less, threads only queue for the GIL.
 
 
 class ResizeMethod:
@@ -60,7 +60,8 @@ class Resize(Varying):
         out = np.empty(_resized_shape(images, size), self._storage(images))
         count = math.prod(images.shape[:-3])
         stack, into = (x.reshape(count, *x.shape[-3:]) for x in (images, out))
-        if (parts := min(CORES, count, out.size // _WORTH_A_THREAD)) > 1:
+        # More parts than cores, so that a slow thread does not hold up the others.
+        if (parts := min(4 * CORES, count, out.size // _WORTH_A_THREAD)) > 1:
             self._fill(np.array_split(stack, parts), np.array_split(into, parts))
         elif out.size:
             resampling.resample(stack, self.method, self.antialias, into)
@@ -73,7 +74,8 @@ class Resize(Varying):
         def fill(index: int) -> None:
             resampling.resample(stacks[index], self.method, self.antialias, outs[index])
 
-        map_on_threads(fill, range(len(outs)), CORES if outs[0].size >= _WORTH_A_THREAD else 1)
+        is_large = max(stacks[0].size, outs[0].size) >= _WORTH_A_THREAD
+        map_on_threads(fill, range(len(outs)), CORES if is_large else 1)
 
     def infer(self, images: Tensor, size: Tensor) -> TensorSpec:
         dtype = images.dtype if self.method == "nearest" else dtypes.float32
@@ -97,9 +99,8 @@ class Resize(Varying):
         check_budget(len(images), sum(map(math.prod, shapes)) * dtypes.float32.size)
         if any(len(shape) != 3 or 0 in shape for shape in shapes):
             return super().uneven_kernel(*inputs)
-        if images[0].size < _WORTH_A_THREAD and len({x.shape for x in images}) == 1 == len(
-            set(shapes)
-        ):
+        is_alike = len({x.shape for x in images}) == len(set(shapes)) == 1
+        if is_alike and images[0].size < _WORTH_A_THREAD:
             return self.kernel(np.stack(images), sizes[0])
         storage = self._storage(images[0])
         if len(set(shapes)) == 1:
