@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from pathlib import Path
 
 import pytest
 
@@ -14,11 +15,16 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "beyond: minitf must pass; TensorFlow does not")
+    config.addinivalue_line("markers", "own_api: uses what minitf adds to TensorFlow's API")
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--target") == "tensorflow":
-        items[:] = [item for item in items if "tf" in item.fixturenames]
+        items[:] = [
+            item
+            for item in items
+            if "tf" in item.fixturenames and not item.get_closest_marker("own_api")
+        ]
         for item in items:
             if item.get_closest_marker("beyond"):
                 item.add_marker(pytest.mark.xfail(strict=True, reason="beyond TensorFlow"))
@@ -27,3 +33,11 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session")
 def tf(request):
     return importlib.import_module(request.config.getoption("--target"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def subprocesses_import_this_checkout():
+    source = Path(__file__).parents[1] / "src"
+    os.environ["PYTHONPATH"] = os.pathsep.join(
+        [str(source), *filter(None, [os.getenv("PYTHONPATH")])]
+    )

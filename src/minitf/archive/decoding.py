@@ -36,14 +36,19 @@ class Decoder:
         self.table: dict[Any, Any] = dict(known or {})
         self.weights: dict[int | str, int] = {}
         self.weight = 0
+        self.registered: list[str] = []
 
     def decode(self, entries: Sequence[Any], root: Any) -> Any:
-        for number, entry in enumerate(entries):
-            self.weight = 1
-            self.table[number] = self.value(entry, 0)
-            self.weights[number] = self.weight
-        self.weight = 1
-        return self.value(root, 0)
+        try:
+            for number, entry in enumerate([*entries, root]):
+                self.weight = 1
+                self.table[number] = self.value(entry, 0)
+                self.weights[number] = self.weight
+        except Exception:
+            for name in self.registered:
+                registry.FUNCTIONS.pop(name, None)
+            raise
+        return self.table[len(entries)]
 
     def value(self, data: Any, depth: int) -> Any:
         if depth > 2 * MOST_NESTING:
@@ -61,7 +66,11 @@ class Decoder:
             return _strings(*map(self.load, content))
         if tag == "object":
             name, fields = content
-            return _object(name, {key: self.value(item, depth + 1) for key, item in fields.items()})
+            built = _object(name, {key: self.value(x, depth + 1) for key, x in fields.items()})
+            if isinstance(built, FunctionDef):
+                self.registered.append(built.name)
+                verify(built, MOST_NESTING)
+            return built
         return _BUILDERS[tag](*self.value(content, depth))
 
     def _referred(self, reference: int | str) -> Any:
@@ -81,13 +90,9 @@ def _object(name: str, fields: dict[str, Any]) -> Any:
             f"it uses {name!r}, which is unknown here. If that is an op of your own, import its "
             "module first."
         )
-    if CLASSES[name] is not FunctionDef:
-        return CLASSES[name](**fields)
-    if not re.fullmatch(r".*_\d+", fields["name"]) or fields["name"] in registry.FUNCTIONS:
+    if CLASSES[name] is FunctionDef and fields["name"] in registry.FUNCTIONS:
         fields["name"] = registry.unique_name(re.sub(r"_\d+$", "", fields["name"]))
-    function = FunctionDef(**fields)
-    verify(function, MOST_NESTING)
-    return function
+    return CLASSES[name](**fields)
 
 
 def _define_all_classes() -> None:

@@ -20,9 +20,16 @@ _SECONDS_WITHOUT_A_BAR = 2
 def counted(dataset: DatasetOp) -> DatasetOp:
     """A stand-in for the dataset whose bounds are exact, unless counting could never end."""
     stage, followers = _without_assumptions(dataset), []
+    if stage.traits.assumes_elements and stage.traits.is_random and stage.bounds.high < math.inf:
+        return _standing_in(stage, Bounds.exactly(count_up_to(stage)))  # Any pass may be empty.
     while (source := _deciding_input(stage)) is not None:
         followers.append((stage, source))
         stage = source
+    if stage.traits.is_random:  # Alone, it would draw otherwise than in a repeat or a zip.
+        for place, (follower, _) in enumerate(followers):
+            if isinstance(follower, RepeatDataset) or len(follower.inputs) > 1:
+                stage, followers = follower, followers[:place]
+                break
     if not stage.bounds.is_exact and not _never_ends(stage):
         stage = _standing_in(stage, Bounds.exactly(count_up_to(stage)))
     for follower, source in reversed(followers):

@@ -144,6 +144,8 @@ class Cursor(Plain):
             raise Stopped
         need, room = within_budget(need, min(room, self.run.chunk_size), self.element_bytes)
         if self.has_jumped:
+            if self.dataset.traits.is_random:  # Each pass of a repeat costs a gather of its own.
+                room = max(need, min(room, 1024))
             stop = min(self.position + room, self.dataset.bounds.high, INT64_MAX)
             chunk = (
                 (yield self.gather(np.arange(self.position, stop))) if stop > self.position else END

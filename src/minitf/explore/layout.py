@@ -4,7 +4,6 @@ import itertools
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from minitf.explore.diagrams import Box
 from minitf.graph.analysis import generations
@@ -122,25 +121,34 @@ def _straighten(layers: Sequence[list[Slot]]) -> None:
         for layer in layers[:: 1 if sweep % 2 else -1]:
             gaps = (_ACROSS + (a.room + b.room) / 2 for a, b in itertools.pairwise(layer))
             offsets = [0.0, *itertools.accumulate(gaps)]
-            # The nearest positions that keep the order: pool the runs that would overlap.
-            pools: list[tuple[float, float, Any]] = []
-            for slot, offset in zip(layer, offsets, strict=False):
-                pulls = [
-                    (other.x, _stiffness(slot, other)) for other in slot.above + slot.below
-                ] or [(slot.x, 0.01)]
-                total, weight, count = (
-                    sum((x - offset) * w for x, w in pulls),
-                    sum(w for _, w in pulls),
-                    1,
-                )
-                while pools and pools[-1][0] / pools[-1][1] > total / weight:
-                    total, weight, count = map(
-                        sum, zip(pools.pop(), (total, weight, count), strict=True)
-                    )
-                pools.append((total, weight, count))
-            starts = (total / weight for total, weight, count in pools for _ in range(count))
+            wishes = [(*_wish(slot), offset) for slot, offset in zip(layer, offsets, strict=False)]
+            starts = _ascending([(x - offset, weight) for x, weight, offset in wishes])
             for slot, start, offset in zip(layer, starts, offsets, strict=False):
                 slot.x = start + offset
+
+
+def _wish(slot: Slot) -> tuple[float, float]:
+    """Where its neighbours pull it, and how hard."""
+    others = slot.above + slot.below
+    weights = [_stiffness(slot, other) for other in others]
+    return (
+        (statistics.fmean([x.x for x in others], weights), sum(weights))
+        if others
+        else (slot.x, 0.01)
+    )
+
+
+def _ascending(wishes: Sequence[tuple[float, float]]) -> list[float]:
+    """The nearest values that never fall: each run that would is pooled at its weighted mean."""
+    pools: list[tuple[float, float, int]] = []
+    for mean, weight in wishes:
+        count = 1
+        while pools and pools[-1][0] > mean:
+            other, its_weight, its_count = pools.pop()
+            mean = (mean * weight + other * its_weight) / (weight + its_weight)
+            weight, count = weight + its_weight, count + its_count
+        pools.append((mean, weight, count))
+    return [mean for mean, _, count in pools for _ in range(count)]
 
 
 def _stiffness(one: Slot, other: Slot) -> float:

@@ -9,6 +9,7 @@ from minitf.core.arrays import Array
 from minitf.graph.op import Effect, Op
 from minitf.graph.tensor import Operand, Tensor
 from minitf.ops.conversion import convert_to_tensor
+from minitf.ops.text.formatting import Summarize
 
 _HOLE = "\0"
 
@@ -21,33 +22,20 @@ class PrintV2(Op):
     effect = Effect.WRITES
 
     def kernel(self, *values: Array) -> tuple[()]:
-        shown = [_summary(value, self.summarize) for value in values]
-        text = "".join(part + value for part, value in zip(self.parts, [*shown, ""], strict=True))
+        shown = [*map(self._shown, values), ""]
+        text = "".join(part + value for part, value in zip(self.parts, shown, strict=True))
         print(text, end="", file=sys.stdout if self.stream == "stdout" else sys.stderr, flush=True)
         return ()
 
+    def _shown(self, value: Array) -> str:
+        if value.dtype.kind == "V":
+            return "<opaque>"
+        is_text = value.dtype.kind == "O" and not value.ndim
+        text = value if is_text else Summarize(self.summarize).kernel(value)
+        return text.item().decode(errors="backslashreplace")
+
     def infer(self, *values: Tensor) -> tuple[()]:
         return ()
-
-
-def _summary(value: Array, edge: int, depth: int = 0) -> str:
-    """The first and last `edge` entries along each axis, laid out as TensorFlow does."""
-    if not value.ndim:
-        item = value.item()
-        if isinstance(item, bytes):
-            text = item.decode(errors="backslashreplace")
-            return f'"{text}"' if depth else text
-        if isinstance(item, float):
-            short = f"{item:.{6 if value.itemsize < 8 else 15}g}"
-            is_exact = value.dtype.type(short) == value
-            return short if is_exact else f"{item:.{9 if value.itemsize < 8 else 17}g}"
-        return "<opaque>" if value.dtype.kind == "V" else str(int(item))
-    places: list[Any] = list(range(len(value)))
-    if 0 <= edge < len(value) / 2:
-        places = [*places[:edge], None, *places[len(places) - edge :]]
-    gap = "\n" * (value.ndim - 1) + " " * (depth + 1 if value.ndim > 1 else 1)
-    entries = ("..." if i is None else _summary(value[i, ...], edge, depth + 1) for i in places)
-    return f"[{gap.join(entries)}]"
 
 
 class _Hole:

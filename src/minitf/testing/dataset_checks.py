@@ -47,8 +47,8 @@ def check_dataset(dataset: Dataset, limit: int = 200) -> None:
             _check_resuming(stage, expected, limit)
     if (copy := reloaded(plain)) is not None:
         _assert_same_run(expected, _read(open_cursor(copy, peek=True), limit), "Saved and loaded")
-    # Counts assume that no element fails.
-    if not any(isinstance(element, OpError) for element in expected):
+    is_sound = not any(isinstance(element, OpError) for element in expected)
+    if is_sound and not any(_has_failures(stage, limit) for stage in stages(plain)):
         _check_length(dataset, expected, is_whole=len(expected) < limit)
         for stage in (plain, dataset._stage):
             _check_jumps(stage, expected)
@@ -75,6 +75,12 @@ def _read(cursor: Cursor, limit: int) -> list[Outcome]:
         return list(itertools.islice(_elements(cursor), limit))
     finally:
         cursor.run.stop()
+
+
+def _has_failures(stage: DatasetOp, limit: int) -> bool:
+    """Counts assume that no element fails, not even one that a later stage drops."""
+    read = _read(open_cursor(stage, peek=True), limit) if stage.can_fail else ()
+    return any(isinstance(element, OpError) for element in read)
 
 
 def _assert_same_run(expected: Sequence[Outcome], got: Sequence[Outcome], what: str) -> None:

@@ -1,0 +1,118 @@
+"""A planted fault of each kind is caught, and the generators reach every stage."""
+
+import dataclasses
+
+import pytest
+from hypothesis import find, given
+
+import minitf as tf
+from minitf import extend, testing
+from minitf.core.plain import CLASSES
+from minitf.data.dataset_op import DatasetOp, stages
+from minitf.data.stages.selecting import SkipDataset
+from minitf.ops.math.arithmetic import Mul, Sub
+from minitf.testing import pipelines
+from minitf.testing.sources import evaluate
+
+
+def over_generated(strategy, check):
+    testing.seeded(300)(given(strategy)(check))()
+
+
+def test_a_wrong_batching_rule_is_caught(monkeypatch):
+    monkeypatch.setattr(Sub, "batch", lambda self, batched, x, y: self(y, x))
+    with pytest.raises(AssertionError, match="batching rule"):
+        testing.check_op(Sub)
+    with pytest.raises(AssertionError, match="Vectorised"):
+        testing.check_function(lambda x: x - 1, tf.TensorSpec([], tf.int32))
+
+
+def test_a_wrong_gradient_is_caught(monkeypatch):
+    monkeypatch.setattr(Mul, "partials", lambda self, dy, z, x, y: (dy * x, dy * y))
+    with pytest.raises(AssertionError, match="finite differences"):
+        testing.check_op(Mul, 100)
+
+
+def test_a_wrong_cardinality_rule_is_caught_and_shrunk(monkeypatch):
+    monkeypatch.setattr(SkipDataset, "infer_bounds", lambda self: self.source.bounds)
+    with pytest.raises(AssertionError) as caught:
+        over_generated(testing.datasets(), lambda ds: testing.check_dataset(ds, 30))
+    assert "ds=tf.data.Dataset." in "".join(caught.value.__notes__)
+
+
+def test_a_wrong_rewrite_is_caught():
+    def drop_filter(stage):
+        return stage.source if stage.type == "FilterDataset" else None
+
+    with extend.add_rewrite(drop_filter), pytest.raises(AssertionError, match="optimizer on"):
+        over_generated(testing.datasets(), lambda ds: testing.check_dataset(ds, 30))
+
+
+def test_a_false_promise_is_caught_even_past_the_limit():
+    lie = (
+        tf.data.Dataset.range(1000)
+        .filter(lambda x: x > 0)
+        .apply(tf.data.experimental.assert_cardinality(1000))
+    )
+    with pytest.raises(AssertionError, match="promises 1000 elements, but there are 999"):
+        testing.check_dataset(lie.batch(2), limit=5)
+
+
+def test_examples_shrink_to_source_that_can_be_pasted():
+    ds = find(
+        testing.datasets(),
+        lambda ds: ds.cardinality() == tf.data.UNKNOWN_CARDINALITY,
+        settings=testing.seeded(200),
+    )
+    assert len(repr(ds)) < 120
+    assert evaluate(f"ds = {ds!r}", "ds").cardinality() == tf.data.UNKNOWN_CARDINALITY
+    f = find(
+        testing.functions(tf.TensorSpec([], tf.int32)),
+        lambda f: "while" in f.source,
+        settings=testing.seeded(200),
+    )
+    assert len(f.source.splitlines()) <= 8
+    assert int(evaluate(repr(f), "f")(tf.constant(3))) == int(f(tf.constant(3)))
+
+
+CHECKED_WITH_THEIR_FILES_OR_CLUSTER = {"LoadDataset", "FileCacheDataset", "DistributedDataset"}
+
+
+def test_generated_pipelines_reach_every_dataset_op():
+    def built(template):
+        source = template.format(a=2, b=2, n=5, other="tf.data.Dataset.range(3)")
+        ds = evaluate(f"ds = {source}", "ds")
+        testing.check_dataset(ds)
+        return [*stages(ds._stage), *stages(ds.optimize()._stage)]
+
+    templates = [each.source for each in pipelines.SOURCES]
+    templates += [templates[0] + each.source for each in pipelines.STEPS + pipelines.ENDINGS]
+    reached = {stage.type for template in templates for stage in built(template)}
+    defined = {
+        name
+        for name, kind in CLASSES.items()
+        if issubclass(kind, DatasetOp)
+        and kind.__module__.startswith("minitf.data.stages")
+        and name.endswith("Dataset")
+    }
+    assert defined - reached <= CHECKED_WITH_THEIR_FILES_OR_CLUSTER | {
+        "ChunkDataset"
+    }  # In windows.
+
+
+@dataclasses.dataclass(frozen=True)
+class Misshapen(extend.Op):
+    def kernel(self, x):
+        return x.ravel()
+
+    def infer(self, x):
+        return x.spec
+
+    @classmethod
+    def example(cls, draw):
+        return cls(), draw.spec()
+
+
+def test_a_wrong_shape_rule_is_caught():
+    with pytest.raises(AssertionError, match="shape rule"):
+        testing.check_op(Misshapen)
