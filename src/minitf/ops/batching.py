@@ -1,7 +1,10 @@
 """What batching rules share. The batch axis is always 0."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from minitf.core import columns
 from minitf.core.arrays import Array
@@ -34,6 +37,34 @@ class ReshapeRows(Op):
 
     def infer(self, column: Tensor) -> TensorSpec:
         return TensorSpec([column.shape[0], *self.shape], column.dtype)
+
+
+@dataclass(frozen=True)
+class Widen(Op):
+    """Repeat the last axis along the one before it."""
+
+    count: int
+    can_raise = False
+
+    def kernel(self, x: Array) -> Array:
+        return np.atleast_2d(x).repeat(self.count, -2)
+
+    def infer(self, x: Tensor) -> TensorSpec:
+        return TensorSpec([*x.shape[:-2], self.count, x.shape[-1]], x.dtype)
+
+
+def widened(operands: Sequence[Tensor]) -> Sequence[Tensor]:
+    """With a value for each channel repeated across the width of the images that it meets.
+
+    Otherwise NumPy would start a loop for every pixel of `images - [r, g, b]`.
+    """
+    images = max(operands, key=lambda x: (len(x.shape), math.prod(n or 1 for n in x.shape)))
+    if len(images.shape) < 4 or None in (last := images.shape[-2:].as_list()):
+        return operands
+    width, channels = last
+    if not 1 < channels < 8 < width:
+        return operands
+    return [Widen(width)(x) if x.shape[-2:] in ([channels], [1, channels]) else x for x in operands]
 
 
 def shifted(axis: int) -> int:
