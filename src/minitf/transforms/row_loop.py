@@ -19,6 +19,7 @@ from minitf.graph.scope import init_scope
 from minitf.graph.tensor import EagerTensor, SymbolicTensor, Tensor
 
 MOST_BYTES = 32 * 2**20  # What one op may hold for a chunk of more than one row.
+_WORTH_A_CALL = 10_000  # Items in a row. Joining longer rows costs more than looping.
 _NOWHERE = FuncGraph("row")
 
 
@@ -49,7 +50,9 @@ class ForEachRow(Op):
                 if (outputs := self._by_rule(inputs, count)) is not NotImplemented:
                     return [output.array for output in as_tuple(outputs)]
         elif count > 1 and self.op.is_elementwise and self._others_are_scalars(inputs):
-            return [self._on_joined_rows(inputs)]
+            column = inputs[self.batched.index(True)]
+            if columns.row(column, 0).size < _WORTH_A_CALL:
+                return [self._on_joined_rows(inputs)]
         return self._by_loop(inputs, count)
 
     def _by_rule(self, inputs: Sequence[Array], count: int) -> Any:
