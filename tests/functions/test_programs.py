@@ -11,7 +11,7 @@ from sklearn import datasets
 
 
 def values(dataset):
-    return [tuple(np.asarray(element).tolist()) for element in dataset.as_numpy_iterator()]
+    return list(dataset.as_numpy_iterator())
 
 
 def plain(value):

@@ -67,7 +67,8 @@ def _contents(cell: types.CellType) -> Any:
 
 def _array_digest(array: Array) -> str:
     data = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
-    return f"{array.dtype.name}{array.shape}{hashlib.sha256(data.data if data.size else b'').hexdigest()}"
+    digest = hashlib.sha256(data.data if data.size else b"").hexdigest()
+    return f"{array.dtype.name}{array.shape}{digest}"
 
 
 def _digest(encoded: Any) -> str:

@@ -7,6 +7,7 @@ from minitf.graph.node import Node
 from minitf.graph.op import Op, as_tuple
 from minitf.graph.primitives import Placeholder
 from minitf.graph.tensor import Tensor
+from minitf.ops.elementwise import Elementwise
 
 
 def verify(function: FunctionDef, most_nesting: int) -> None:
@@ -42,7 +43,7 @@ def _check_types(what: str, op: Op, inputs: list[Tensor], specs: list[TensorSpec
         if len(wanted) != len(found) or not all(map(TensorSpec.is_compatible_with, wanted, found)):
             one, other = (", ".join(spec.brief for spec in side) for side in (wanted, found))
             raise ValueError(f"{what} calls for ({one}) where the file has ({other})")
-    if op.is_elementwise and hasattr(op, "accepts"):
-        types = {x.dtype for x in inputs[-2:]}
-        if len(types) > 1 or not types <= set(op.accepts):
+    if isinstance(op, Elementwise):
+        types = {x.dtype for x in inputs[-2:]}  # A third before them is a condition.
+        if len(types) > 1:
             raise ValueError(f"{what} cannot take {' and '.join(x.dtype.name for x in inputs)}")

@@ -4,6 +4,7 @@ Rows of one shape are stacked. Otherwise the column is *uneven*: a vector of box
 a row. Both kinds are sliced, indexed and measured alike, so most code never asks which it has.
 """
 
+import operator
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from minitf.core.arrays import Array, box_all, contents
 
 UNEVEN = np.dtype([("row", object)])
 _BYTES_PER_OBJECT = 64
+_SHAPE = operator.attrgetter("shape")
 
 
 def is_uneven(column: Array) -> bool:
@@ -28,7 +30,7 @@ def from_rows(rows: Sequence[Array]) -> Array:
     if len(rows) == 1:
         return rows[0][np.newaxis]
     shape = rows[0].shape
-    if any(row.shape != shape for row in rows):
+    if len(set(map(_SHAPE, rows))) > 1:
         return uneven(rows)
     if shape or rows[0].dtype.hasobject:
         return np.concatenate(rows, axis=0 if shape else None).reshape(len(rows), *shape)
@@ -63,6 +65,8 @@ def evened(column: Array) -> Array:
 
 def repeated(value: Array, count: int) -> Array:
     """A column of `count` rows that are all `value`, without copying it."""
+    if value.flags.c_contiguous and not value.dtype.hasobject:  # A fifth of broadcast_to's cost.
+        return np.ndarray((count, *value.shape), value.dtype, value, 0, (0, *value.strides))
     return np.broadcast_to(value, (count, *value.shape))
 
 

@@ -62,7 +62,7 @@ class Chunk(Plain):
 
     @staticmethod
     def join(chunks: Sequence[Chunk]) -> Chunk:
-        chunks = [chunk for chunk in chunks if chunk.count]
+        chunks = chunks if len(chunks) == 1 else [chunk for chunk in chunks if chunk.count]
         if len(chunks) <= 1:
             return chunks[0] if chunks else EMPTY
         joined = list(map(columns.join, zip(*(chunk.columns for chunk in chunks), strict=True)))
@@ -86,6 +86,8 @@ class Chunk(Plain):
             count = len(range(self.count)[rows])
             if count == self.count:
                 return self
+            if not count:
+                return EMPTY
             picked = [column[rows] for column in self.columns]
         else:
             count, picked = len(rows), [column.take(rows, 0) for column in self.columns]

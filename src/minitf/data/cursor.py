@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -84,7 +83,7 @@ class Cursor(Plain):
         return {"dataset": self.dataset, "run": self.run, "state": self.dataset.start(), **where}
 
     def open(self, dataset: DatasetOp, *place: int) -> Cursor:
-        """A new cursor within this one. `place` tells its random stages from those of the others."""
+        """A new cursor within this one. `place` tells its draws from those of the others."""
         is_keyed = place and dataset.traits.is_random
         path = int(keys.fold(self.path, *place)) if is_keyed else self.path
         return type(self)(dataset, self.run, path, state=dataset.start())
@@ -122,8 +121,8 @@ class Cursor(Plain):
 
     def read(self, need: int, room: int) -> Task[Chunk]:
         """From `need` to `room` elements. Fewer means that they are the last."""
-        room = max(need, room)
-        parts, count = list[Chunk](), 0
+        room, count = max(need, room), 0
+        parts: list[Chunk] = []
         while count < need or (self.pending and not parts):
             if self.pending:
                 chunk = self.pending.pop()
@@ -131,6 +130,8 @@ class Cursor(Plain):
                 break
             else:
                 chunk = yield from self._make(need - count, room - count)
+            if not parts and need <= chunk.count <= room:
+                return chunk
             if count + chunk.count > room:
                 self.pending.append(chunk[room - count :])
                 chunk = chunk[: room - count]
@@ -151,7 +152,8 @@ class Cursor(Plain):
                 (yield self.gather(np.arange(self.position, stop))) if stop > self.position else END
             )
         else:
-            chunk = yield self.dataset.read(self, need, room)
+            reading = self.dataset.read(self, need, room)
+            chunk = reading if type(reading) is Chunk else (yield from reading)  # type: ignore[misc]
         self.is_ended |= chunk is END
         self.position += chunk.count
         if chunk.count and not self.is_sized:
@@ -198,8 +200,11 @@ class Cursor(Plain):
 
 def within_budget(need: int, room: int, element_bytes: float) -> tuple[int, int]:
     """`need` cut to what memory allows, and `room` to the cache and to a multiple of `need`."""
-    need = max(1, min(need, math.floor(MOST_BYTES / element_bytes)))
-    return need, max(1, min(room, math.floor(CHUNK_BYTES / element_bytes)) // need) * need
+    if need * element_bytes > MOST_BYTES:
+        need = int(MOST_BYTES / element_bytes) or 1
+    if room * element_bytes > CHUNK_BYTES:
+        room = int(CHUNK_BYTES / element_bytes)
+    return need, (room // need or 1) * need
 
 
 def _shares_randomness(dataset: DatasetOp, others: Sequence[DatasetOp]) -> bool:

@@ -141,7 +141,7 @@ def stack_windows(stage: DatasetOp) -> DatasetOp | None:
 
 
 def _as_batches(function: FunctionDef, window: WindowDataset) -> Any:
-    """`(components, batch size, drops)`, if the function only zips windows and batches them once."""
+    """`(components, batch size, drops)`, if it only zips windows and batches them once."""
     if function.keyed or any(width != 1 for width in window.leaf_widths):
         return None
     values: dict[int, Any] = {v: ((place,), None) for place, v in enumerate(function.inputs)}

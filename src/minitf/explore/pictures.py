@@ -14,6 +14,7 @@ from minitf.explore.layout import CHARACTER, LABEL, LINE, PADDING, Layout, Slot,
 
 _MARGIN, _TITLE, _GAP = 14, 24, 44
 _INK, _FAINT, _LINK = "#1f2933", "#616e7c", "#b4530a"
+_PAPER, _RULE = "#fcfcfd", "#cbd2d9"
 _COLOURS = {  # Fill and outline.
     "input": ("#e3f5e6", "#3d8b4f"),
     "constant": ("#f5f7fa", "#b5bfca"),
@@ -96,12 +97,12 @@ class Picture:
 
 
 def draw(subject: Any) -> Picture:
-    """A picture of a Dataset, a ConcreteFunction or a FuncGraph, with each function that it names."""
+    """A picture of a Dataset, a ConcreteFunction or a FuncGraph, and each function it names."""
     return Picture(panels_of(subject))
 
 
 def _arranged(panels: Sequence[Panel]) -> dict[str, _Placed]:
-    """Each function goes in the next column, as level with the op that names it as there is room."""
+    """Each function goes in the next column, level with the op that names it if there is room."""
     placed: dict[str, _Placed] = {}
     wanted: dict[str, float] = collections.defaultdict(float)
     left = float(_MARGIN)
@@ -121,19 +122,24 @@ def _arranged(panels: Sequence[Panel]) -> dict[str, _Placed]:
     return placed
 
 
-def _text(x: float, y: float, text: str, style: str) -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{html.escape(text)}</text>'
+def _element(tag: str, text: str = "", **attributes: Any) -> str:
+    written = (
+        f'{name.replace("_", "-")}="{round(value, 1) if isinstance(value, float) else value}"'
+        for name, value in attributes.items()
+    )
+    return f"<{tag} {' '.join(written)}>{html.escape(text)}</{tag}>"
+
+
+def _path(*commands: str | float, **style: Any) -> str:
+    written = (each if isinstance(each, str) else f"{each:.1f}" for each in commands)
+    return _element("path", d=" ".join(written), **{"fill": "none"} | style)
 
 
 def _frame(placed: _Placed) -> Iterator[str]:
     panel, _, x, y, width, height = placed
-    yield f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" rx="8" fill="#fcfcfd" stroke="#cbd2d9"/>'
-    yield _text(
-        x + width / 2,
-        y + 18,
-        panel.title,
-        f'font-weight="bold" fill="{_LINK if panel.depth else _INK}"',
-    )
+    yield _element("rect", x=x, y=y, width=width, height=height, rx=8, fill=_PAPER, stroke=_RULE)
+    colour = _LINK if panel.depth else _INK
+    yield _element("text", panel.title, x=x + width / 2, y=y + 18, font_weight="bold", fill=colour)
 
 
 def _links(placed: _Placed, panels: dict[str, _Placed]) -> Iterator[str]:
@@ -143,11 +149,9 @@ def _links(placed: _Placed, panels: dict[str, _Placed]) -> Iterator[str]:
         for target in (panels[function.name] for function in box.functions):
             end = min(max(y, target.y + 14), target.y + target.height - 14)
             middle = (side + target.x) / 2
-            yield (
-                f'<path d="M{x:.1f} {y:.1f}H{side:.1f}C{middle:.1f} {y:.1f} {middle:.1f} {end:.1f} {target.x:.1f} {end:.1f}" '
-                f'fill="none" stroke="{_LINK}" stroke-dasharray="4 3"/>'
-                f'<circle cx="{target.x:.1f}" cy="{end:.1f}" r="3" fill="{_LINK}"/>'
-            )
+            curve = "C", middle, y, middle, end, target.x, end
+            yield _path("M", x, y, "H", side, *curve, stroke=_LINK, stroke_dasharray="4 3")
+            yield _element("circle", cx=target.x, cy=end, r=3, fill=_LINK)
 
 
 def _edges(placed: _Placed) -> Iterator[str]:
@@ -160,32 +164,30 @@ def _edges(placed: _Placed) -> Iterator[str]:
         for port, edge in enumerate(sorted(edges, key=lambda edge: edge[-2].x)):
             end = middle + (port - (len(edges) - 1) / 2) * step
             x, y = placed.at(edge[0])
-            path = f"M{x:.1f} {(y := y + edge[0].height + LABEL):.1f}"
+            y += edge[0].height + LABEL
+            commands: list[str | float] = ["M", x, y]
             stops = [(*placed.at(bend), bend.height + LABEL) for bend in edge[1:-1]]
             for next_x, next_y, length in [*stops, (end, top - 6, 0)]:
                 half = (y + next_y) / 2
-                path += f"C{x:.1f} {half:.1f} {next_x:.1f} {half:.1f} {next_x:.1f} {next_y:.1f}v{length:.1f}"
+                commands += ["C", x, half, next_x, half, next_x, next_y, "v", length]
                 x, y = next_x, next_y + length
-            yield f'<path d="{path}" fill="none" stroke="{_FAINT}"/><path d="M{end:.1f} {top:.1f}l-3 -6h6z" fill="{_FAINT}"/>'
+            yield _path(*commands, stroke=_FAINT)
+            yield _path("M", end, top, "l -3 -6 h 6 z", fill=_FAINT)
 
 
 def _boxes(placed: _Placed) -> Iterator[str]:
     for box, slot in placed.layout.slots.items():
-        x, y = placed.at(slot)
-        fill, outline = _COLOURS[box.kind]
+        (x, y), (fill, outline) = placed.at(slot), _COLOURS[box.kind]
         radius = 4 if box.kind in ("op", "stage") else slot.height / 2
+        size = {"width": slot.width, "height": slot.height, "rx": radius}
         yield f'<g data-op="{as_id(box.key)}">'
-        yield (
-            f'<rect x="{x - slot.width / 2:.1f}" y="{y:.1f}" width="{slot.width:.1f}" height="{slot.height}" '
-            f'rx="{radius}" fill="{fill}" stroke="{outline}"/>'
-        )
+        yield _element("rect", "", x=x - slot.width / 2, y=y, **size, fill=fill, stroke=outline)
         for number, line in enumerate(box.lines):
             is_name = number == 0 and box.kind != "constant"
-            style = f'font-weight="bold" fill="{_INK}"' if is_name else f'fill="{_FAINT}"'
-            yield _text(x, y + PADDING + LINE * number + 11, line, style)
+            style = {"font_weight": "bold", "fill": _INK} if is_name else {"fill": _FAINT}
+            yield _element("text", line, x=x, y=y + PADDING + LINE * number + 11, **style)
         if box.makes:
-            yield f'<path d="M{x:.1f} {y + slot.height:.1f}v6" stroke="{_FAINT}"/>'
-            yield _text(
-                x, y + slot.height + LABEL - 4, box.makes, f'font-size="10" fill="{_FAINT}"'
-            )
+            y += slot.height
+            yield _path("M", x, y, "v 6", stroke=_FAINT)
+            yield _element("text", box.makes, x=x, y=y + LABEL - 4, font_size=10, fill=_FAINT)
         yield "</g>"

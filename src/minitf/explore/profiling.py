@@ -23,7 +23,7 @@ _ENOUGH = 100_000  # Elements of a dataset that is infinite.
 
 
 def observe(cursor: Cursor, limit: float, observer: Observer) -> None:
-    """Read up to `limit` elements, reporting each chunk that a stage makes, with its own seconds."""
+    """Read up to `limit` elements, reporting each stage's chunks and its own seconds."""
     known, local = set(stages(cursor.dataset)), threading.local()
 
     def timed(stage: DatasetOp, task: Task[Chunk]) -> Task[Chunk]:
@@ -91,7 +91,7 @@ class Profile:
 
 
 def profile(dataset: Dataset, limit: int | None = None) -> Profile:
-    """Read one pass, or `limit` elements, and measure each stage. An infinite pass stops at 100,000."""
+    """Measure each stage over one pass, or `limit` elements, or 100,000 if it is infinite."""
     cursor = open_cursor(dataset._stage, peek=True)
     found = {
         stage: StageProfile(stage.type, vectorising_notes(stage))

@@ -53,7 +53,7 @@ class Widen(Op):
         return TensorSpec([*x.shape[:-2], self.count, x.shape[-1]], x.dtype)
 
 
-def widened(operands: Sequence[Tensor]) -> Sequence[Tensor]:
+def per_pixel(operands: Sequence[Tensor]) -> Sequence[Tensor]:
     """With a value for each channel repeated across the width of the images that it meets.
 
     Otherwise NumPy would start a loop for every pixel of `images - [r, g, b]`.

@@ -13,7 +13,7 @@ from minitf.core.specs import CompositeTensor, TensorSpec
 from minitf.graph.examples import Draw, Example
 from minitf.graph.op import Batched, Op
 from minitf.graph.tensor import Tensor
-from minitf.ops.batching import aligned, widened
+from minitf.ops.batching import aligned, per_pixel
 from minitf.ops.broadcasting import unbroadcast
 from minitf.ops.conversion import convert_alike
 
@@ -37,7 +37,7 @@ class Elementwise(Op):
         return TensorSpec(shape, self.result or operands[-1].dtype)
 
     def batch(self, batched: Batched, *operands: Tensor) -> Tensor:
-        return self(*widened(aligned(batched, operands)))
+        return self(*per_pixel(aligned(batched, operands)))
 
     def partials(self, *dy_y_and_operands: Any, **_: Any) -> Any:
         """`partials(dy, y, *operands)`: each operand's gradient, or None, at y's shape."""

@@ -107,7 +107,8 @@ def _check_promises(dataset: DatasetOp) -> None:
             if (count := count_up_to(stage.source, stage.cardinality + 1)) != stage.cardinality:
                 found = "more" if count > stage.cardinality else count
                 raise AssertionError(
-                    f"assert_cardinality promises {stage.cardinality} elements, but there are {found}"
+                    f"assert_cardinality promises {stage.cardinality} elements, "
+                    f"but there are {found}"
                 )
 
 

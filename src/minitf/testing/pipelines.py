@@ -111,7 +111,8 @@ STEPS = [
         ".batch({a}).rebatch({b}).map(tf.reduce_sum)", lambda s, c: list(map(sum, _batches(s, c.b)))
     ),
     Stage(
-        ".map(lambda x: tf.range(x % 3)).padded_batch({a}).map(tf.size).map(lambda x: tf.cast(x, tf.int64))",
+        ".map(lambda x: tf.range(x % 3)).padded_batch({a})"
+        ".map(tf.size).map(lambda x: tf.cast(x, tf.int64))",
         lambda s, c: [len(b) * max(x % 3 for x in b) for b in _batches(s, c.a)],
     ),
     Stage(
@@ -123,7 +124,8 @@ STEPS = [
         lambda s, c: [*itertools.chain(*_windows(s, c.a, c.b, False))],
     ),
     Stage(
-        ".window({a}, shift={b}, drop_remainder=True).flat_map(lambda w: w.batch({a})).map(tf.reduce_sum)",
+        ".window({a}, shift={b}, drop_remainder=True)"
+        ".flat_map(lambda w: w.batch({a})).map(tf.reduce_sum)",
         lambda s, c: list(map(sum, _windows(s, c.a, c.b, True))),
     ),
     Stage(
@@ -193,7 +195,8 @@ STEPS = [
     Stage(
         ".concatenate("
         + D
-        + ".range({n}).filter(lambda x: x >= 0).apply(tf.data.experimental.assert_cardinality({n})))",
+        + ".range({n}).filter(lambda x: x >= 0)"
+        + ".apply(tf.data.experimental.assert_cardinality({n})))",
         lambda s, c: s + list(range(c.n)),
     ),
 ]

@@ -22,7 +22,7 @@ _ANY_NUMBERS = [
     "tf.abs(y) - tf.reduce_sum({x})",
     "(y + {x} if {test} else y - {c})",
     "tf.reshape(tf.reverse(tf.reshape(y, [-1]), [0]), tf.shape(y))",
-    "y + tf.cast(tf.size(tf.boolean_mask(tf.reshape(y, [-1]), tf.reshape({x} > 0, [-1]))), y.dtype)",
+    "y + tf.cast(tf.size(tf.boolean_mask(y[None], ({x} > 0)[None])), y.dtype)",
     "y + tf.cast(tf.gather([4, 5, 6], {count}), y.dtype)",
 ]
 _INTEGERS = ["y % 7", "y // {x}", "y // 2"]

@@ -77,7 +77,7 @@ class FunctionStage(RandomStage):
                 f"`num_parallel_calls` must be positive or AUTOTUNE, not {self.num_parallel_calls}."
             )
 
-    @property
+    @cached_property
     def width(self) -> int:
         """How many calls may be under way at once."""
         if self.f.effect is Effect.WRITES:
@@ -87,24 +87,31 @@ class FunctionStage(RandomStage):
     def read_and_apply(self, cursor: Cursor, need: int, room: int) -> Task[tuple[Chunk, Chunk]]:
         """Some of the source's elements, none at its end, and the function's result for each."""
         pace = cursor.scratch = cursor.scratch or Pace()
-        effect, width = self.f.effect, self.width
         if self.vectorized:
             need, room = within_budget(need, room, self.vectorized.bytes_per_row)
-        if effect is Effect.CALLS_PYTHON and width > 1:
-            need = max(need, width)  # The buffer that num_parallel_calls asks for.
-        need = int(min(need, pace.most_rows))
-        # Only pure work runs ahead, and effects must interleave with those upstream.
-        most = int(min(room, pace.most_rows)) if effect < Effect.READS_STATE else need
-        upstream = self.source.traits.effect
-        takes_turns = max(effect, upstream) >= Effect.CALLS_PYTHON and effect >= Effect.READS_STATE
-        if takes_turns and (width == 1 or effect is Effect.READS_STATE):
-            need = 1
+        need = 1 if self._takes_turns else int(min(max(need, self._least_need), pace.most_rows))
+        most = int(min(room, pace.most_rows)) if self.f.effect < Effect.READS_STATE else need
         source = cursor.source
         start = source.offset + source.taken
         chunk = yield source.read(need, most if self.vectorized else max(room, most))
-        results = self.apply(cursor, chunk[:most], np.arange(start, start + min(most, len(chunk))))
-        source.unread(chunk[len(results) :])
-        return chunk[: len(results)], results
+        results = self.apply(cursor, chunk[:most], range(start, start + min(most, chunk.count)))
+        if results.count == chunk.count:
+            return chunk, results
+        source.unread(chunk[results.count :])
+        return chunk[: results.count], results
+
+    @cached_property
+    def _least_need(self) -> int:
+        """Only pure work runs ahead, apart from the buffer that num_parallel_calls asks for."""
+        return self.width if self.f.effect is Effect.CALLS_PYTHON else 1
+
+    @cached_property
+    def _takes_turns(self) -> bool:
+        """Whether its effects must alternate, element by element, with those upstream."""
+        own = self.f.effect
+        if own is Effect.READS_STATE:
+            return self.source.traits.effect >= Effect.CALLS_PYTHON
+        return own > Effect.READS_STATE and self.width == 1
 
     def apply_to_all(self, cursor: Cursor, chunk: Chunk, positions: Array) -> Chunk:
         most = (
@@ -118,12 +125,14 @@ class FunctionStage(RandomStage):
             done += len(parts[-1])
         return Chunk.join(parts)
 
-    def apply(self, cursor: Cursor, chunk: Chunk, positions: Array) -> Chunk:
+    def apply(self, cursor: Cursor, chunk: Chunk, positions: Array | range) -> Chunk:
         """The results for the chunk, or, if they are large, for its first elements."""
         if not chunk:
             return chunk
         cursor.scratch = cursor.scratch or Pace()
         if self.f.keyed:
+            if isinstance(positions, range):
+                positions = np.arange(positions.start, positions.stop)
             element_keys = keys.fold(self.pair(cursor), positions[:, np.newaxis])
             chunk = Chunk([*chunk.columns, element_keys], len(chunk), chunk.failures)
         if self.width == 1 or len(chunk) == 1:

@@ -1,7 +1,8 @@
 """The stage that reads a Python generator."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ from minitf.graph.op import Effect
 from minitf.graph.scope import init_scope
 from minitf.graph.tensor import Tensor
 
+Converter = Callable[[Any], list[Array]]
+_NUMPY = (np.ndarray, np.generic)
+
 
 class GeneratorDataset(DatasetOp):
     generator: Callable[..., Iterable[Any]]
@@ -30,15 +34,16 @@ class GeneratorDataset(DatasetOp):
         return flat_specs(self.signature)
 
     def read(self, cursor: Cursor, need: int, room: int) -> Chunk:
-        if cursor.state is None:
-            cursor.state = self._items()
         rows: list[list[Array]] = []
-        failures = []
+        failures, components = [], self._components
         with init_scope():
             try:
+                if cursor.state is None:
+                    cursor.state = iter(())  # It stays so if the call raises.
+                    cursor.state = iter(self.generator(*(x.numpy() for x in self.args)))
                 for item in itertools.islice(cursor.state, need):
                     try:
-                        rows.append(self._components(item))
+                        rows.append(components(item))
                     except (TypeError, ValueError, OverflowError) as error:
                         message = f"Element {cursor.position + len(rows)} of the generator: {error}"
                         failures.append(self.failed(InvalidArgumentError(message)))
@@ -47,25 +52,43 @@ class GeneratorDataset(DatasetOp):
                 failures.append(self.failed(from_python(error, "The generator"), is_fault=True))
         return Chunk.join([Chunk.of_rows(rows), *failures]) or END
 
-    def _items(self) -> Iterator[Any]:
-        yield from self.generator(*(argument.numpy() for argument in self.args))
-
-    def _components(self, item: Any) -> list[Array]:
-        if type(self.signature) is TensorSpec:
-            return _arrays(self.signature, item)
-        arrays: list[Array] = []
-        nest.map_leaves(lambda spec, leaf: arrays.extend(_arrays(spec, leaf)), self.signature, item)
-        return arrays
+    @cached_property
+    def _components(self) -> Converter:
+        return _converter(self.signature)
 
 
-def _arrays(spec: TypeSpec | None, value: Any) -> list[Array]:
-    """Copies, because the generator may refill what it yielded."""
-    if spec is None:
-        return []
-    if isinstance(spec, TensorSpec) and spec.dtype.is_numeric:
-        is_numpy = isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fiub"
-        if is_numpy or type(value) is int:  # The common cases, at a tenth of the cost.
-            array = np.array(value, spec.dtype.storage)
-            if array.shape == spec.shape.dims or spec.shape.is_compatible_with(array.shape):
+def _converter(signature: Any) -> Converter:
+    """From a yielded value to its arrays: copies, since the generator may refill its own."""
+    if not nest.is_nested(signature):
+        return _leaf_converter(signature) if signature else lambda _: []
+    parts = {key: _converter(child) for key, child in nest.children(signature).items()}
+
+    shallow = nest.with_children(signature, dict.fromkeys(parts))
+
+    def convert(item: Any) -> list[Array]:
+        values: Any = item
+        if not (type(item) is type(signature) is tuple and len(item) == len(parts)):
+            values = []
+            nest.map_leaves(lambda _, value: values.append(value), shallow, item)
+        return [x for part, value in zip(parts.values(), values, strict=True) for x in part(value)]
+
+    return convert
+
+
+def _leaf_converter(spec: TypeSpec) -> Converter:
+    def in_general(value: Any) -> list[Array]:
+        return [tensor.array for tensor in conform(value, spec, "by `output_signature`, it")]
+
+    if not isinstance(spec, TensorSpec) or not spec.dtype.is_numeric:
+        return in_general
+    storage, dims = spec.dtype.storage, spec.shape.dims
+
+    def convert(value: Any) -> list[Array]:
+        """The common cases, at a tenth of the cost."""
+        if type(value) is int or (isinstance(value, _NUMPY) and value.dtype.kind in "fiub"):
+            array = np.array(value, storage)
+            if array.shape == dims or spec.shape.is_compatible_with(array.shape):
                 return [array]
-    return [tensor.array for tensor in conform(value, spec, "by `output_signature`, it")]
+        return in_general(value)
+
+    return convert

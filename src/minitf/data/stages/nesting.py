@@ -33,10 +33,7 @@ class FlatMapDataset(FunctionStage):
 
     inner: tuple[tuple[TensorSpec, ...], Bounds, BatchSizes | None]
     can_fail = True
-
-    @property
-    def width(self) -> int:
-        return 1
+    width = 1
 
     def infer_specs(self) -> Sequence[TensorSpec]:
         return self.inner[0]

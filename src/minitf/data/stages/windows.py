@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from minitf.core import dtypes
 from minitf.core.arrays import Array, box_all
@@ -72,8 +73,11 @@ class WindowDataset(DatasetOp):
         passed = min(count * shift, usable)
         source.unread(chunk[passed:])
         cursor.state = count * shift - passed
-        offsets = np.arange(0, min(span, usable), self.stride)
-        return self.windows(chunk, np.arange(count)[:, np.newaxis] * shift + offsets)
+        return self.sliding(chunk[:usable], count, min(span, usable))
+
+    def sliding(self, chunk: Chunk, count: int, span: int) -> Chunk:
+        starts = np.arange(count)[:, np.newaxis] * self.shift
+        return self.windows(chunk, starts + np.arange(0, span, self.stride))
 
     def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
         length, parts = self.source.bounds.high, []
@@ -114,6 +118,14 @@ class StackedWindowDataset(WindowDataset):
 
     def infer_batch_sizes(self) -> BatchSizes:
         return BatchSizes.of([(self.size, self.drop_remainder)])
+
+    def sliding(self, chunk: Chunk, count: int, span: int) -> Chunk:
+        if chunk.failures is not None:
+            return super().sliding(chunk, count, span)
+        # Views, whose rows overlap, so that windows are copied only by whatever uses them.
+        views = (sliding_window_view(chunk.columns[i], span, 0) for i in self.components)
+        rows = slice(0, count * self.shift, self.shift), slice(None, None, self.stride)
+        return Chunk([np.moveaxis(view, -1, 1)[rows] for view in views], count)
 
     def elements(self, chunk: Chunk, rows: Array) -> Chunk:
         return Chunk([chunk.columns[i].take(rows, 0) for i in self.components], len(rows))
