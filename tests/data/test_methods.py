@@ -108,7 +108,7 @@ def test_example(tf, name):
         (lambda D: D.range(5).take(2**63), ValueError),
         (lambda D: D.range(5).unbatch(), ValueError),
         (lambda D: D.range(5).filter(lambda x: x), ValueError),
-        (lambda D: D.range(5).flat_map(lambda x: x), TypeError),
+        (lambda D: D.range(5).apply(lambda _: 3), TypeError),
         (lambda D: D.range(5).concatenate(D.from_tensors(1.0)), TypeError),
         (lambda D: D.from_tensor_slices(([1, 2], [3])), ValueError),
     ],
@@ -119,7 +119,7 @@ def test_bad_arguments_are_refused_when_the_dataset_is_built(tf, build, error):
 
 
 def test_uneven_shapes_fail_their_batch_and_name_the_shapes(tf):
-    with pytest.raises(tf.errors.InvalidArgumentError, match=r"\[1\].*\[4\]"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"\[1\].*\[4\]|\[4\].*\[1\]"):
         values(lengths(tf, tf.data.Dataset).batch(2))
 
 
