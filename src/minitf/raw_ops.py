@@ -127,9 +127,8 @@ def ShuffleDataset(
     combined = (first * 2**31 + second) % (2**63 - 1)
     source = _dataset(input_dataset, _specs(**element))
     is_unseeded = isinstance(combined, int) and first == second == 0
-    return source.shuffle(
-        buffer_size, None if is_unseeded else combined, reshuffle_each_iteration
-    ).variant_tensor
+    seed = None if is_unseeded else combined
+    return source.shuffle(buffer_size, seed, reshuffle_each_iteration).variant_tensor
 
 
 def TakeDataset(*, input_dataset: Tensor, count: Any, **element: Any) -> Tensor:

@@ -231,3 +231,85 @@ def test_counting_skips_the_maps_that_cannot_change_the_count(tf):
     ds = tf.data.Dataset.range(9).filter(lambda x: x > 2)
     never = ds.map(lambda x: tf.py_function(pytest.fail, [x], tf.int64)).shuffle(4).batch(4)
     assert int(never.repeat(10**9).cardinality(exact=True)) == 2 * 10**9
+
+
+def test_a_component_of_static_size_can_be_padded_to_a_larger_one(tf):
+    pairs = tf.data.Dataset.from_tensor_slices([[1, 2]])
+    assert values(pairs.padded_batch(1, np.int64(3))) == [[[1, 2, 0]]]
+    with pytest.raises(ValueError, match="shape"):
+        pairs.padded_batch(1, [1])
+
+
+def test_a_count_may_be_a_numpy_float(tf):
+    assert values(tf.data.Dataset.range(5).take(np.ceil(5 / 2))) == [0, 1, 2]
+
+
+def test_a_counter_may_count_in_fractions(tf):
+    assert values(tf.data.Dataset.counter(0.5, 0.25, tf.float32).take(3)) == [0.5, 0.75, 1.0]
+
+
+def test_reduce_takes_a_list_for_a_tuple_state(tf):
+    count, total = tf.data.Dataset.range(3).reduce((0, 0), lambda s, _: [s[0] + 1, s[1] + 2])
+    assert (int(count), int(total)) == (3, 6)
+
+
+@pytest.mark.parametrize("size", [2, [2, 2]])
+def test_rebatching_to_a_divisor_keeps_the_size_static(tf, size):
+    ds = tf.data.Dataset.range(8).batch(4, drop_remainder=True)
+    assert ds.rebatch(size).element_spec.shape == [2]
+    assert ds.rebatch(3).element_spec.shape.as_list() == [None]
+
+
+@pytest.mark.beyond
+def test_rebatching_by_turns_keeps_an_endless_dataset_infinite(tf):
+    ds = tf.data.Dataset.range(3).repeat().batch(2).rebatch([1, 2])
+    assert ds.cardinality() == tf.data.INFINITE_CARDINALITY
+    assert values(ds.take(3)) == [[0], [1, 2], [0]]
+
+
+def test_a_negative_promise_fails_at_once(tf):
+    ds = tf.data.Dataset.range(3).apply(tf.data.experimental.assert_cardinality(-2))
+    with pytest.raises(tf.errors.FailedPreconditionError):
+        next(iter(ds))
+
+
+def test_options_hold_enums_and_groups_and_a_datasets_own_are_read_only(tf):
+    options, policy = tf.data.Options(), tf.data.experimental.AutoShardPolicy.OFF
+    options.experimental_distribute.auto_shard_policy = policy
+    options.autotune.autotune_algorithm = tf.data.experimental.AutotuneAlgorithm.HILL_CLIMB
+    threading = tf.data.ThreadingOptions()
+    threading.private_threadpool_size = 2
+    options.threading = threading
+    found = tf.data.Dataset.range(1).with_options(options).options()
+    assert found.experimental_distribute.auto_shard_policy is policy
+    assert found.threading.private_threadpool_size == 2
+    with pytest.raises(ValueError, match="with_options"):
+        found.deterministic = False
+
+
+def test_a_fingerprint_tells_pipelines_apart(tf):
+    one, same, other = (int(tf.data.Dataset.range(n).fingerprint()) for n in (3, 3, 4))
+    assert one == same != other
+
+
+@pytest.mark.own_api
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        (lambda tf, ds: ds.range(3, output_type=tf.string), "numeric"),
+        (lambda tf, ds: ds.batch(2, num_parallel_calls=0), "num_parallel_calls"),
+        (lambda tf, ds: ds.group_by_window(abs, lambda _, window: window, 0), "window_size"),
+        (lambda tf, ds: ds.flat_map(abs), "must return a Dataset"),
+        (lambda tf, ds: ds[1:], "skip"),
+        (lambda tf, ds: tf.function(lambda traced: traced[0])(ds), "outside the function"),
+    ],
+)
+def test_misuse_names_its_cause(tf, build, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        build(tf, tf.data.Dataset.range(3))
+
+
+@pytest.mark.own_api
+def test_any_false_value_stops_reshuffling(tf):
+    ds = tf.data.Dataset.range(30).shuffle(30, reshuffle_each_iteration=np.False_)
+    assert values(ds) == values(ds)

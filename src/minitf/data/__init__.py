@@ -11,7 +11,7 @@ from minitf.data.files.readers import (
     TFRecordDataset,
 )
 from minitf.data.iterators import Iterator, IteratorSpec
-from minitf.data.options import Options
+from minitf.data.options import Options, ThreadingOptions
 from minitf.data.stages.applying import AUTOTUNE
 from minitf.data.streams import NumpyIterator
 
@@ -28,6 +28,7 @@ __all__ = [
     "Options",
     "TFRecordDataset",
     "TextLineDataset",
+    "ThreadingOptions",
     "experimental",
 ]
 __getattr__ = missing_names(__name__)

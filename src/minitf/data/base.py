@@ -5,10 +5,12 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from minitf.archive.fingerprint import Fingerprint
 from minitf.core import dtypes, nest
 from minitf.core.plain import Plain
 from minitf.core.shapes import TensorShape, as_shape
@@ -57,6 +59,11 @@ class DatasetBase(CompositeTensor):
     @property
     def _stage(self) -> DatasetOp:
         """The real stage, which a dataset that was made while tracing does not have."""
+        if scope.graph is not None and not isinstance(self._handle.variant, EagerTensor):
+            raise TypeError(
+                "This needs the pipeline itself, which does not exist yet while a function is "
+                "traced. Do it outside the function, and pass the result in."
+            )
         return stage_in(self._handle.variant.array)
 
     @property
@@ -81,7 +88,11 @@ class DatasetBase(CompositeTensor):
 
     def options(self) -> Options:
         """The options that have been set anywhere in the pipeline."""
-        return options_from(self._handle.stage.traits.settings)
+        return options_from(MappingProxyType(self._handle.stage.traits.settings))
+
+    def fingerprint(self) -> Tensor:
+        """A uint64 that is the same for pipelines that were built alike."""
+        return constant(int(Fingerprint(self._stage, with_state=True).text[:16], 16), dtypes.uint64)
 
     # Reading.
 
@@ -93,14 +104,9 @@ class DatasetBase(CompositeTensor):
     def as_numpy_iterator(self) -> NumpyIterator:
         """An iterator of NumPy values."""
         if scope.graph is not None:
-            raise RuntimeError(
-                "as_numpy_iterator works only eagerly, not inside a traced function."
-            )
-        for leaf in nest.flatten(self._structure):
-            if isinstance(leaf, DatasetSpec):
-                raise TypeError(
-                    "Elements that are datasets have no NumPy form: use flat_map first."
-                )
+            raise RuntimeError("as_numpy_iterator works only eagerly, not in a traced function.")
+        if any(isinstance(leaf, DatasetSpec) for leaf in nest.flatten(self._structure)):
+            raise TypeError("Elements that are datasets have no NumPy form: use flat_map first.")
         return NumpyIterator(self._stage, self._structure)
 
     def get_single_element(self, name: str | None = None) -> Any:
@@ -110,6 +116,8 @@ class DatasetBase(CompositeTensor):
 
     def __getitem__(self, index: Any) -> Any:
         """The element at an index, of the pass that the next iterator would read."""
+        if isinstance(index, slice):
+            raise TypeError("A dataset cannot be sliced: use skip(n) and take(n).")
         stage, position = self._stage, operator.index(index)
         self._require_access("Indexing")
         if position < 0 and stage.bounds.length is not None:

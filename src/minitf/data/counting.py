@@ -82,10 +82,8 @@ def _never_ends(stage: DatasetOp) -> bool:
 def count_up_to(dataset: DatasetOp, most: Any = math.inf) -> int:
     from tqdm import tqdm  # It takes 30 ms to load.
 
-    count, quiet = 0, not sys.stderr.isatty()
-    with tqdm(
-        desc="Counting", delay=_SECONDS_WITHOUT_A_BAR, leave=False, mininterval=10 if quiet else 0.1
-    ) as bar:
+    count, pause = 0, 0.1 if sys.stderr.isatty() else 10
+    with tqdm(desc="Counting", delay=_SECONDS_WITHOUT_A_BAR, leave=False, mininterval=pause) as bar:
         for skipped in _skipping(dataset, most):
             count += skipped
             bar.update(skipped)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from minitf.archive.fingerprint import Fingerprint
 from minitf.core import dtypes, nest
+from minitf.core.errors import BadArgumentError
 from minitf.core.missing import refuse_arguments
 from minitf.core.specs import BatchableSpec, TensorSpec, TypeSpec
 from minitf.core.threads import CORES
@@ -50,6 +51,7 @@ from minitf.data.stages.prefetching import PrefetchDataset
 from minitf.data.variants import integer
 from minitf.functions.structure import flat_specs, flat_tensors, joined, structure_of
 from minitf.graph.tensor import Tensor, static_value
+from minitf.ops.casting import cast
 from minitf.ops.composite import RaggedTensorSpec, box_tensors, dense_boxes_to_sparse
 from minitf.ops.conversion import constant, convert_to_tensor
 from minitf.ops.files.contents import MatchingFiles
@@ -91,6 +93,10 @@ class Dataset(DatasetBase):
     ) -> Dataset:
         """Counts for ever."""
         spec = TensorSpec((), dtype)
+        if spec.dtype.is_floating:
+            return Dataset.counter().map(
+                lambda index: cast(start, dtype) + cast(index, dtype) * cast(step, dtype)
+            )
         first, stride = integer(start, "start"), integer(step, "step")
         return Dataset.from_op(
             sources.CounterDataset, spec, start_value=first, step=stride, dtype=spec.dtype
@@ -101,7 +107,7 @@ class Dataset(DatasetBase):
         seed: Any = None, rerandomize_each_iteration: bool | None = None, name: Name = None
     ) -> Dataset:
         """Endless random integers below 2**32."""
-        seeding = _seeding(seed, bool(rerandomize_each_iteration))
+        seeding = _seeding(seed, rerandomize_each_iteration)
         return Dataset.from_op(sources.RandomDataset, TensorSpec((), dtypes.int64), **seeding)
 
     @staticmethod
@@ -271,6 +277,8 @@ class Dataset(DatasetBase):
         name: Name = None,
     ) -> Dataset:
         """Runs of `batch_size` elements, stacked along a new first axis."""
+        if num_parallel_calls == 0:
+            raise BadArgumentError("`num_parallel_calls` must be at least 1 or AUTOTUNE, not 0.")
         boxed = self._on_batchables(self._structure, "box")
         batches = boxed._batch(batching.BatchDataset, batch_size, drop_remainder)
         return batches._on_batchables(self._structure, "stack_boxes")
@@ -333,9 +341,7 @@ class Dataset(DatasetBase):
 
     def rebatch(self, batch_size: Any, drop_remainder: Any = False, name: Name = None) -> Dataset:
         """The same rows in batches of another size, or of several sizes in turn."""
-        if convert_to_tensor(batch_size).shape.rank == 0:
-            return self.unbatch().batch(batch_size, drop_remainder)
-        return recipes.batch_by_turns(self.unbatch(), batch_size, bool(drop_remainder))
+        return recipes.rebatch(self, batch_size, bool(drop_remainder))
 
     def window(
         self,
@@ -371,6 +377,8 @@ class Dataset(DatasetBase):
         """Gathers elements by key, and yields `reduce_func(key, window)` as each window fills."""
         labelled = recipes.with_keys_and_sizes(self, key_func, window_size, window_size_func)
         most = window_size if type(window_size) is int else math.inf
+        if most < 1:
+            raise BadArgumentError(f"`window_size` must be at least 1, not {most}.")
         pair = TensorSpec((), dtypes.int64), DatasetSpec(self._structure, bounds=Bounds(1, most))
         groups = self.from_op(windows.GroupByWindowDataset, pair, source=labelled)
         return groups.flat_map(reduce_func)
@@ -409,9 +417,7 @@ class Dataset(DatasetBase):
     def unique(self, name: Name = None) -> Dataset:
         """The first of each distinct element."""
         spec = self._structure
-        if not isinstance(spec, TensorSpec) or not (
-            spec.dtype.is_integer or spec.dtype == "string"
-        ):
+        if not (isinstance(spec, TensorSpec) and (spec.dtype.is_integer or spec.dtype == "string")):
             raise TypeError(f"unique needs elements that are one integer or string, not {spec!r}.")
         return self._then(selecting.UniqueDataset)
 
@@ -431,7 +437,7 @@ class Dataset(DatasetBase):
         name: Name = None,
     ) -> Dataset:
         """Each element is drawn at random from a buffer, which the next one then refills."""
-        seeding = _seeding(seed, reshuffle_each_iteration is not False)
+        seeding = _seeding(seed, reshuffle_each_iteration is None or reshuffle_each_iteration)
         size = integer(buffer_size, "buffer_size")
         return self._then(shuffling.ShuffleDataset, buffer_size=size, **seeding)
 
@@ -520,9 +526,8 @@ class Dataset(DatasetBase):
     ) -> Dataset:
         """A file cache in the folder `path`, named after the pipeline so that no other uses it."""
         file = os.path.join(_path(path), f"{Fingerprint(self._stage, with_state=True).text}.mtf")
-        return _as_one_shard(
-            self._then(stored.FileCacheDataset, path=file, makes_folder=True), reader_func
-        )
+        cached = self._then(stored.FileCacheDataset, path=file, makes_folder=True)
+        return _as_one_shard(cached, reader_func)
 
     def save(
         self,
@@ -541,12 +546,13 @@ class Dataset(DatasetBase):
         element_spec: Any = None,
         compression: str | None = None,
         reader_func: Function | None = None,
+        wait: bool = False,
     ) -> Dataset:
         """The elements that `save` wrote."""
+        refuse_arguments("Dataset.load", wait=wait)
         structure, arguments = stored.saved_elements(_path(path), element_spec)
-        return _as_one_shard(
-            Dataset.from_op(stored.LoadDataset, structure, **arguments), reader_func
-        )
+        loaded = Dataset.from_op(stored.LoadDataset, structure, **arguments)
+        return _as_one_shard(loaded, reader_func)
 
     def distribute(self, client: Any = None) -> Dataset:
         """Runs the pipeline so far on a Dask client's workers, or on a local cluster's."""
@@ -583,19 +589,17 @@ DatasetBase.full_class = Dataset
 _INDEX = TensorSpec((), dtypes.int64)
 
 
-def _seeding(seed: Any, each_iteration: bool) -> dict[str, Any]:
-    arguments = {"key": stage_key(), "each_iteration": each_iteration}
+def _seeding(seed: Any, each_iteration: bool | None) -> dict[str, Any]:
+    arguments = {"key": stage_key(), "each_iteration": bool(each_iteration)}
     if seed is None:
         return arguments
-    return arguments | {
-        "seed": integer(seed, "seed"),
-        "has_seed": True,
-        "global_salt": global_salt(),
-    }
+    return dict(arguments, seed=integer(seed, "seed"), has_seed=True, global_salt=global_salt())
 
 
 def _path(path: Any) -> str:
-    if isinstance(path, Tensor) and (known := static_value(path)) is not None:
+    if isinstance(path, Tensor):
+        if (known := static_value(path)) is None:
+            raise NotImplementedError("minitf needs this path while tracing: pass it as a string.")
         path = known.item()
     return os.fsdecode(path)
 
@@ -616,13 +620,14 @@ def _split_into_boxes(spec: TypeSpec, value: Any) -> Any:
     return spec.split_boxes(value) if isinstance(spec, BatchableSpec) else value
 
 
-def _datasets(values: Sequence[Any], method: str) -> tuple[Dataset, ...]:
+def _datasets(given: Iterable[Any], method: str) -> tuple[Dataset, ...]:
+    values = tuple(given)
     for value in values:
         if not isinstance(value, Dataset):
             raise TypeError(f"{method} takes datasets, but got {value!r}.")
     if not values:
         raise ValueError(f"{method} needs at least one dataset.")
-    return tuple(values)
+    return values
 
 
 def _common_structure(datasets: Sequence[Dataset]) -> Any:

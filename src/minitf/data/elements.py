@@ -75,9 +75,8 @@ def trace_for_stage(
         takes, gives = tuple(signature.arguments.values()), signature.results
         if _is_same(takes, tuple(structures)) and not isinstance(gives, list):
             return function.traced
-    tracing = Trace(
-        name_of(function), dict(zip(argument_names(function), structures, strict=False))
-    )
+    named = dict(zip(argument_names(function), structures, strict=False))
+    tracing = Trace(name_of(function), named)
     tracing.graph.refuse_variables = _NO_VARIABLES
     with tracing as arguments:
         results = finish(autograph.converted(function)(*arguments))

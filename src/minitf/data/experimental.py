@@ -1,6 +1,7 @@
 """`tf.data.experimental`."""
 
 import functools
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -12,8 +13,13 @@ from minitf.data.bounds import INFINITE as INFINITE_CARDINALITY, UNKNOWN as UNKN
 from minitf.data.dataset import Dataset
 from minitf.data.elements import as_element, map_specs
 from minitf.data.files.tables import CsvDataset, make_csv_dataset
-from minitf.data.iterators import Optional
-from minitf.data.options import AutoShardPolicy, enable_debug_mode
+from minitf.data.iterators import Iterator, Optional
+from minitf.data.options import (
+    AutoShardPolicy,
+    AutotuneAlgorithm,
+    ExternalStatePolicy,
+    enable_debug_mode,
+)
 from minitf.data.stages.applying import AUTOTUNE
 from minitf.data.stages.selecting import AssertCardinalityDataset
 from minitf.data.stages.sources import ListDataset
@@ -65,7 +71,7 @@ def from_list(elements: Sequence[Any], name: str | None = None) -> Dataset:
 def at(dataset: Dataset, index: Any) -> Any:
     """`dataset[index]`, with OutOfRangeError for an index that is negative or too large."""
     try:
-        if index < 0:
+        if operator.index(index) < 0:
             raise IndexError(f"The index {index} is negative.")
         return dataset[index]
     except IndexError as error:
@@ -117,6 +123,8 @@ Counter = Dataset.counter
 RandomDataset = Dataset.random
 sample_from_datasets = Dataset.sample_from_datasets
 get_single_element = Dataset.get_single_element
+get_next_as_optional = Iterator.get_next_as_optional
+save, load, snapshot = Dataset.save, Dataset.load, _for_apply(Dataset.snapshot)
 
 
 def choose_from_datasets(
@@ -159,5 +167,11 @@ __all__ = [
     "to_variant",
     "unbatch",
     "unique",
+    "AutotuneAlgorithm",
+    "ExternalStatePolicy",
+    "get_next_as_optional",
+    "save",
+    "load",
+    "snapshot",
 ]
 __getattr__ = missing_names(__name__)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+from collections.abc import Mapping
 from typing import Any
 
 from minitf.data.cursor import MOST_ELEMENTS
@@ -33,6 +34,28 @@ class AutoShardPolicy(enum.IntEnum):
     HINT = 3
 
 
+class AutotuneAlgorithm(enum.IntEnum):
+    DEFAULT = 0
+    HILL_CLIMB = 1
+    GRADIENT_DESCENT = 2
+    MAX_PARALLELISM = 3
+    STAGE_BASED = 4
+
+
+class ExternalStatePolicy(enum.IntEnum):
+    WARN = 0
+    IGNORE = 1
+    FAIL = 2
+
+
+# Settings are saved with a pipeline, so these are kept as their numbers.
+_ENUMS: dict[str, type[enum.IntEnum]] = {
+    "autotune.autotune_algorithm": AutotuneAlgorithm,
+    "experimental_distribute.auto_shard_policy": AutoShardPolicy,
+    "experimental_external_state_policy": ExternalStatePolicy,
+}
+
+
 class Options:
     """Set attributes, then pass it to `Dataset.with_options`. One that is not set reads as None.
 
@@ -40,7 +63,7 @@ class Options:
     `experimental_optimization.chunk_size` limits how many elements a stage makes ahead of need.
     """
 
-    settings: dict[str, Any]
+    settings: Mapping[str, Any]  # Read-only in what `Dataset.options` returns.
     _group: str
 
     def __init__(self) -> None:
@@ -56,14 +79,20 @@ class Options:
         if name.startswith("_"):
             raise AttributeError(name)
         key = self._key(name)
-        if f"{key}." not in _NAMES:
-            return self.settings.get(key)
-        group = Options()
-        vars(group).update(settings=self.settings, _group=f"{key}.")
-        return group
+        if f"{key}." in _NAMES:
+            return options_from(self.settings, f"{key}.")
+        value = self.settings.get(key)
+        return _ENUMS[key](value) if key in _ENUMS and value is not None else value
 
     def __setattr__(self, name: str, value: Any) -> None:
         key = self._key(name)
+        if not isinstance(self.settings, dict):
+            raise ValueError("Changing `dataset.options()` has no effect: use with_options.")
+        if f"{key}." in _NAMES:
+            if not isinstance(value, Options) or value._group != f"{key}.":
+                raise TypeError(f"`{key}` is a group of options: set its attributes.")
+            self.settings.update(item for item in value.settings.items() if item[0].startswith(key))
+            return
         if key == _CHUNK_SIZE and value is not None and (type(value) is not int or value < 1):
             raise ValueError(f"`chunk_size` must be a positive integer, not {value!r}.")
         self.settings[key] = value.value if isinstance(value, enum.Enum) else value
@@ -72,19 +101,25 @@ class Options:
 
     def merge(self, options: "Options") -> "Options":
         """New options with the settings of both. The argument's win."""
-        return options_from(self.settings | options.settings)
+        return options_from({**self.settings, **options.settings})
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Options) and self.settings == other.settings
 
     def __repr__(self) -> str:
-        return f"Options({self.settings})"
+        return f"Options({dict(self.settings)})"
 
 
-def options_from(settings: dict[str, Any]) -> Options:
+def options_from(settings: Mapping[str, Any], group: str = "") -> Options:
+    """A view of the settings, or of one group of them."""
     options = Options()
-    options.settings.update(settings)
+    vars(options).update(settings=settings, _group=group)
     return options
+
+
+def ThreadingOptions() -> Options:
+    """A group of settings to assign to `Options.threading`."""
+    return options_from({}, "threading.")
 
 
 class OptionsDataset(Passthrough):

@@ -1,5 +1,6 @@
 """Reading `padded_batch`'s arguments, which people give in many forms."""
 
+from numbers import Integral
 from typing import Any
 
 from minitf.core import dtypes, nest
@@ -35,7 +36,7 @@ def _own_shape(spec: TensorSpec) -> TensorShape:
 
 
 def _padded_shape(spec: TensorSpec, shape: Any) -> Tensor:
-    if isinstance(shape, int) or shape is None:
+    if isinstance(shape, Integral) or shape is None:
         shape = spec.shape if shape is None else [shape]
     if isinstance(shape, TensorShape | list | tuple):
         shape = [-1 if size is None else size for size in shape]
@@ -44,9 +45,18 @@ def _padded_shape(spec: TensorSpec, shape: Any) -> Tensor:
     if sizes.shape.rank != 1 or known is None:
         raise ValueError(f"A padded shape must be a vector of known length, not {shape!r}.")
     wanted = TensorShape([None if size == -1 else size for size in known])
-    if not spec.shape.is_compatible_with(wanted):
+    if not _fits_in(spec.shape, wanted):
         raise ValueError(f"Cannot pad a component of shape {spec.shape} to the shape {wanted}.")
     return sizes
+
+
+def _fits_in(shape: TensorShape, padded: TensorShape) -> bool:
+    if shape.rank is None:
+        return True
+    return shape.rank == padded.rank and all(
+        size is None or room is None or size <= room
+        for size, room in zip(shape, padded, strict=True)
+    )
 
 
 def _padding_value(spec: TensorSpec, value: Any) -> Tensor:

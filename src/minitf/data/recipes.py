@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,8 +12,10 @@ from minitf.core import dtypes, nest
 from minitf.core.shapes import as_shape
 from minitf.core.specs import TensorSpec, TypeSpec
 from minitf.data.base import DatasetBase
-from minitf.data.elements import as_arguments, as_element, map_specs, trace_for_stage
+from minitf.data.bounds import INFINITE, UNKNOWN
+from minitf.data.elements import as_arguments, as_element, as_result, map_specs, trace_for_stage
 from minitf.data.stages.selecting import AssertCardinalityDataset
+from minitf.data.variants import integer
 from minitf.functions.autograph import converted
 from minitf.functions.branching import select
 from minitf.functions.concrete import ConcreteFunction
@@ -64,11 +67,13 @@ def trace_scan(function: Function, state: Any, element: Any) -> Traced:
 
 
 def reduce(dataset: Dataset, initial_state: Any, function: Function) -> Any:
+    finish = as_result if isinstance(initial_state, tuple) else as_element
+
     def step(_: Tensor, state: Any, iterator: Any) -> Any:
         element = iterator.get_next_as_optional()
         branches: Any = {
             "reduce_end": lambda: [state],
-            "reduce_step": lambda: [as_element(converted(function)(state, element.get_value()))],
+            "reduce_step": lambda: [finish(converted(function)(state, element.get_value()))],
         }
         return element.has_value(), *select(element.has_value(), branches, ["The state"]), iterator
 
@@ -120,9 +125,8 @@ def bucket_by_sequence_length(
     """Padded batches of elements of similar length."""
     if len(bucket_batch_sizes) != len(bucket_boundaries) + 1:
         raise ValueError("`bucket_batch_sizes` must have one more item than `bucket_boundaries`.")
-    boundaries, sizes = (
-        np.array(each, np.int64) for each in (bucket_boundaries, bucket_batch_sizes)
-    )
+    boundaries = np.array(bucket_boundaries, np.int64)
+    sizes = np.array(bucket_batch_sizes, np.int64)
 
     def bucket_of(*element: Any) -> Tensor:
         length = _index(converted(element_length_func)(*element), "An element's length")
@@ -140,9 +144,7 @@ def bucket_by_sequence_length(
             shapes = _padded_to(arrays.gather(boundaries, bucket) - 1, self.element_spec, shapes)
         return window.padded_batch(size, shapes, padding_values, drop_remainder)
 
-    return self.group_by_window(
-        bucket_of, batch, window_size_func=lambda b: arrays.gather(sizes, b)
-    )
+    return self.group_by_window(bucket_of, batch, window_size_func=partial(arrays.gather, sizes))
 
 
 def _padded_to(length: Tensor, structure: Any, shapes: Any) -> Any:
@@ -153,8 +155,20 @@ def _padded_to(length: Tensor, structure: Any, shapes: Any) -> Any:
     return map_specs(filled, structure, own if shapes is None else shapes)
 
 
-def batch_by_turns(rows: Dataset, batch_sizes: Any, drop_remainder: bool) -> Dataset:
-    sizes = np.array(static_ints(batch_sizes, "batch_size"), np.int64)
+def rebatch(batches: Dataset, batch_size: Any, drop_remainder: bool) -> Dataset:
+    rows = batches.unbatch()
+    if convert_to_tensor(batch_size).shape.rank:
+        sizes = static_ints(batch_size, "batch_size")
+        if len(set(sizes)) != 1:
+            return batch_by_turns(rows, sizes, drop_remainder)
+        batch_size = sizes[0]
+    size, old = integer(batch_size, "batch_size"), batches._handle.stage.specs[0].shape[0]
+    is_whole = isinstance(size, int) and size > 0 and old is not None and old % size == 0
+    return rows.batch(size, drop_remainder or is_whole)  # Dropping makes the size static.
+
+
+def batch_by_turns(rows: Dataset, batch_sizes: Sequence[int], drop_remainder: bool) -> Dataset:
+    sizes = np.array(batch_sizes, np.int64)
     if not len(sizes) or sizes.min() < 1:
         raise ValueError(f"Every `batch_size` must be at least 1, but they are {sizes.tolist()}.")
     ends = np.cumsum(sizes)
@@ -165,11 +179,12 @@ def batch_by_turns(rows: Dataset, batch_sizes: Any, drop_remainder: bool) -> Dat
     def batch(key: Tensor, window: Dataset) -> Dataset:
         return window.map(lambda _, row: row).batch(arrays.gather(sizes, key), drop_remainder)
 
-    batches = rows.enumerate().group_by_window(
-        turn, batch, window_size_func=lambda key: arrays.gather(sizes, key)
-    )
-    if (length := rows._handle.stage.bounds.length) is None:
+    size_of = partial(arrays.gather, sizes)
+    batches = rows.enumerate().group_by_window(turn, batch, window_size_func=size_of)
+    if (length := rows._handle.stage.bounds.cardinality) == UNKNOWN:
         return batches
+    if length == INFINITE:
+        return batches._then(AssertCardinalityDataset, cardinality=INFINITE)
     rounds, rest = divmod(length, int(ends[-1]))
     last = np.sum(ends <= rest if drop_remainder else ends - sizes < rest)
     return batches._then(AssertCardinalityDataset, cardinality=rounds * len(sizes) + int(last))
@@ -192,9 +207,7 @@ def weighted_choices(
         return datasets, draws.zip(weights, draws).map(choose), False
     shares = convert_to_tensor([1.0] * len(datasets) if weights is None else weights)
     if not shares.shape.is_compatible_with([len(datasets)]):
-        raise ValueError(
-            f"There are {len(datasets)} datasets, but weights of shape {shares.shape}."
-        )
+        raise ValueError(f"{len(datasets)} datasets cannot have weights of shape {shares.shape}.")
     if (known := static_value(shares)) is not None:
         if not (np.isfinite(known).all() and known.min() >= 0 < known.max()):
             raise ValueError(f"`weights` must not be negative or all zero: {known.tolist()}.")
@@ -231,9 +244,8 @@ def rejection_resample(
 
     pairs = _on_elements(self, classify)
     if initial_dist is None:
-        known = pairs.scan(
-            arrays.ones_like(target) * 10, estimate
-        )  # Ten of each smooths the start.
+        # Ten of each class smooths the start.
+        known = pairs.scan(arrays.ones_like(target) * 10, estimate)
     else:
         known = self.zip(self.from_tensors(cast(initial_dist, dtypes.float64)).repeat(), pairs)
     accepted = self.zip(self.random(seed, True), known).filter(is_accepted)

@@ -48,7 +48,8 @@ def restored(dataset: DatasetOp, state: bytes) -> tuple[Cursor, Callable[[], Non
     reader = Reader(io.BytesIO(state), _KIND, name="The iterator state")
     if reader.read("pipeline") != digest:
         raise FailedPreconditionError(
-            "This iterator state is from another pipeline: its stages, functions, seeds or data differ."
+            "This iterator state is from another pipeline: its stages, functions, seeds or data "
+            "differ."
         )
     run = open_cursor(dataset, peek=True).run
     cursor, epochs = reader.read(known=known | {"run": run})

@@ -119,9 +119,8 @@ def make(kind: type[DatasetOp], **arguments: Any) -> Handle:
         slots[name] = role, len(items) if is_tuple else None
         sketch[name] = standing if is_tuple else standing[0]
     variant = MakeDataset(stored_name(kind), fixed, slots)(*inputs)
-    return Handle(
-        variant, unbox(variant.array) if scope.graph is None else _construct(kind, sketch)
-    )
+    stage = unbox(variant.array) if scope.graph is None else _construct(kind, sketch)
+    return Handle(variant, stage)
 
 
 def integer(value: Any, argument: str) -> Any:
@@ -131,6 +130,8 @@ def integer(value: Any, argument: str) -> Any:
         value = static_value(tensor)
         if value is None and tensor.dtype.is_integer:
             return tensor
+    elif isinstance(value, np.floating) and np.isfinite(value):
+        value = int(value)  # TensorFlow casts NumPy's floats, such as `np.ceil(n / 2)`.
     elif value is None:
         raise ValueError(f"`{argument}` must be an integer, not None.")
     try:

@@ -12,18 +12,14 @@ from minitf.data.dataset_op import Access, DatasetOp
 from minitf.data.files.stages import FileStage
 from minitf.data.stages.batching import BatchDataset
 from minitf.data.stages.shuffling import GatherDataset, ShuffleDataset
-from minitf.data.stages.sources import ChunkDataset, CounterDataset, RangeDataset
+from minitf.data.stages.sources import ChunkDataset, indices_below
 from minitf.graph.op import Effect
 from minitf.graph.tensor import EagerTensor
 
 _ONE_FOR_ONE = {"MapDataset", "PrefetchDataset", "OptionsDataset"}
+_ONE_FOR_ANY = {"FilterDataset", "FlatMapDataset", "UnbatchDataset", "IgnoreErrorsDataset"}
 # What these make of one element does not depend on any other.
-_INDEPENDENT = _ONE_FOR_ONE | {
-    "FilterDataset",
-    "FlatMapDataset",
-    "UnbatchDataset",
-    "IgnoreErrorsDataset",
-}
+_INDEPENDENT = _ONE_FOR_ONE | _ONE_FOR_ANY
 
 
 @dataclass(frozen=True)
@@ -74,12 +70,9 @@ def split(dataset: DatasetOp) -> Split:
 
 def _indexed(stage: DatasetOp) -> tuple[DatasetOp, DatasetOp] | None:
     if isinstance(stage, FileStage):
-        return RangeDataset(0, 1, dtypes.int64, stage.filenames.array.size), stage
+        return indices_below(stage.filenames.array.size), stage
     if stage.access is Access.DIRECT:
-        length = stage.bounds.cardinality
-        return CounterDataset(0, 1, dtypes.int64) if length < 0 else RangeDataset(
-            0, 1, dtypes.int64, length
-        ), stage
+        return indices_below(stage.bounds.length), stage
     if isinstance(stage, ShuffleDataset | GatherDataset) and stage.source.access is Access.DIRECT:
         return stage.order() if isinstance(stage, ShuffleDataset) else stage.indices, stage.source
     return None

@@ -56,9 +56,8 @@ def _cursors(file: bytes, where: Pass, indices: Array, offsets: Sequence[int]) -
     cursors: list[Cursor] = []
     for stage, offset in zip(split(dataset).piece(indices), offsets, strict=True):
         inputs = {0: cursors[-1]} if cursors else {}
-        cursors.append(
-            Cursor(stage, run, where.path, state=stage.start(), inputs=inputs, offset=offset)
-        )
+        cursor = Cursor(stage, run, where.path, state=stage.start(), inputs=inputs, offset=offset)
+        cursors.append(cursor)
     return cursors
 
 

@@ -124,9 +124,8 @@ class ConcatenateDataset(DatasetOp):
         first = yield cursor.source.gather(indices[early])
         if not len(late):
             return first
-        return Chunk.merge(
-            [first, (yield cursor.input(1).gather(indices[late] - split))], [early, late]
-        )
+        second = yield cursor.input(1).gather(indices[late] - split)
+        return Chunk.merge([first, second], [early, late])
 
 
 class RepeatDataset(DatasetOp):
@@ -159,11 +158,8 @@ class RepeatDataset(DatasetOp):
         return [0, 0]  # The number of this pass, and the elements that it has had.
 
     def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
-        if (
-            self.access is Access.DIRECT
-            and not self.traits.is_random
-            and self.source.bounds.high < room
-        ):
+        passes_are_alike = self.access is Access.DIRECT and not self.traits.is_random
+        if passes_are_alike and self.source.bounds.high < room:
             cursor.has_jumped = True  # One gather reads many short passes.
             return EMPTY
         number, seen = cursor.state
@@ -184,9 +180,8 @@ class RepeatDataset(DatasetOp):
             return (yield cursor.source.gather(within))
         chunks, places = [], [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
         for rows in places:
-            chunks.append(
-                (yield cursor.open(self.source, int(numbers[rows[0]])).gather(within[rows]))
-            )
+            one_pass = cursor.open(self.source, int(numbers[rows[0]]))
+            chunks.append((yield one_pass.gather(within[rows])))
         return Chunk.merge(chunks, places)
 
 

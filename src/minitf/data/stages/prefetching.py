@@ -24,9 +24,7 @@ class PrefetchDataset(Passthrough):
 
     def check(self) -> None:
         if self.buffer_size < AUTOTUNE:
-            raise ValueError(
-                f"`buffer_size` must be at least 0 or AUTOTUNE, not {self.buffer_size}."
-            )
+            raise ValueError(f"`buffer_size` is {self.buffer_size}: use 0 or more, or AUTOTUNE.")
 
     def start(self) -> list[Chunk]:
         return []  # What has been read ahead.

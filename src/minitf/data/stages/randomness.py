@@ -50,8 +50,6 @@ class SeededStage(RandomStage):
         """The one word that this pass draws from."""
         if cursor.scratch is None:
             own, shared = self.pair(cursor)
-            word = (
-                keys.fold(own, self.global_salt, self.seed) if self.has_seed else keys.fold(shared)
-            )
-            cursor.scratch = word
+            parts = (own, self.global_salt, self.seed) if self.has_seed else (shared,)
+            cursor.scratch = keys.fold(*parts)
         return cursor.scratch

@@ -126,9 +126,10 @@ class AssertCardinalityDataset(Passthrough):
         return self.source.access if self.source.bounds == self.bounds else Access.IN_ORDER
 
     def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
-        left = self.bounds.high - cursor.position
+        can_hold = self.cardinality >= INFINITE
+        left = self.bounds.high - cursor.position if can_hold else 0
         chunk = yield cursor.source.read(min(need, left or 1), min(room, left or 1))
-        if bool(chunk) == bool(left):
+        if can_hold and bool(chunk) == bool(left):
             return chunk or END
         cursor.is_ended = True
         found = f"at least {cursor.position + 1}" if chunk else cursor.position

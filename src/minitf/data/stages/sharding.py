@@ -21,14 +21,11 @@ class ShardDataset(DatasetOp):
 
     def check(self) -> None:
         if not 0 <= self.index < self.num_shards:
-            raise ValueError(
-                f"`index` must be in [0, num_shards), but got {self.index} of {self.num_shards}."
-            )
+            raise ValueError(f"There is no `index` {self.index} among {self.num_shards} shards.")
 
     def infer_bounds(self) -> Bounds:
-        return self.source.bounds.through(
-            lambda length: -((self.index - length) // self.num_shards)
-        )
+        spare = self.num_shards - 1 - self.index
+        return self.source.bounds.through(lambda length: (length + spare) // self.num_shards)
 
     def infer_batch_sizes(self) -> BatchSizes | None:
         sizes = self.source.batch_sizes

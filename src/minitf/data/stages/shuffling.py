@@ -16,7 +16,7 @@ from minitf.data.chunks import EMPTY, END, Chunk
 from minitf.data.cursor import MOST_ELEMENTS, Cursor
 from minitf.data.dataset_op import Access, DatasetOp
 from minitf.data.stages.randomness import SeededStage
-from minitf.data.stages.sources import CounterDataset, RangeDataset, Source
+from minitf.data.stages.sources import Source, indices_below
 from minitf.graph.op import Effect
 
 
@@ -27,7 +27,7 @@ class Reservoir(Plain):
 
 
 class ShuffleDataset(SeededStage):
-    """Holds `buffer_size - 1` elements. Each arrival takes the place of one, or comes straight out."""
+    """Holds `buffer_size - 1` elements. Each arrival displaces one, or comes straight out."""
 
     source: DatasetOp
     buffer_size: int  # UNKNOWN means all.
@@ -57,9 +57,8 @@ class ShuffleDataset(SeededStage):
             state.held = first[np.arange(len(first))]
         if state.last_order is None:
             # Swapping costs much the same for few arrivals as for many.
-            if arrivals := (
-                yield source.read(need, max(room, min(cursor.affordable, cursor.run.chunk_size)))
-            ):
+            most = max(room, min(cursor.affordable, cursor.run.chunk_size))
+            if arrivals := (yield source.read(need, most)):
                 return self._swap(cursor, arrivals) if slots else arrivals
             words = keys.bits(keys.fold(self.word(cursor), 1), len(state.held))
             state.last_order = np.argsort(words)
@@ -96,13 +95,7 @@ class ShuffleDataset(SeededStage):
 
     def order(self) -> "ShuffleDataset":
         """The same shuffle of the source's indices. The source's length must be known."""
-        length = self.source.bounds.length
-        indices = (
-            CounterDataset(0, 1, dtypes.int64)
-            if length is None
-            else RangeDataset(0, 1, dtypes.int64, length)
-        )
-        return self.replace(source=indices)
+        return self.replace(source=indices_below(self.source.bounds.length))
 
     def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
         count = int(indices.max()) + 1

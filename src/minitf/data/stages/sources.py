@@ -8,7 +8,7 @@ from minitf.core import columns, dtypes, keys
 from minitf.core.arrays import Array
 from minitf.core.dtypes import DType
 from minitf.core.specs import TensorSpec
-from minitf.data.bounds import ANY_LENGTH, ENDLESS, Bounds
+from minitf.data.bounds import ANY_LENGTH, ENDLESS, INT64_MAX, Bounds
 from minitf.data.chunks import END, Chunk
 from minitf.data.cursor import Cursor
 from minitf.data.dataset_op import Access, DatasetOp, datasets_in
@@ -38,6 +38,10 @@ class CounterDataset(Source):
     step: int
     dtype: DType
 
+    def check(self) -> None:
+        if not self.dtype.is_numeric:
+            raise ValueError(f"Cannot count in {self.dtype.name}: the dtype must be numeric.")
+
     def infer_specs(self) -> Sequence[TensorSpec]:
         return (TensorSpec((), self.dtype),)
 
@@ -54,11 +58,19 @@ class RangeDataset(CounterDataset):
     stop: int
 
     def check(self) -> None:
+        super().check()
         if self.step == 0:
             raise ValueError("`step` must not be 0.")
 
     def infer_bounds(self) -> Bounds:
         return Bounds.exactly(max(0, -((self.start_value - self.stop) // self.step)))
+
+
+def indices_below(length: int | None) -> DatasetOp:
+    """0, 1, 2 and so on, for ever if there is no length."""
+    if length is None or length > INT64_MAX:
+        return CounterDataset(0, 1, dtypes.int64)
+    return RangeDataset(0, 1, dtypes.int64, length)
 
 
 class TensorDataset(Source):
@@ -83,10 +95,8 @@ class TensorSliceDataset(TensorDataset):
     def check(self) -> None:
         if not self.components:
             raise ValueError("There must be at least one tensor to slice.")
-        if len(self._lengths()) > 1:
-            raise ValueError(
-                f"The tensors to slice must have one length, not {sorted(self._lengths())}."
-            )
+        if len(lengths := self._lengths()) > 1:
+            raise ValueError(f"The tensors to slice must have one length, not {sorted(lengths)}.")
 
     def _lengths(self) -> set[int]:
         return {component.shape[0] for component in self.components} - {None}

@@ -114,10 +114,8 @@ class LoadDataset(StoredElements):
 
     def gather(self, cursor: Cursor, indices: Array) -> Chunk:
         order = np.argsort(indices)  # So that each part is read once.
-        # Indexing by an array copies, which lets the part go.
-        rows = [
-            self.stored(cursor, index, 1)[np.zeros(1, int)] for index in indices[order].tolist()
-        ]
+        first = np.zeros(1, int)  # Indexing by an array copies, which lets the part go.
+        rows = [self.stored(cursor, index, 1)[first] for index in indices[order].tolist()]
         return Chunk.join(rows)[np.argsort(order)]
 
 
@@ -140,10 +138,8 @@ class FileCacheDataset(StoredElements, Passthrough):
             self._write(cursor, chunk, is_first)
         except OSError as error:
             cursor.is_ended, cursor.scratch = True, None
-            problem = as_op_error(
-                type(error)(f"Cannot write the cache {self.path!r}: {error.strerror}")
-            )
-            return self.failed(problem, is_fault=True)
+            message = f"Cannot write the cache {self.path!r}: {error.strerror}"
+            return self.failed(as_op_error(type(error)(message)), is_fault=True)
         return chunk
 
     def _write(self, cursor: Cursor, chunk: Chunk, is_first: bool) -> None:
@@ -185,9 +181,5 @@ def saved_elements(folder: str, element_spec: Any) -> tuple[Any, dict[str, Any]]
     structure = index["structure"] if element_spec is None else element_spec
     specs, length = flat_specs(structure), sum(index["counts"])
     _Parts(path, specs, Bounds.exactly(length))
-    return structure, {
-        "path": path,
-        "output_specs": specs,
-        "length": length,
-        "sizes": index["batch_sizes"],
-    }
+    sizes = index["batch_sizes"]
+    return structure, {"path": path, "output_specs": specs, "length": length, "sizes": sizes}
