@@ -4,6 +4,8 @@ import gc
 import itertools
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -116,3 +118,14 @@ def test_killing_a_worker_loses_and_repeats_nothing(client):
         if len(seen) == 5000:
             os.kill(next(iter(client.run(os.getpid).values())), signal.SIGKILL)
     assert seen == list(range(0, 2_000_000, 2))
+
+
+def test_a_plain_script_gets_a_local_cluster_and_runs_once(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import minitf as tf\n"
+        "print('started', flush=True)\n"
+        "print(*tf.data.Dataset.range(3).distribute().as_numpy_iterator())\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
+    assert done.stdout == "started\n0 1 2\n", done.stderr

@@ -4,6 +4,8 @@ import atexit
 import collections
 import functools
 import secrets
+import sys
+import types
 import warnings
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,9 +29,20 @@ _IN_FLIGHT = 2  # For each worker thread: one running, and one to start on at on
 
 @functools.cache
 def _local_client() -> Any:
-    client = import_extra("distributed", "dask").Client(
-        host="127.0.0.1", dashboard_address=None, threads_per_worker=1, set_as_default=False
-    )
+    distributed = import_extra("distributed", "dask")
+    # A new process runs the main script again, which fails unless the script guards against it.
+    # Workers need none of the user's Python, so they are not told of the script.
+    script, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
+    try:
+        client = distributed.Client(
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",  # Dask always serves HTTP, so let it pick a port.
+            scheduler_kwargs={"dashboard": False},
+            threads_per_worker=1,
+            set_as_default=False,
+        )
+    finally:
+        sys.modules["__main__"] = script
     atexit.register(client.close)
     return client
 
@@ -44,16 +57,15 @@ class Cluster(Plain):
 
     @staticmethod
     def of(client: Any) -> "Cluster":
-        if client is not None and not isinstance(
-            client, import_extra("distributed", "dask").Client
-        ):
+        distributed = import_extra("distributed", "dask")
+        if client is not None and not isinstance(client, distributed.Client):
             raise TypeError(f"distribute takes a distributed.Client, not {client!r}.")
         cluster = Cluster()
         cluster.client = client
         return cluster
 
     def send(self, dataset: DatasetOp) -> tuple[str, Any]:
-        """A name for the pipeline, and its file as a future, which Dask moves once to each worker."""
+        """A name for the pipeline, and a future of its file, which goes once to each worker."""
         self.client = self.client or _local_client()
         if self.sent[0] is not dataset:
             with warnings.catch_warnings():
@@ -85,11 +97,13 @@ class Flights:
 
     def submit(self, indices: Array) -> None:
         arguments = self.file, self.where, indices, self.offsets
-        self.futures.append(self.client.submit(worker.read_piece, *arguments, pure=False))
+
+        def submit(task: Any, priority: int = 0) -> Any:
+            return self.client.submit(task, *arguments, pure=False, priority=priority)
+
+        self.futures.append(submit(worker.read_piece))
         if any(stage.epochs_drawn for stage in self.split.tail):
-            self.offsets = self.client.submit(
-                worker.offsets_after, *arguments, pure=False, priority=1
-            )
+            self.offsets = submit(worker.offsets_after, priority=1)
 
 
 class DistributedDataset(Passthrough):
@@ -102,10 +116,8 @@ class DistributedDataset(Passthrough):
     def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
         if cursor.state is None:
             cut = split(self.source)
-            cursor.state, cursor.inputs[1] = (
-                Progress([0] * (len(cut.tail) + 1)),
-                cursor.open(cut.indices),
-            )
+            cursor.state = Progress([0] * (len(cut.tail) + 1))
+            cursor.inputs[1] = cursor.open(cut.indices)
         progress = cursor.state
         if cursor.scratch is None:
             cursor.scratch = Flights(self, cursor)
@@ -113,9 +125,8 @@ class DistributedDataset(Passthrough):
                 cursor.scratch.submit(indices)
         flights, multiple = cursor.scratch, cursor.scratch.split.multiple
         size = -(-progress.size // multiple) * multiple
-        while len(progress.pieces) < flights.most and (
-            chunk := (yield cursor.inputs[1].read(size, size))
-        ):
+        order = cursor.inputs[1]
+        while len(progress.pieces) < flights.most and (chunk := (yield order.read(size, size))):
             progress.pieces.append(chunk.columns[0])
             flights.submit(chunk.columns[0])
         if not progress.pieces:
