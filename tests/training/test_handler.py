@@ -165,3 +165,24 @@ def test_even_shards_have_one_length_whether_or_not_it_is_known(count, is_known)
     assert set(map(len, padded)) == {-(-count // 4)}
     assert sorted(x for shard in padded for x, is_real in shard if is_real) == list(range(count))
     assert {len(list(ds.shard_evenly(4, i, "drop"))) for i in range(4)} == {count // 4}
+
+
+def test_a_fraction_of_a_step_is_one_more():
+    assert epochs_of(DataHandler(D.range(9), steps_per_epoch=5 / 2)) == [[0, 1, 2]]
+
+
+def test_every_epoch_is_validated_on_the_same_rows():
+    checking = {"validation_data": D.range(4), "validation_step": abs, "validation_steps": 2}
+    history = tf.training.fit(abs, D.range(1), epochs=3, verbose=False, **checking)
+    assert history["val_loss"] == [0.5, 0.5, 0.5]
+
+
+def test_a_steps_own_error_is_not_taken_for_the_end_of_the_data():
+    spent = iter(D.range(0))
+    with pytest.raises(tf.errors.OutOfRangeError):
+        tf.training.fit(lambda _: spent.get_next(), D.range(3), verbose=False)
+
+
+def test_several_results_of_a_step_must_be_named():
+    with pytest.raises(TypeError, match="name them"):
+        tf.training.fit(lambda x: (x, x), D.range(3), verbose=False)

@@ -65,18 +65,17 @@ def _is_arrays(value: Any) -> bool:
     return is_array or isinstance(value, list | tuple | Mapping)
 
 
+def _is_input(value: Any) -> bool:
+    return bool(getattr(value, "ndim", 0)) or isinstance(value, Mapping)
+
+
 def _as_tensors(value: Any) -> Any:
     """A nest of tensors. As in Keras, NumPy's floats become float32."""
-    if (
-        isinstance(value, list)
-        and value
-        and all(getattr(x, "ndim", 0) or isinstance(x, Mapping) for x in value)
-    ):
+    if isinstance(value, list) and value and all(map(_is_input, value)):
         value = tuple(value)  # Several inputs, and not the rows of one.
     if nest.is_nested(value) and not isinstance(value, list):
-        return nest.with_children(
-            value, {k: _as_tensors(v) for k, v in nest.children(value).items()}
-        )
+        items = {key: _as_tensors(child) for key, child in nest.children(value).items()}
+        return nest.with_children(value, items)
     tensor = as_value(value)
     is_wide = not isinstance(value, Operand) and getattr(tensor, "dtype", None) is dtypes.float64
     return cast(tensor, dtypes.float32) if is_wide else tensor
@@ -92,10 +91,8 @@ class ArrayAdapter(Adapter):
         is_bare = len(parts) == 1 and not isinstance(parts["x"], tuple)
         rows = Dataset.from_tensor_slices(parts["x"] if is_bare else tuple(parts.values()))
         rows = rows.shuffle(count) if plan.shuffle else rows
-        size = plan.batch_size or (
-            math.ceil(count / plan.steps) if plan.steps else _DEFAULT_BATCH_SIZE
-        )
-        batches = rows.batch(size)
+        default = math.ceil(count / plan.steps) if plan.steps else _DEFAULT_BATCH_SIZE
+        batches = rows.batch(plan.batch_size or default)
         if not plan.batch_size and plan.steps and len(batches) < plan.steps <= count:
             # No one size gives that many steps, as with 5 rows in 4.
             sizes = list(map(len, np.array_split(np.arange(count), plan.steps)))
@@ -113,7 +110,8 @@ def _common_length(parts: dict[str, Any]) -> int:
     if len(set(lengths.values())) != 1 or {0, "no"} & set(lengths.values()):
         listed = ", ".join(f"{name} has {length} rows" for name, length in lengths.items())
         raise ValueError(
-            f"All arrays need the same number of rows, and cannot be empty, but {listed or 'there are none'}."
+            "All arrays need the same number of rows, and cannot be empty, but "
+            f"{listed or 'there are none'}."
         )
     return next(iter(lengths.values()))  # type: ignore[return-value]
 

@@ -33,13 +33,12 @@ def loaded(sequence: Any, indices: Iterable[int], loading: Loading) -> Iterator[
     if not loading.is_in_background:
         yield from map(sequence.__getitem__, indices)
         return
+    workers = loading.workers
     pool: futures.Executor
     if loading.use_multiprocessing:
-        pool = futures.ProcessPoolExecutor(
-            loading.workers, initializer=_adopt, initargs=(sequence,)
-        )
+        pool = futures.ProcessPoolExecutor(workers, initializer=_adopt, initargs=(sequence,))
     else:
-        pool = futures.ThreadPoolExecutor(loading.workers)
+        pool = futures.ThreadPoolExecutor(workers)
     load = _adopted_item if loading.use_multiprocessing else sequence.__getitem__
     waiting: collections.deque[futures.Future[Any]] = collections.deque()
     try:

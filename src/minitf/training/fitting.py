@@ -2,7 +2,7 @@
 
 import collections
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -49,18 +49,14 @@ def fit(
         raise ValueError("Pass both `validation_data` and `validation_step`, or neither.")
     handler, history = _handler(data, options), History()
     checking = {"batch_size": options.get("batch_size"), "steps_per_epoch": validation_steps}
-    checker = validation_step and _handler(
-        validation_data, checking | {"epochs": options.get("epochs", 1)}
-    )
-    checks = checker.enumerate_epochs() if checker else iter(())
+    checker = None if validation_data is None else _handler(validation_data, checking)
     for epoch, iterator in handler.enumerate_epochs():
         title = f"Epoch {epoch + 1}/{options.get('epochs', 1)}"
         total = _total_steps(handler, data) if verbose else None
         with tqdm(desc=title, total=total, unit="step", disable=not verbose) as bar:
             means = _run_epoch(train_step, handler, iterator, bar)
-            if validation_step and checker and (check := next(checks, None)):
-                found = _run_epoch(validation_step, checker, check[1], tqdm(disable=True))
-                means |= {f"val_{name}": mean for name, mean in found.items()}
+            if validation_step and checker:
+                means |= _validate(validation_step, checker)
             bar.set_postfix(means)
         history.epoch.append(epoch)
         for name, mean in means.items():
@@ -74,13 +70,26 @@ def _handler(data: Any, options: dict[str, Any]) -> DataHandler:
 
 def _total_steps(handler: DataHandler, data: Any) -> int | None:
     """An unknown length is counted for the bar's sake, if counting changes nothing."""
-    if (
-        handler.inferred_steps is None
-        and isinstance(data, Dataset)
-        and data._stage.traits.effect < Effect.CALLS_PYTHON
-    ):
+    is_countable = isinstance(data, Dataset) and data._stage.traits.effect < Effect.CALLS_PYTHON
+    if handler.inferred_steps is None and is_countable:
         return count if (count := int(data.cardinality(exact=True))) > 0 else None
     return handler.inferred_steps
+
+
+def _validate(step: Step, handler: DataHandler) -> dict[str, float]:
+    """One epoch, from the start of the data, so that all epochs are scored on the same rows."""
+    means, handler.insufficient_data = {}, False
+    for _, iterator in handler.enumerate_epochs():
+        means = _run_epoch(step, handler, iterator, tqdm(disable=True))
+    return {f"val_{name}": mean for name, mean in means.items()}
+
+
+def _batches(handler: DataHandler, iterator: Any) -> Iterator[Any]:
+    """An epoch's batches. What a step raises is not seen here, so cannot pass for their end."""
+    with handler.catch_stop_iteration():
+        for _ in handler.steps():
+            for _ in range(handler.step_increment + 1):
+                yield next(iterator)
 
 
 def _run_epoch(step: Step, handler: DataHandler, iterator: Any, bar: Any) -> dict[str, float]:
@@ -88,22 +97,25 @@ def _run_epoch(step: Step, handler: DataHandler, iterator: Any, bar: Any) -> dic
     sums: dict[str, float] = collections.defaultdict(float)
     rows: dict[str, int] = collections.defaultdict(int)
     takes_parts = type(iterator.element_spec) is tuple and _accepts(step, iterator.element_spec)
-    with handler.catch_stop_iteration():
-        for _ in handler.steps():
-            for _ in range(handler.step_increment + 1):
-                batch = next(iterator)
-                results, count = step(*batch) if takes_parts else step(batch), _rows(batch)
-                for name, value in (
-                    results if isinstance(results, Mapping) else {"loss": results}
-                ).items():
-                    if value is not None:
-                        sums[name] += float(np.mean(np.asarray(value))) * count
-                        rows[name] += count
-                if bar.update():
-                    bar.set_postfix(
-                        {name: sums[name] / max(rows[name], 1) for name in sums}, refresh=False
-                    )
-    return {name: sums[name] / max(rows[name], 1) for name in sums}
+
+    def means() -> dict[str, float]:
+        return {name: sums[name] / max(rows[name], 1) for name in sums}
+
+    for batch in _batches(handler, iterator):
+        results, count = step(*batch) if takes_parts else step(batch), _rows(batch)
+        for name, value in _metrics(results).items():
+            sums[name] += value * count
+            rows[name] += count
+        if bar.update():
+            bar.set_postfix(means(), refresh=False)
+    return means()
+
+
+def _metrics(results: Any) -> dict[str, float]:
+    if isinstance(results, tuple):
+        raise TypeError('A step that returns several values must name them, as in {"loss": loss}.')
+    named = results if isinstance(results, Mapping) else {"loss": results}
+    return {name: float(np.mean(np.asarray(x))) for name, x in named.items() if x is not None}
 
 
 def _accepts(step: Step, parts: tuple[Any, ...]) -> bool:
@@ -115,4 +127,5 @@ def _accepts(step: Step, parts: tuple[Any, ...]) -> bool:
 
 
 def _rows(batch: Any) -> int:
-    return next((x.shape[0] for x in nest.flatten(batch) if x is not None and x.shape.rank), 1)
+    shapes = (leaf.shape for leaf in nest.flatten(batch) if hasattr(leaf, "shape"))
+    return next((shape[0] for shape in shapes if shape.rank), 1)

@@ -1,8 +1,10 @@
 """`DataHandler`: the epochs and steps of a training loop, after Keras 2's."""
 
 import contextlib
+import operator
 import warnings
 from collections.abc import Iterator, Mapping
+from math import ceil
 from typing import Any
 
 from minitf.core import dtypes
@@ -32,7 +34,7 @@ class DataHandler:
         y: Any = None,
         sample_weight: Any = None,
         batch_size: int | None = None,
-        steps_per_epoch: int | None = None,
+        steps_per_epoch: float | None = None,
         initial_epoch: int = 0,
         epochs: int = 1,
         shuffle: bool = False,
@@ -43,16 +45,16 @@ class DataHandler:
         model: Any = None,
         steps_per_execution: int | Variable | None = 1,
     ) -> None:
+        if steps_per_epoch is not None:  # People pass `rows / batch_size`, or a cardinality.
+            steps_per_epoch = ceil(float(steps_per_epoch))
         steps = None if steps_per_epoch == _UNTIL_THE_END else steps_per_epoch
         if not isinstance(steps_per_execution, Variable):
-            steps_per_execution = Variable(
-                1 if steps_per_execution is None else steps_per_execution, False
-            )
+            count = 1 if steps_per_execution is None else operator.index(steps_per_execution)
+            steps_per_execution = Variable(count, trainable=False)
         _require_at_least(0, initial_epoch=initial_epoch, workers=workers)
         _require_at_least(1, epochs=epochs, batch_size=batch_size, steps_per_epoch=steps)
-        _require_at_least(
-            1, max_queue_size=max_queue_size, steps_per_execution=int(steps_per_execution)
-        )
+        _require_at_least(1, max_queue_size=max_queue_size)
+        _require_at_least(1, steps_per_execution=int(steps_per_execution))
         self._epochs, self._model = range(initial_epoch, epochs), model
         self._execution = steps_per_execution
         loading = Loading(workers, use_multiprocessing, max_queue_size)
@@ -160,15 +162,7 @@ def _class_weighted(dataset: Dataset, class_weight: Mapping[int, float]) -> Data
     def weigh(x: Any, y: Any = None, given: Any = None) -> Any:
         if not isinstance(y, Tensor):
             raise ValueError("`class_weight` needs `y` to be a single tensor.")
-        if len(y.shape) > 1 and y.shape[-1] is None:
-            classes = cond(
-                arrays.shape(y)[-1] > 1, lambda: _likeliest(y), lambda: _rounded(y[..., 0])
-            )
-        elif len(y.shape) > 1:
-            classes = _likeliest(y) if y.shape[-1] > 1 else _rounded(y[..., 0])
-        else:
-            classes = _rounded(y)
-        weights = arrays.gather(table, classes)
+        weights = arrays.gather(table, _classes(y))
         if given is None:
             return x, y, weights
         while len(weights.shape) < len(given.shape):
@@ -177,6 +171,14 @@ def _class_weighted(dataset: Dataset, class_weight: Mapping[int, float]) -> Data
         return x, y, given * cast(weights, given.dtype)
 
     return dataset.map(weigh)
+
+
+def _classes(y: Tensor) -> Tensor:
+    if len(y.shape) < 2:
+        return _rounded(y)
+    if y.shape[-1] is None:
+        return cond(arrays.shape(y)[-1] > 1, lambda: _likeliest(y), lambda: _rounded(y[..., 0]))
+    return _likeliest(y) if y.shape[-1] > 1 else _rounded(y[..., 0])
 
 
 def _likeliest(one_hot: Tensor) -> Tensor:

@@ -20,10 +20,8 @@ def to_keras(dataset: Dataset) -> Any:
     """A `keras.utils.PyDataset` of the batches, for `fit`. An unknown length is counted first."""
     length = int(dataset.cardinality(exact=True))
     if length < 1:
-        raise ValueError(
-            f"Keras needs a number of steps, and this dataset {'never ends' if length else 'is empty'}. "
-            "Set the length of an epoch with take(n)."
-        )
+        problem = "never ends: set an epoch's length with take(n)" if length else "is empty"
+        raise ValueError(f"Keras needs a number of steps, and this dataset {problem}.")
 
     class Batches(importlib.import_module("keras").utils.PyDataset):  # type: ignore[misc]
         def __len__(self) -> int:
