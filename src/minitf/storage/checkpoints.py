@@ -3,32 +3,41 @@
 import functools
 import os
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
 
 from minitf.archive.container import Reader, writing
 from minitf.core import dtypes, nest
+from minitf.core.arrays import Array
 from minitf.core.files import PathLike
+from minitf.core.missing import refuse_arguments
+from minitf.data.dataset import Dataset
 from minitf.data.streams import Stream
+from minitf.functions.function import Function
 from minitf.functions.module import AWAITED, Module, attributes_of
-from minitf.graph.scope import init_scope
+from minitf.functions.python_calls import py_function
+from minitf.graph.scope import executing_eagerly, init_scope
 from minitf.graph.tensor import EagerTensor
 from minitf.ops.random.generator import Generator
+from minitf.ops.text.tables import StaticHashTable, StaticVocabularyTable
 from minitf.ops.variables import Variable
 from minitf.storage.directory import SUFFIX, Listing
+from minitf.storage.reporting import REPORTING, ReportingObject, items_of, make_reporting
 
 Route = tuple[str, ...]  # The attribute names, keys and indices that lead to a value.
 _KIND = "checkpoint"
-_HOLDERS = Module | Generator
+_COUNTER = "save_counter"
+_HOLDERS = Module | ReportingObject | Generator
+_STATELESS = Dataset | Function | StaticHashTable | StaticVocabularyTable
 
 
 def _reached(
     value: Any, route: Route = (), around: tuple[int, ...] = ()
 ) -> Iterator[tuple[Route, Any]]:
-    """Every Variable, iterator and Module, by every route to it that has no loop."""
-    if isinstance(value, Variable | Stream | Module):
+    """Every Variable, iterator and holder that reports, by every route to it that has no loop."""
+    if isinstance(value, Variable | Stream | REPORTING):
         yield route, value
     if id(value) not in around and (isinstance(value, _HOLDERS) or nest.is_nested(value)):
         children = attributes_of(vars(value) if isinstance(value, _HOLDERS) else value)
@@ -37,31 +46,36 @@ def _reached(
             yield from _reached(child, (*route, *step), (*around, id(value)))
 
 
-class Checkpoint(Module):
+def _states(value: Any, route: Route = ()) -> dict[Route, Variable | Stream]:
+    return {at: each for at, each in _reached(value, route) if isinstance(each, Variable | Stream)}
+
+
+class Checkpoint(ReportingObject):
     """Saves and restores its attributes, and those of `root`."""
 
     def __init__(self, root: Any = None, **objects: Any) -> None:
-        self._root = root
-        for name, value in objects.items():
-            if not isinstance(value, Variable | Stream | _HOLDERS) and not nest.is_nested(value):
+        for name, value in (objects if root is None else {"root": root, **objects}).items():
+            is_known = isinstance(value, Variable | Stream | _HOLDERS | _STATELESS)
+            if not is_known and not nest.is_nested(value):
                 raise ValueError(
                     f"A Checkpoint holds Variables, Modules, iterators, and lists and dicts of "
                     f"them, but `{name}` is {value!r}."
                 )
-            setattr(self, name, value)
         with init_scope():
-            self.save_counter = Variable(
-                0, trainable=False, name="save_counter", dtype=dtypes.int64
-            )
+            self.save_counter = Variable(0, trainable=False, name=_COUNTER, dtype=dtypes.int64)
+        vars(self).update(objects, _root=root)
 
-    def write(self, file_prefix: PathLike) -> str:
+    def write(self, file_prefix: PathLike) -> Any:
         """Write one file, whose name is the prefix and `.mtf`. Returns the prefix."""
-        prefix, values = os.fsdecode(file_prefix), {}
-        for route, each in _reached(self):
-            if isinstance(each, Stream):
-                values[route] = np.frombuffer(each.get_state(), np.uint8), "iterator"
-            elif isinstance(each, Variable):
-                values[route] = each.read_value().array, "variable"
+        if not executing_eagerly():
+            return py_function(lambda: self.write(file_prefix), [], dtypes.string)
+        prefix, states = os.fsdecode(file_prefix), _states(self)
+        saved = {id(each): _saved(each) for each in states.values()}
+        values = {
+            route: saved[id(each)]
+            for route, each in states.items()
+            if route[-1:] != (_COUNTER,) or saved[id(each)][0]  # It counts from the first save.
+        }
         os.makedirs(os.path.dirname(prefix) or ".", exist_ok=True)
         with writing(prefix + SUFFIX, _KIND) as writer:
             writer.add(values)
@@ -83,46 +97,60 @@ class Checkpoint(Module):
     read = restore
 
 
+def _saved(state: Variable | Stream) -> tuple[Array, str]:
+    """An array of its own, so that routes share one in the file only if they share an object."""
+    if isinstance(state, Stream):
+        return np.frombuffer(state.get_state(), np.uint8), "iterator"
+    return state.read_value().array.view(), "variable"
+
+
 class _Unclaimed:
     """The saved values that have no object yet. It must not hold the Modules that wait on it."""
 
     def __init__(self, values: dict[Route, Any]) -> None:
         self.values, self.claimed = values, set[Route]()
+        self.origins = {route: id(array) for route, (array, _) in values.items()}
 
     def give(self, route: Route, value: Any) -> None:
         """Restore all that the value reaches, or, if any of it does not fit, nothing."""
-        found = list(_reached(value, route))
-        matched = {
-            at: each for at, each in found if at in self.values and not isinstance(each, Module)
-        }
+        matched = {at: each for at, each in _states(value, route).items() if at in self.values}
         actions = [_restoring(at, each, *self.values[at]) for at, each in matched.items()]
         for action in actions:
             action()
         for at in matched:
             del self.values[at]
             self.claimed.add(at)
-        waiting = {at[:length] for at in self.values for length in range(len(at))}
-        for at, module in found:
-            if isinstance(module, Module) and at in waiting:
-                AWAITED[id(module)] = functools.partial(self._give_attribute, at)
-                weakref.finalize(module, AWAITED.pop, id(module), None)
-            elif isinstance(module, Module):
-                AWAITED.pop(id(module), None)
+        waiting = self._waiting()
+        for at, holder in _reached(value, route):
+            if isinstance(holder, REPORTING) and at in waiting:
+                self._await(at, holder, waiting)
+            else:
+                AWAITED.pop(id(holder), None)
 
-    def _give_attribute(self, route: Route, name: str, value: Any) -> None:
+    def _waiting(self) -> set[Route]:
+        return {at[:length] for at in self.values for length in range(len(at))}
+
+    def _await(self, route: Route, holder: Any, waiting: set[Route]) -> None:
+        """Hear of what is put in the holder, or in a list or a dict of its that is short."""
+        AWAITED[id(holder)] = functools.partial(self._give_item, route, weakref.ref(holder))
+        weakref.finalize(holder, AWAITED.pop, id(holder), None)
+        for key in attributes_of(items_of(holder)):
+            if (*route, str(key)) in waiting:
+                make_reporting(holder, key)
+
+    def _give_item(self, route: Route, holder: Callable[[], Any], key: Any, _: Any) -> None:
+        if (*route, str(key)) in self._waiting():
+            make_reporting(holder(), key)
         with init_scope():
-            self.give((*route, name), value)
+            self.give((*route, str(key)), items_of(holder())[key])
 
 
 def _restoring(route: Route, target: Any, array: Any, kind: str) -> Callable[[], Any]:
     if isinstance(target, Stream) and kind == "iterator":
         return target.prepare_state(array.tobytes())
     saved = EagerTensor(array)
-    if (
-        isinstance(target, Variable)
-        and kind == "variable"
-        and target.cell.spec.is_compatible_with(saved)
-    ):
+    is_variable = isinstance(target, Variable) and kind == "variable"
+    if is_variable and target.cell.spec.is_compatible_with(saved):
         return functools.partial(target.assign, saved)
     found = saved.spec.brief if kind == "variable" else "an iterator"
     wanted = target.cell.spec.brief if isinstance(target, Variable) else "an iterator"
@@ -139,27 +167,34 @@ class Restoration:
 
     def assert_existing_objects_matched(self) -> Self:
         """Raise AssertionError if a Variable or an iterator got no value."""
-        reached = [(at, each) for at, each in _reached(self._root) if not isinstance(each, Module)]
-        restored = {id(each) for at, each in reached if at in self._unclaimed.claimed}
-        if missing := ["/".join(at) for at, each in reached if id(each) not in restored]:
-            raise AssertionError(f"The checkpoint has no value for {', '.join(missing)}.")
+        states = _states(self._root)
+        restored = {id(each) for at, each in states.items() if at in self._unclaimed.claimed}
+        if missing := _listed(at for at, each in states.items() if id(each) not in restored):
+            raise AssertionError(f"The checkpoint has no value for {missing}.")
         return self
 
     def assert_consumed(self) -> Self:
         """Raise AssertionError unless the objects and the saved values match one for one."""
-        if unused := ["/".join(at) for at in self._unclaimed.values]:
-            raise AssertionError(f"Nothing has taken the saved values {', '.join(unused)}.")
+        origins = self._unclaimed.origins
+        taken = {origins[at] for at in self._unclaimed.claimed}
+        if unused := _listed(at for at, origin in origins.items() if origin not in taken):
+            raise AssertionError(f"Nothing has taken the saved values {unused}.")
         return self.assert_existing_objects_matched()
 
     def assert_nontrivial_match(self) -> Self:
         """Raise AssertionError if nothing was restored."""
-        if not self._unclaimed.claimed - {("save_counter",)}:
+        if not _listed(self._unclaimed.claimed):
             raise AssertionError("Nothing in the checkpoint matched.")
         return self
 
     def expect_partial(self) -> Self:
         """Accepted: minitf does not warn of values that go unused."""
         return self
+
+
+def _listed(routes: Iterable[Route]) -> str:
+    """A save counter is left out: either side may lack one."""
+    return ", ".join("/".join(route) or "root" for route in routes if route[-1:] != (_COUNTER,))
 
 
 class CheckpointManager:
@@ -170,12 +205,23 @@ class CheckpointManager:
         checkpoint: Checkpoint,
         directory: PathLike,
         max_to_keep: int | None,
-        *,
+        keep_checkpoint_every_n_hours: float | None = None,
         checkpoint_name: str = "ckpt",
+        step_counter: Variable | None = None,
+        checkpoint_interval: int | None = None,
         init_fn: Callable[[], Any] | None = None,
     ) -> None:
         if max_to_keep is not None and max_to_keep < 1:
             raise ValueError(f"`max_to_keep` must be positive or None, not {max_to_keep}.")
+        refuse_arguments(
+            "CheckpointManager", keep_checkpoint_every_n_hours=bool(keep_checkpoint_every_n_hours)
+        )
+        if os.path.dirname(checkpoint_name):
+            raise ValueError(f"`checkpoint_name` must not include a folder: {checkpoint_name!r}.")
+        if checkpoint_interval is not None and step_counter is None:
+            raise ValueError("`checkpoint_interval` needs a `step_counter`.")
+        self.checkpoint_interval, self._step_counter = checkpoint_interval, step_counter
+        self._saved_step: int | None = None
         self.checkpoint, self.directory = checkpoint, os.fsdecode(directory)
         self._most, self._name, self._init_fn = max_to_keep, checkpoint_name, init_fn
 
@@ -189,18 +235,27 @@ class CheckpointManager:
         """The prefix of the newest, or None."""
         return latest_checkpoint(self.directory)
 
-    def save(self, checkpoint_number: Any = None) -> str:
-        """Write a checkpoint, and return its prefix."""
+    def _step(self) -> int:
+        return 0 if self._step_counter is None else int(self._step_counter)
+
+    def save(self, checkpoint_number: Any = None, check_interval: bool = True) -> str | None:
+        """Write a checkpoint and return its prefix, or None if the last is too few steps ago."""
+        if self.checkpoint_interval is not None and self._saved_step is not None:
+            since = self._step() - self._saved_step
+            if since == 0 or (check_interval and since < self.checkpoint_interval):
+                return None
         count = self.checkpoint.save_counter.assign_add(1)
         number = int(count if checkpoint_number is None else checkpoint_number)
         path = self.checkpoint.write(os.path.join(self.directory, f"{self._name}-{number}"))
         Listing(self.directory).add(path, self._most)
+        self._saved_step = self._step()
         return path
 
     def restore_or_initialize(self) -> str | None:
         """Restore the newest and return its prefix, or else call `init_fn`."""
         if (latest := self.latest_checkpoint) is not None:
             self.checkpoint.restore(latest)
+            self._saved_step = self._step()
         elif self._init_fn is not None:
             self._init_fn()
         return latest
