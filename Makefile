@@ -3,25 +3,35 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-peers bench docs
+.PHONY: demo test lint test-peers bench docs pictures
 
-$(VENV)/dev: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[dev]"
-	touch $@
-
-$(VENV)/peers: $(VENV)/dev
-	$(BIN)/pip install --quiet --editable ".[peers]"
-	touch $@
-
-demo: $(VENV)/dev
+demo: $(VENV)/has-dev
 	$(BIN)/python examples/digits.py
 
-test: $(VENV)/dev
+test: $(VENV)/has-dev
 	$(BIN)/pytest --quiet
 
-lint: $(VENV)/dev
+lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Also needs `chromium` on the PATH.
+test-peers: $(VENV)/has-peers
+	$(BIN)/pytest --quiet tests/peers
+	$(BIN)/pytest --quiet --target tensorflow
+
+bench: $(VENV)/has-bench
+	$(BIN)/python benchmarks/run.py --chart docs/speed.svg
+
+docs: $(VENV)/has-docs
+	$(BIN)/mkdocs build --strict
+
+pictures: $(VENV)/has-dev
+	$(BIN)/python docs/tools/examples.py
+
+$(VENV)/has-%: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@

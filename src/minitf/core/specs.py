@@ -116,7 +116,8 @@ class TensorSpec(TypeSpec):
 
     def unstacked(self) -> "TensorSpec":
         """The spec of one slice along the first axis."""
-        return TensorSpec(self.shape.with_rank_at_least(1)[1:], self.dtype)
+        dims = self.shape.dims
+        return TensorSpec(dims[1:] if dims else self.shape.with_rank_at_least(1), self.dtype)
 
     def __eq__(self, other: object) -> bool:
         return (

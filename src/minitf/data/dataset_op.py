@@ -115,9 +115,11 @@ class DatasetOp(Plain):
         return Access.IN_ORDER
 
     def infer_traits(self) -> Traits:
-        effect = max([self.own_effect, *(function.effect for function in self.functions)])
+        effect = max([self.own_effect, *[function.effect for function in self.functions]])
         can_fail, is_random, assumes = self.can_fail, self.epochs_drawn is not None, False
-        settings = {key: v for each in self.inputs for key, v in each.traits.settings.items()}
+        settings: dict[str, Any] = {}
+        for source in self.inputs:
+            settings |= source.traits.settings
         for source in (*self.inputs, *self.held):
             theirs = source.traits
             effect = max(effect, theirs.effect)

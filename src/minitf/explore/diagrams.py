@@ -27,7 +27,7 @@ class Box:
     lines: list[str]
     makes: str = ""  # What its outgoing edges carry.
     reads: list["Box"] = field(default_factory=list)
-    functions: Sequence[FunctionDef] = ()
+    functions: Sequence[Any] = ()  # Their names, once their own panels are made.
 
     def __post_init__(self) -> None:
         extra = ["..."] if len(self.lines) > _MOST_LINES else []
@@ -62,14 +62,18 @@ def panels_of(subject: Any) -> list[Panel]:
     if not isinstance(subject, DatasetOp | NodeList):
         raise TypeError(f"Expected a Dataset, a ConcreteFunction or a FuncGraph, not {subject!r}.")
     panels = [_pipeline(subject) if isinstance(subject, DatasetOp) else _graph(subject, 0)]
-    seen, count = set(), 0
+    seen, count = set[FunctionDef](), 0
     for panel in panels:
         if (count := count + len(panel.boxes)) > MOST_OPS:
             raise ValueError(f"A picture holds at most {MOST_OPS} ops. Draw one part at a time.")
-        for function in (each for box in panel.boxes for each in box.functions):
-            if function not in seen:
-                seen.add(function)
-                panels.append(_graph(function, panel.depth + 1))
+        for box in panel.boxes:
+            panels += [
+                _graph(each, panel.depth + 1)
+                for each in dict.fromkeys(box.functions)
+                if each not in seen
+            ]
+            seen.update(box.functions)
+            box.functions = [function.name for function in box.functions]
     return panels
 
 

@@ -1,6 +1,7 @@
 """Placing a graph's boxes in layers, so that edges run downward, straight and seldom crossed."""
 
 import itertools
+import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -58,6 +59,7 @@ def lay_out(boxes: Sequence[Box]) -> Layout:
             _link(*edges[-1][-2:])
     _order(layers)
     _straighten(layers)
+    _plumb(layers, [lane[1:] for lane in lanes.values()])
     every = [slot for layer in layers for slot in layer]
     left = min((slot.x - slot.room / 2 for slot in every), default=0)
     for slot in every:
@@ -101,7 +103,8 @@ def _order(layers: list[list[Slot]]) -> None:
     for sweep in range(_SWEEPS):
         is_upward = sweep % 2 == 0
         for layer in reversed(layers) if is_upward else layers:
-            layer.sort(key=lambda slot: _pull(slot, is_upward))
+            # A box that names a function goes last, so that its link crosses no other.
+            layer.sort(key=lambda x: (bool(x.box and x.box.functions), _pull(x, is_upward)))
             for place, slot in enumerate(layer):
                 slot.x = place
         if (count := crossings()) < best[0]:
@@ -125,6 +128,27 @@ def _straighten(layers: Sequence[list[Slot]]) -> None:
             starts = _ascending([(x - offset, weight) for x, weight, offset in wishes])
             for slot, start, offset in zip(layer, starts, offsets, strict=False):
                 slot.x = start + offset
+
+
+def _plumb(layers: Sequence[list[Slot]], lanes: Sequence[list[Slot]]) -> None:
+    """Give each run of a long edge's bends one x, for as long as their neighbours leave room."""
+    pairs = [pair for layer in layers for pair in itertools.pairwise(layer)]
+    right_of, left_of = dict(pairs), {right: left for left, right in pairs}
+
+    def limit(other: Slot | None, side: int) -> float:
+        return side * math.inf if other is None else other.x - side * (other.room / 2 + _ACROSS / 2)
+
+    for lane in lanes:
+        run: list[Slot] = []
+        low, high = -math.inf, math.inf
+        for bend in lane:
+            least, most = limit(left_of.get(bend), -1), limit(right_of.get(bend), 1)
+            if max(low, least) > min(high, most):
+                run, low, high = [], least, most
+            run, low, high = [*run, bend], max(low, least), min(high, most)
+            x = min(max(run[0].x, low), high)
+            for each in run if x != run[0].x else run[-1:]:
+                each.x = x
 
 
 def _wish(slot: Slot) -> tuple[float, float]:

@@ -76,7 +76,7 @@ class Picture:
                 lines += [
                     f"{numbers[x]} -> {numbers[box]} [label={quoted(x.makes)}];" for x in box.reads
                 ]
-                for target, named in (clusters[function.name] for function in box.functions):
+                for target, named in (clusters[function] for function in box.functions):
                     links += [
                         f"{numbers[box]} -> {numbers[x]} [style=dashed, lhead={target}];"
                         for x in named.boxes[:1]
@@ -116,7 +116,7 @@ def _arranged(panels: Sequence[Panel]) -> dict[str, _Placed]:
             placed[panel.name] = each = _Placed(panel, layout, left, top, width, height)
             for box, slot in layout.slots.items():
                 for function in box.functions:
-                    wanted.setdefault(function.name, each.at(slot)[1] + slot.height / 2)
+                    wanted.setdefault(function, each.at(slot)[1] + slot.height / 2)
             top, right = top + height + _MARGIN, max(right, left + width)
         left = right + _GAP
     return placed
@@ -146,7 +146,7 @@ def _links(placed: _Placed, panels: dict[str, _Placed]) -> Iterator[str]:
     for box, slot in placed.layout.slots.items():
         x, y = placed.at(slot)
         x, y, side = x + slot.width / 2, y + slot.height / 2, placed.x + placed.width
-        for target in (panels[function.name] for function in box.functions):
+        for target in (panels[function] for function in box.functions):
             end = min(max(y, target.y + 14), target.y + target.height - 14)
             middle = (side + target.x) / 2
             curve = "C", middle, y, middle, end, target.x, end

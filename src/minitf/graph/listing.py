@@ -64,6 +64,7 @@ def brief(value: Any) -> str:
         if value.dtype.kind == "V":
             return "<opaque>"
         text = " ".join(np.array2string(value, separator=", ", threshold=8, edgeitems=2).split())
+        text = text if value.dtype.hasobject else text.replace("[ ", "[")
     else:
         text = repr(value)
     return text if len(text) <= _WIDEST_VALUE else f"{text[: _WIDEST_VALUE - 3]}..."

@@ -20,6 +20,7 @@ from minitf.graph.tensor import EagerTensor, SymbolicTensor, Tensor
 
 MOST_BYTES = 32 * 2**20  # What one op may hold for a chunk of more than one row.
 _WORTH_A_CALL = 10_000  # Items in a row. Joining longer rows costs more than looping.
+_WORTH_A_THREAD = 100_000
 _NOWHERE = FuncGraph("row")
 
 
@@ -106,7 +107,9 @@ class ForEachRow(Op):
             return outputs
 
         rows = list(zip(*sources, strict=True))
-        results = map_on_threads(run, rows) if self.op.is_heavy else list(map(run, rows))
+        is_long = max(x.size for x in rows[0]) > _WORTH_A_THREAD
+        is_shared = self.op.is_heavy or (is_long and self.op.is_elementwise)
+        results = map_on_threads(run, rows) if is_shared else list(map(run, rows))
         return [
             self._column(spec, column)
             for spec, column in zip(self.specs, zip(*results, strict=True), strict=True)

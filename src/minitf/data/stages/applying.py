@@ -135,7 +135,8 @@ class FunctionStage(RandomStage):
                 positions = np.arange(positions.start, positions.stop)
             element_keys = keys.fold(self.pair(cursor), positions[:, np.newaxis])
             chunk = Chunk([*chunk.columns, element_keys], len(chunk), chunk.failures)
-        if self.width == 1 or len(chunk) == 1:
+        has_threads = self.vectorized and self.vectorized.is_sliced(chunk.count)
+        if self.width == 1 or chunk.count == 1 or has_threads:
             return self._apply_by_halves(cursor, chunk)
         return self._apply_on_threads(cursor, chunk)
 

@@ -1,0 +1,120 @@
+"""Other ways to do some workloads: tf.data batched first, Grain, and PyTorch's DataLoader.
+
+Each takes the folder that its workload filled, and returns one function for each setting.
+"""
+
+import numpy as np
+import simplejpeg
+from workloads import digits_28x28
+
+
+def _both(tf, batches, function):
+    tuned = batches.map(function, num_parallel_calls=tf.data.AUTOTUNE).prefetch(tf.data.AUTOTUNE)
+    return [batches.map(function).as_numpy_iterator, tuned.as_numpy_iterator]
+
+
+def batched_digits(folder):
+    import tensorflow as tf
+
+    def prepare(images, labels):
+        images = (tf.cast(images, tf.float32) / 255.0 - 0.13) / 0.31
+        return tf.reshape(images, [-1, 784]), tf.one_hot(labels, 10)
+
+    rows = tf.data.Dataset.from_tensor_slices(digits_28x28(60_000))
+    return _both(tf, rows.shuffle(10_000, seed=0).batch(128), prepare)
+
+
+def batched_tfrecord(folder):
+    import tensorflow as tf
+
+    schema = {
+        "image": tf.io.FixedLenFeature([], tf.string),
+        "label": tf.io.FixedLenFeature([], tf.int64),
+    }
+
+    def parse(records):
+        rows = tf.io.parse_example(records, schema)
+        images = tf.reshape(tf.io.decode_raw(rows["image"], tf.uint8), [-1, 28, 28])
+        return tf.cast(images, tf.float32) / 255.0, rows["label"]
+
+    return _both(tf, tf.data.TFRecordDataset(str(folder / "digits.tfrecord")).batch(128), parse)
+
+
+def batched_csv(folder):
+    import tensorflow as tf
+
+    def parse(lines):
+        fields = tf.io.decode_csv(lines, [0.0] * 13)
+        return tf.stack(fields[1:], axis=1), fields[0]
+
+    return _both(tf, tf.data.TextLineDataset(str(folder / "wine.csv")).skip(1).batch(256), parse)
+
+
+class Digits:
+    batch_size = 128
+
+    def __init__(self, folder):
+        self.images, self.labels = digits_28x28(60_000)
+        self.one_hot = np.eye(10, dtype=np.float32)
+
+    def __len__(self):
+        return len(self.images)
+
+    def __getitem__(self, index):
+        image = (self.images[index].astype(np.float32) / 255 - 0.13) / 0.31
+        return image.reshape(-1), self.one_hot[self.labels[index]]
+
+
+class Photos:
+    batch_size = 32
+
+    def __init__(self, folder):
+        self.paths = sorted(folder.glob("*.jpg"))
+
+    def __len__(self):
+        return len(self.paths)
+
+    def __getitem__(self, index):
+        import cv2
+
+        image = simplejpeg.decode_jpeg(self.paths[index].read_bytes(), fastdct=True)
+        return cv2.resize(image.astype(np.float32), (224, 224)) / 255
+
+
+def with_grain(examples):
+    import grain
+
+    batches = grain.MapDataset.source(examples).shuffle(seed=0).batch(examples.batch_size)
+    options = (grain.ReadOptions(threads, 2 * threads) for threads in (0, 2))
+    return [batches.to_iter_dataset(each).__iter__ for each in options]
+
+
+def with_torch(examples):
+    from torch.utils.data import DataLoader
+
+    loaders = (
+        DataLoader(
+            examples,
+            examples.batch_size,
+            shuffle=True,
+            num_workers=count,
+            persistent_workers=count > 0,
+        )
+        for count in (0, 2)
+    )
+    return [loader.__iter__ for loader in loaders]
+
+
+RIVALS = {
+    "digits": {
+        "tf.data batched first": batched_digits,
+        "Grain": lambda folder: with_grain(Digits(folder)),
+        "DataLoader": lambda folder: with_torch(Digits(folder)),
+    },
+    "tfrecord": {"tf.data batched first": batched_tfrecord},
+    "csv": {"tf.data batched first": batched_csv},
+    "jpeg": {
+        "Grain": lambda folder: with_grain(Photos(folder)),
+        "DataLoader": lambda folder: with_torch(Photos(folder)),
+    },
+}

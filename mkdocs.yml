@@ -1,0 +1,34 @@
+site_name: minitf
+theme: readthedocs
+use_directory_urls: false
+exclude_docs: tools/
+hooks: [docs/tools/reference.py]
+markdown_extensions: [md_in_html]
+nav:
+  - index.md
+  - Tutorial:
+      - tutorial/1-tensors.md
+      - tutorial/2-tracing.md
+      - tutorial/3-registry.md
+      - tutorial/4-datasets.md
+      - tutorial/5-cardinality.md
+      - tutorial/6-control-flow.md
+      - tutorial/7-optimizer.md
+      - tutorial/8-properties.md
+  - Manual:
+      - datasets.md
+      - cardinality.md
+      - functions.md
+      - files.md
+      - training.md
+      - saving.md
+      - scaling-out.md
+      - exploring.md
+      - testing.md
+      - extending.md
+      - differences.md
+      - performance.md
+      - architecture.md
+  - Reference:
+      - supported.md
+      - reference.md

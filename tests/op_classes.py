@@ -1,0 +1,29 @@
+"""Every op that minitf defines."""
+
+import importlib
+import pkgutil
+
+import minitf
+from minitf.graph.op import Op
+
+for module in pkgutil.walk_packages(minitf.__path__, "minitf."):
+    if "torch" not in module.name:
+        importlib.import_module(module.name)
+
+
+def descendants(family):
+    return {family}.union(*map(descendants, family.__subclasses__()))
+
+
+def has_example(op):
+    return op.example.__func__ is not Op.example.__func__
+
+
+OPS = sorted(
+    (
+        op
+        for op in descendants(Op)
+        if op.__module__.startswith("minitf") and not op.__subclasses__()
+    ),
+    key=lambda op: op.__name__,
+)

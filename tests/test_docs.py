@@ -1,0 +1,36 @@
+"""Every page's examples run, and what the pages point to exists."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from reference import public_names, reference_page
+
+from examples import PAGES, ROOT, run
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, tmp_path):
+    run(page, tmp_path)
+    text = page.read_text("utf-8")
+    for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
+        assert (page.parent / link).exists()
+    for path in re.findall(r"`([\w/]+/\w+\.py)`", text):
+        assert (ROOT / path).exists() or (ROOT / "src/minitf" / path).exists()
+
+
+def test_no_public_name_goes_away_or_appears_by_accident():
+    """Add a new name to the list on purpose. None may be taken off it."""
+    listed = (ROOT / "tests/public_names.txt").read_text("utf-8").split()
+    assert {f"{space}.{x}" for space, names in public_names().items() for x in names} == set(listed)
+
+
+def test_the_reference_has_signatures_and_docstrings():
+    assert "**`Dataset.take(count, name=None)`**\n\nThe first `count` elements" in reference_page()
+
+
+def test_the_demo_learns_the_digits():
+    printed = subprocess.check_output([sys.executable, ROOT / "examples/digits.py"], text=True)
+    assert "vectorised as" in printed
+    assert float(re.search(r"held-out digits: ([\d.]+)%", printed)[1]) >= 95
