@@ -87,7 +87,8 @@ def test_every_way_of_running_gives_the_right_values(tf, program):
 
 def test_branches_must_agree_in_dtype_and_structure(tf):
     for other in (lambda: tf.constant(1.0), lambda: (tf.constant(1), tf.constant(2))):
-        with pytest.raises((TypeError, ValueError)):
+        # TensorFlow trips over an assertion of its own when the structures differ.
+        with pytest.raises((TypeError, ValueError, AssertionError)):
             tf.function(lambda x, f=other: tf.cond(x > 0, lambda: x, f))(tf.constant(1))
 
 

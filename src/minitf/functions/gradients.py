@@ -48,7 +48,7 @@ def _tracked(value: Any) -> Tensor:
 
 
 class GradientTape:
-    """Records the ops in its `with` block that depend on a trainable Variable or a watched tensor."""
+    """Records the ops in its `with` block that depend on trainable Variables or watched tensors."""
 
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
         self._persistent = persistent

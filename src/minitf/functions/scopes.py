@@ -1,4 +1,4 @@
-"""TensorFlow's context managers that have nothing to do here: there is one device, and ops run in order."""
+"""Context managers that have nothing to do here: there is one device, and ops run in order."""
 
 import contextlib
 from collections.abc import Iterator

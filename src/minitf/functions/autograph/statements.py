@@ -22,7 +22,7 @@ _MOST_UNROLLED = 2000  # Trips of a Python loop after a tensor may have ended it
 def if_stmt(
     test: Any, body: Block, orelse: Block, state: State, jumps: tuple[bool, bool] = (False, False)
 ) -> None:
-    """`jumps` marks a branch that leaves, and so need not set what only the other goes on to read."""
+    """`jumps` marks a branch that leaves, and so need not set what is read after the `if`."""
     if not is_traced(test):
         (body if test else orelse)()
         return
