@@ -18,6 +18,7 @@ def test_what_is_added_to_a_list_or_a_dict_after_restoring_gets_its_value(tf, tm
     restored.mapped["three"] = three
     assert [float(each) for each in (one, two, three)] == [1, 2, 3]
     status.assert_consumed()
+    tf.nest.assert_same_structure(restored.listed, saved.listed)
 
 
 def test_one_route_to_a_shared_variable_consumes_it(tf, tmp_path):

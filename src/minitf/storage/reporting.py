@@ -32,6 +32,9 @@ class ReportingList(list[Any]):
             _report(self, index % len(self), value)
 
 
+ReportingList.__name__ = "list"  # Nests compare containers by name, and it stands in for one.
+
+
 class ReportingDict(dict[Any, Any]):
     def __setitem__(self, key: Any, value: Any) -> None:
         super().__setitem__(key, value)
