@@ -73,6 +73,7 @@ from minitf.ops.printing import print_
 from minitf.ops.text.formatting import as_string as as_string
 from minitf.ops.variables import Variable as Variable
 
+__version__ = "0.1.0"
 print = print_
 newaxis = None
 half, double = float16, float64

@@ -339,3 +339,56 @@ def test_to_code_shows_the_blocks_as_functions():
     code = tf.autograph.to_code(early_returns)
     assert "if_stmt(n < 1, " in code
     compile(code, "converted", "exec")
+
+
+def test_a_variable_that_only_a_loop_sets_may_start_as_none(tf):
+    @tf.function
+    def last_square(n):
+        result = None
+        for i in tf.range(n):
+            result = i * i
+        return result
+
+    assert last_square(tf.constant(4)).numpy() == 9
+
+
+def test_not_works_item_by_item_on_bools(tf):
+    assert tf.function(lambda x: not x)(tf.constant([True, False])).numpy().tolist() == [0, 1]
+
+
+@pytest.mark.beyond
+def test_private_names_are_carried_out_of_branches(tf):
+    class Counter:
+        def step(self, x):
+            self.__total = __last = 0
+            if x > 0:
+                self.__total, __last = 1, 2
+            return self.__total, __last
+
+    step = tf.function(Counter().step)
+    assert [[int(y) for y in step(tf.constant(x))] for x in (1, -1)] == [[1, 2], [0, 0]]
+
+
+def test_map_and_filter_take_datasets(tf):
+    @tf.function
+    def total(dataset):
+        result = tf.constant(0, tf.int64)
+        for x in map(tf.square, filter(lambda x: x > 1, dataset)):
+            result += x
+        return result
+
+    assert total(tf.data.Dataset.range(4)).numpy() == 13
+
+
+@pytest.mark.beyond
+def test_next_takes_a_default(tf):
+    take = tf.function(lambda it: next(it, tf.constant(-1, tf.int64)))
+    iterator = iter(tf.data.Dataset.range(1))
+    assert [take(iterator).numpy(), take(iterator).numpy()] == [0, -1]
+
+
+@pytest.mark.own_api
+@pytest.mark.parametrize("drain", [lambda d: list(d), lambda d: [x + 1 for x in d]])
+def test_python_is_stopped_from_reading_a_dataset_for_ever_in_a_trace(tf, drain):
+    with pytest.raises(TypeError, match="`for` statement"):
+        tf.function(drain)(tf.data.Dataset.range(3))

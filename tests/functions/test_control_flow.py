@@ -146,3 +146,25 @@ def test_branches_and_bodies_are_named_functions(tf):
     body = tf.context().get_function(loop.get_attr("body"))
     (branch,) = (op for op in body.graph.get_operations() if op.type == "If")
     assert all(map(tf.context().has_function, branch.get_attr("branches")))
+
+
+def test_an_eager_loop_returns_tensors(tf):
+    results = tf.while_loop(lambda i, j: i < 3, lambda i, j: (i + 1, j), [0, 1])
+    assert [x.numpy() for x in results] == [3, 1]
+
+
+def test_map_fn_keeps_ragged_rows_ragged(tf):
+    rows = tf.ragged.constant([[1], [2, 3]])
+    assert tf.map_fn(lambda row: row + 1, rows).to_list() == [[2], [3, 4]]
+
+
+def test_map_fn_can_stop_gradients(tf):
+    v = tf.Variable([1.0, 2.0])
+    with tf.GradientTape() as tape:
+        y = tf.function(lambda: tf.map_fn(tf.square, v, back_prop=False) + v)()
+    assert tape.gradient(y, v).numpy().tolist() == [1, 1]
+
+
+def test_a_tensor_array_scatters(tf):
+    array = tf.TensorArray(tf.int32, 3).scatter([2, 0], [5, 6])
+    assert array.identity().stack().numpy().tolist() == [6, 0, 5]

@@ -231,3 +231,21 @@ def test_an_error_from_a_graph_names_the_op_and_the_users_line(tf):
 
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)FloorDiv.*return 1 // x"):
         f(tf.constant(0))
+
+
+def test_a_concrete_function_takes_arguments_by_their_specs_names(tf):
+    concrete = tf.function(lambda x: x + 1).get_concrete_function(tf.TensorSpec([1], name="image"))
+    assert concrete(image=tf.constant([1.0])).numpy().tolist() == [2]
+    assert (concrete.output_shapes, concrete.output_dtypes) == ([1], tf.float32)
+
+
+def test_an_argument_must_have_the_structure_in_the_input_signature(tf):
+    pick = tf.function(lambda x: x["a"], input_signature=[{"a": tf.TensorSpec([])}])
+    with pytest.raises(TypeError):
+        pick({"b": 1.0})
+
+
+def test_print_shows_ragged_tensors_and_nested_strings(tf, capfd):
+    tf.print(tf.ragged.constant([[1], [2, 3]]))
+    tf.print([tf.constant("x"), "y"], tf.constant("z"), tf.TensorShape([1]))
+    assert """[[1], [2, 3]]\n["x", 'y'] z TensorShape([1])\n""" in capfd.readouterr().err

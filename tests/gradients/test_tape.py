@@ -190,3 +190,21 @@ def test_what_cannot_be_differentiated_says_what_to_change(tf):
 
     with pytest.raises(LookupError, match="move the GradientTape inside"):
         slope(tf, summed, 1.0)
+
+
+def test_a_custom_gradient_may_have_any_name_and_take_variables_among_keywords(tf):
+    w, x = tf.Variable(2.0), tf.constant(1.0)
+
+    @tf.custom_gradient
+    def shape(x):
+        return w * x, lambda dy, **named: (dy * 7, [dy * 9 for _ in named["variables"]])
+
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = shape(x)
+    assert [g.numpy() for g in tape.gradient(y, [x, w])] == [7, 9]
+
+
+def test_a_target_must_be_a_tensor(tf):
+    with pytest.raises(TypeError):
+        tf.GradientTape().gradient(0.0, tf.Variable(1.0))

@@ -11,13 +11,13 @@ import numpy as np
 from minitf.core import columns, dtypes, nest
 from minitf.core.arrays import Array
 from minitf.core.specs import CompositeTensor, TensorSpec
-from minitf.functions.carried import Blank, as_carried, finish_together, mismatch
+from minitf.functions.carried import Blank, as_carried, blank_gradient, finish_together, mismatch
 from minitf.functions.structure import flat_tensors, rebuild
 from minitf.functions.tracing import Trace
 from minitf.graph.function_def import FunctionDef
 from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.tensor import Operand, Tensor
-from minitf.transforms.backprop import Wanted, zero_gradient
+from minitf.transforms.backprop import Wanted
 from minitf.transforms.differentiate import ControlFlow, pullback
 from minitf.transforms.vectorise import Vectorised, vectorise
 
@@ -64,9 +64,7 @@ class Case(ControlFlow):
 
         def gradients(branch: FunctionDef) -> list[Any]:
             found = zip(operands, pullback(branch, operands, wanted[1:], dys), strict=True)
-            return [
-                Blank(functools.partial(zero_gradient, x)) if g is None else g for x, g in found
-            ]
+            return [blank_gradient(x) if g is None else g for x, g in found]
 
         branches = {
             f"backward_{branch.name}": functools.partial(gradients, branch)
@@ -163,11 +161,8 @@ def _merged(
             converted.append(value if nest.is_nested(value) else as_carried(value, hint))
     real = [value for value in converted if not isinstance(value, Blank)]
     for value in real:
-        spec = (
-            (spec or value.spec).join(value.spec)
-            if isinstance(value, Tensor | CompositeTensor)
-            else None
-        )
+        has_spec = isinstance(value, Tensor | CompositeTensor)
+        spec = (spec or value.spec).join(value.spec) if has_spec else None
         if spec is None:
             other = real[-1] if value is real[0] else value
             raise mismatch(what, real[0], "in one branch", other, "in another", advice)
@@ -179,6 +174,5 @@ def _merged(
 
 def _are_equal_constants(values: Sequence[Any]) -> bool:
     kinds = set(map(type, values))
-    return (
-        len(kinds) == 1 and kinds <= {type(None), bool, int, float, str} and len(set(values)) == 1
-    )
+    are_constants = kinds <= {type(None), bool, int, float, str}
+    return are_constants and len(kinds) == len(set(values)) == 1

@@ -1,5 +1,6 @@
 """What branches and loops share: the values that they carry out, and the inputs that they take."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from minitf.graph.tensor import Tensor
 from minitf.ops.arrays import reshape
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_to_tensor, from_array
+from minitf.transforms.backprop import zero_gradient
 
 
 def _never_read(spec: TypeSpec) -> Any:
@@ -31,6 +33,11 @@ class Blank:
     def like(self, structure: Any) -> Any:
         """Filled to fit a whole nest of specs."""
         return nest.map_leaves(lambda s: self.fill(s) if isinstance(s, TypeSpec) else s, structure)
+
+
+def blank_gradient(x: Tensor) -> Blank:
+    """No gradient for x, which counts as zeros where another path has one."""
+    return Blank(functools.partial(zero_gradient, x))
 
 
 def as_carried(leaf: Any, dtype_hint: Any = None) -> Any:

@@ -24,6 +24,7 @@ from minitf.graph.function_def import FunctionDef
 from minitf.graph.primitives import Placeholder
 from minitf.graph.scope import scope
 from minitf.graph.tensor import EagerTensor, SymbolicTensor, Tensor
+from minitf.ops.variables import Variable, variables_among
 
 
 class ConcreteFunction:
@@ -57,12 +58,11 @@ class ConcreteFunction:
                 raise ValueError(f"The input {tensor!r} is not a placeholder of {graph.name!r}.")
         if len({tensor.index for tensor in flat}) < len(flat):
             raise ValueError("`inputs` lists a placeholder twice.")
-        arguments = {
-            each.op.name if isinstance(each, SymbolicTensor) else f"args_{place}": structure_of(
-                each
-            )
+        names = (
+            each.op.name if isinstance(each, SymbolicTensor) else f"args_{place}"
             for place, each in enumerate(listed)
-        }
+        )
+        arguments = dict(zip(names, structure_of(listed), strict=True))
         with graph.as_default():
             results = as_values(outputs)
         return cls.from_traced(frozen(graph, arguments, flat, results))
@@ -100,6 +100,23 @@ class ConcreteFunction:
     structured_outputs = output_structure
 
     @property
+    def output_shapes(self) -> Any:
+        return nest.map_leaves(lambda spec: getattr(spec, "shape", None), self.output_structure)
+
+    @property
+    def output_dtypes(self) -> Any:
+        return nest.map_leaves(lambda spec: getattr(spec, "dtype", None), self.output_structure)
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        """The Variables that it uses."""
+        return variables_among(self.captured_inputs)
+
+    @property
+    def trainable_variables(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables if variable.trainable)
+
+    @property
     def structured_input_signature(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         return tuple(self.traced.signature.arguments.values()), {}
 
@@ -114,6 +131,8 @@ class ConcreteFunction:
     def flat_arguments(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Tensor]:
         expected = self.traced.signature.arguments
         given = dict(zip(expected, args, strict=False))
+        by_spec_name = {getattr(spec, "name", None): name for name, spec in expected.items()}
+        kwargs = {k if k in expected else by_spec_name.get(k, k): v for k, v in kwargs.items()}
         if len(args) > len(expected) or not kwargs.keys() <= expected.keys() - given.keys():
             raise TypeError(
                 f"{self.name} takes the arguments {[*expected]}, but got {len(args)} by position"
@@ -156,10 +175,8 @@ class ConcreteFunction:
     def pretty_printed_signature(self, verbose: bool = True) -> str:
         """Its arguments and results, on one line."""
         signature = self.traced.signature
-        listed = ", ".join(
-            f"{name}: {described(each)}" for name, each in signature.arguments.items()
-        )
-        return f"{self.function_def.stem}({listed}) -> {described(signature.results)}"
+        listed = (f"{name}: {described(each)}" for name, each in signature.arguments.items())
+        return f"{self.function_def.stem}({', '.join(listed)}) -> {described(signature.results)}"
 
     def dispose(self) -> None:
         """Drop this handle's hold on the function. Ops that use it keep theirs."""
@@ -183,10 +200,8 @@ class ConcreteFunction:
 
 def trace(function: Callable[..., Any], structures: Sequence[Any]) -> Traced:
     """Trace a function of positional arguments, with AutoGraph."""
-    tracing = Trace(
-        name_of(function), dict(zip(argument_names(function), structures, strict=False))
-    )
-    with tracing as arguments:
+    named = dict(zip(argument_names(function), structures, strict=False))
+    with (tracing := Trace(name_of(function), named)) as arguments:
         return tracing.finish(autograph.converted(function)(*arguments))
 
 

@@ -106,6 +106,7 @@ def while_loop(
 
     state = [*loop_vars, *[0] * is_limited]
     if executing_eagerly():
+        state = nest.map_leaves(as_carried, state)
         while goes_on(*state):
             state = step(*state)
     else:

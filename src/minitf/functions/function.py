@@ -48,6 +48,10 @@ class _Traces:
         self.has_warned = False
         self.lock = threading.RLock()
 
+    def __reduce__(self) -> Any:
+        """A copy starts empty, because these traces hold the original's Variables."""
+        return _Traces, ()
+
 
 class Function:
     """What `tf.function` returns."""
@@ -60,14 +64,9 @@ class Function:
         reduce_retracing: bool,
     ) -> None:
         functools.update_wrapper(self, python_function, updated=())
-        if input_signature is not None:
-            is_listed = isinstance(input_signature, list | tuple)
-            if not is_listed or not all(
-                isinstance(x, TypeSpec) for x in nest.flatten(input_signature)
-            ):
-                raise TypeError(
-                    "`input_signature` must be a list or tuple of specs, or nests of them."
-                )
+        are_specs = all(isinstance(x, TypeSpec) for x in nest.flatten(input_signature or ()))
+        if not (are_specs and isinstance(input_signature, list | tuple | None)):
+            raise TypeError("`input_signature` must be a list or tuple of specs, or nests of them.")
         self.input_signature = None if input_signature is None else tuple(input_signature)
         self.python_function = python_function
         self._autograph, self._reduce_retracing = autograph, reduce_retracing
@@ -121,17 +120,19 @@ class Function:
             kind = self._signature.parameters[name].kind
             if kind is inspect.Parameter.VAR_POSITIONAL:
                 arguments |= {f"{name}_{place}": item for place, item in enumerate(value)}
+            elif kind is inspect.Parameter.VAR_KEYWORD:
+                arguments |= sorted(value.items())
             else:
-                arguments |= (
-                    sorted(value.items())
-                    if kind is inspect.Parameter.VAR_KEYWORD
-                    else [(name, value)]
-                )
+                arguments[name] = value
         if len(self.input_signature or ()) > len(arguments):
             raise TypeError(f"`input_signature` has more specs than {self._name} has arguments.")
         for name, specs in zip(arguments, self.input_signature or (), strict=False):
-            fit = functools.partial(_fitted, f"The argument `{name}` of {self._name}")
-            arguments[name] = nest.map_leaves(fit, specs, arguments[name])
+            what = f"The argument `{name}` of {self._name}"
+            fit = functools.partial(_fitted, what)
+            try:
+                arguments[name] = nest.map_leaves(fit, specs, arguments[name])
+            except ValueError as error:
+                raise TypeError(f"{what}: {error}") from None
         return {name: nest.map_leaves(as_argument, value) for name, value in arguments.items()}
 
     @property
@@ -172,15 +173,13 @@ class Function:
     def _add_trace(self, structures: Any, arguments: Any, key: Hashable) -> ConcreteFunction:
         traces = self._traces
         self._warn_of_retracing(structures)
-        first, made_variables = self._trace(structures, arguments, may_create=not traces.count)
-        # The trace that made the Variables serves this call only: it may do things once.
-        lasting = (
-            self._trace(structures, arguments, may_create=False)[0] if made_variables else first
-        )
-        if not any(isinstance(tensor, SymbolicTensor) for tensor in lasting.captured_inputs):
-            traces.made.append(lasting)
-            traces.by_key[key] = lasting
-        return first
+        concrete, made_variables = self._trace(structures, arguments, may_create=not traces.count)
+        if made_variables:  # That trace is never run. The next shows that they are made only once.
+            concrete, _ = self._trace(structures, arguments, may_create=False)
+        if not any(isinstance(tensor, SymbolicTensor) for tensor in concrete.captured_inputs):
+            traces.made.append(concrete)
+            traces.by_key[key] = concrete
+        return concrete
 
     def _trace(
         self, structures: Any, arguments: Any, may_create: bool
@@ -191,9 +190,9 @@ class Function:
         if not self._autograph:
             graph.unconverted = "AutoGraph is off for this function."
         with tracing as stand_ins:
-            given = flat_tensors(list(arguments.values()))
-            if len(given) == len(tracing.inputs):
-                graph.arguments = {x.index: y for x, y in zip(tracing.inputs, given, strict=True)}  # type: ignore[attr-defined]
+            given, inputs = flat_tensors(list(arguments.values())), tracing.inputs
+            if len(given) == len(inputs):
+                graph.arguments = {x.index: y for x, y in zip(inputs, given, strict=True)}  # type: ignore[attr-defined]
             args, kwargs = self._as_call(dict(zip(structures, stand_ins, strict=True)))
             function = converted(self.python_function) if self._autograph else self.python_function
             traced = tracing.finish(function(*args, **kwargs))

@@ -6,7 +6,9 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NoReturn, Self
+
+import numpy as np
 
 from minitf.core import dtypes, nest
 from minitf.core.arrays import Array
@@ -18,7 +20,7 @@ from minitf.graph.call import PartitionedCall
 from minitf.graph.function_def import FunctionDef
 from minitf.graph.op import Batched, Effect, Gradients, Op
 from minitf.graph.scope import entered, executing_eagerly, scope
-from minitf.graph.tensor import Tensor
+from minitf.graph.tensor import Operand, Tensor
 from minitf.ops.arrays import ones_like, zeros_like
 from minitf.ops.batching import all_batched
 from minitf.ops.composite import RaggedTensor, SparseTensor
@@ -95,28 +97,33 @@ class GradientTape:
         """The gradient of the sum of the targets for each source, in the structure of `sources`."""
         if self._is_spent:
             raise RuntimeError("A tape gives one gradient, unless it is made with persistent=True.")
-        if target is None:
-            raise TypeError("`target` must be a tensor or a nest of tensors, not None.")
         wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         targets, wanted = nest.flatten(target), nest.flatten(sources)
-        given = (
-            [None] * len(targets) if output_gradients is None else nest.flatten(output_gradients)
-        )
+        if target is None or not all(y is None or hasattr(y, "dtype") for y in targets):
+            raise TypeError(f"`target` must be a tensor or a nest of tensors, not {target!r}.")
+        given = [None] * len(targets) if output_gradients is None else output_gradients
         tracked = self._tape.tracked
         with contextlib.nullcontext() if self._persistent else self.stop_recording():
             seeds = [
                 (_tracked(y), _seed(y, dy))
-                for y, dy in zip(targets, given, strict=True)
+                for y, dy in zip(targets, nest.flatten(given), strict=True)
                 if y is not None and y.dtype.is_floating
             ]
             watched = [x for x in map(_tracked, wanted) if id(x) in tracked]
-            found = dict(
-                zip(map(id, watched), backprop(self._tape.entries[:], seeds, watched), strict=True)
-            )
+            sums = backprop(self._tape.entries[:], seeds, watched)
+            found = dict(zip(map(id, watched), sums, strict=True))
             gradients = [_shaped(x, found.get(id(_tracked(x))), wants_zeros) for x in wanted]
         if not self._persistent:
             self._tape.entries, self._is_spent = [], True
         return nest.pack_sequence_as(sources, gradients)
+
+    def jacobian(self, target: Any, sources: Any, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError(
+            "minitf's tapes give no Jacobians. Call `gradient` for each item of the target on a "
+            "persistent tape, or use tf.vectorized_map for per-example gradients."
+        )
+
+    batch_jacobian = jacobian
 
 
 def _seed(target: Any, given: Any) -> Tensor:
@@ -167,6 +174,16 @@ class CustomGradient(Op):
         return [*[None] * self.count, *gradients, *[None] * len(captured)]
 
 
+def _is_method_of(first: Any, f: Callable[..., Any]) -> bool:
+    is_value = isinstance(first, Operand | np.ndarray | list | tuple | dict)
+    return not is_value and hasattr(type(first), f.__name__)
+
+
+def _takes_variables(grad: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(grad).parameters.values()
+    return any(each.name == "variables" or each.kind is each.VAR_KEYWORD for each in parameters)
+
+
 def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
     """Decorates a function that returns `(result, grad)`, where `grad(*dys)` gives the inputs'.
 
@@ -175,20 +192,19 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(f)
     def decorated(*args: Any, **kwargs: Any) -> Any:
-        is_method = bool(args) and hasattr(type(args[0]), f.__name__)
+        is_method = bool(args) and _is_method_of(args[0], f)
         values = as_values(args[is_method:])
         with (tape := Tape(watches_variables=True)).recording():
             results, grad = converted(f)(*args[:is_method], *values, **kwargs)
         variables = list(variables_among(tape.tracked.values()))
-        if variables and not {"variables", "kwargs"} & inspect.signature(grad).parameters.keys():
+        if variables and not _takes_variables(grad):
             raise TypeError(f"{name_of(f)} reads Variables, so its `grad` must take `variables`.")
         outputs = flat_tensors(results := as_values(results))
         inputs = [*flat_tensors(values), *(variable.handle for variable in variables)]
 
         def backward(*dys: Tensor) -> Gradients:
-            found = nest.flatten(
-                converted(grad)(*dys, **{"variables": variables} if variables else {})
-            )
+            keywords = {"variables": variables} if variables else {}
+            found = nest.flatten(converted(grad)(*dys, **keywords))
             if len(found) != len(inputs):
                 raise ValueError(f"`grad` must give {len(inputs)} gradients, not {len(found)}.")
             hints = (None if x.dtype is dtypes.resource else x.dtype for x in inputs)
@@ -204,10 +220,8 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
             with (trace := Trace(f"backward_{name_of(f)}", specs)) as dys:
                 traced = trace.finish(backward(*dys))
             is_found = tuple(spec is not None for spec in traced.signature.results)
-            op, captured = (
-                CustomGradient(len(outputs), traced.function, is_found),
-                traced.hidden_inputs(),
-            )
+            op = CustomGradient(len(outputs), traced.function, is_found)
+            captured = traced.hidden_inputs()
         return nest.pack_sequence_as(results, op.apply(*outputs, *inputs, *captured))
 
     return decorated

@@ -11,7 +11,14 @@ import numpy as np
 from minitf.core import columns, nest
 from minitf.core.arrays import Array
 from minitf.core.specs import CompositeTensor, TensorSpec, TypeSpec
-from minitf.functions.carried import Blank, as_carried, as_condition, finish_together, mismatch
+from minitf.functions.carried import (
+    Blank,
+    as_carried,
+    as_condition,
+    blank_gradient,
+    finish_together,
+    mismatch,
+)
 from minitf.functions.structure import conform, flat_tensors, rebuild, structure_of
 from minitf.functions.tracing import Trace
 from minitf.graph.call import replay
@@ -88,7 +95,7 @@ class While(ControlFlow):
             earlier = map(_before_trip, operands[:count], gradients, found)
             return trips - 1, [*earlier, *map(_summed, gradients[count:], found[count:])]
 
-        blanks = [Blank(functools.partial(zero_gradient, x)) for x in (*outputs, *others)]
+        blanks = [blank_gradient(x) for x in (*outputs, *others)]
         given = [blank if dy is None else dy for blank, dy in zip(blanks, dys, strict=False)]
         end = {"trips": trips, "gradients": [*given, *blanks[count:]]}
         gradients = loop(lambda trips, _: trips > 0, backward, end, may_change_shape=True)[1]
@@ -173,12 +180,10 @@ def loop(
                 name: _as_result(name, structures[name], result)
                 for name, result in zip(structures, body(*arguments), strict=True)
             }
-        wider = {
-            name: nest.map_leaves(
-                functools.partial(_widened, name, may_change_shape), old, results[name]
-            )
-            for name, old in structures.items()
-        }
+        wider = {}
+        for name, old in structures.items():
+            widen = functools.partial(_widened, name, may_change_shape)
+            wider[name] = nest.map_leaves(widen, old, results[name])
         if nest.flatten(wider) == nest.flatten(structures):
             break
         structures, values = wider, nest.map_leaves(_filled, values, wider)

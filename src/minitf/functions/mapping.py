@@ -18,7 +18,8 @@ from minitf.graph.function_def import FunctionDef
 from minitf.graph.op import Batched, Effect, Gradients, Op, ShrinkChunk
 from minitf.graph.scope import bad_value, executing_eagerly
 from minitf.graph.tensor import Tensor
-from minitf.ops.arrays import broadcast_to, concat, shape, stack
+from minitf.ops.arrays import broadcast_to, concat, shape, stack, stop_gradient
+from minitf.ops.composite import RaggedTensor
 from minitf.ops.conversion import convert_to_tensor
 from minitf.ops.math import reduce_sum
 from minitf.transforms.backprop import Wanted
@@ -118,12 +119,10 @@ def _map(function: Callable[[Any], Any], elems: Any, signature: Any, is_traced: 
         raise ValueError("`elems` must be tensors with a first axis to map over.")
 
     def pack(wanted: Any, result: Any) -> Tensor:
-        is_plain = wanted is not None and not isinstance(wanted, BatchableSpec)
-        value = (
-            convert_to_tensor(result, getattr(wanted, "dtype", wanted))
-            if is_plain
-            else as_value(result)
-        )
+        if wanted is None or isinstance(wanted, BatchableSpec):
+            value = as_value(result)
+        else:
+            value = convert_to_tensor(result, getattr(wanted, "dtype", wanted))
         result_specs.append(spec := wanted if isinstance(wanted, TypeSpec) else value.spec)
         return spec.box(value) if isinstance(spec, BatchableSpec) else value
 
@@ -166,7 +165,10 @@ def map_fn(
 ) -> Any:
     """The stacked results of `fn` on each row. Eagerly, `fn` runs as Python for each."""
     signature = dtype if fn_output_signature is None else fn_output_signature
-    return _map(fn, elems, signature, is_traced=not executing_eagerly())
+    if signature is None and isinstance(elems, RaggedTensor):
+        signature = elems.spec.unstacked()
+    results = _map(fn, elems, signature, is_traced=not executing_eagerly())
+    return results if back_prop or executing_eagerly() else nest.map_leaves(stop_gradient, results)
 
 
 def vectorized_map(

@@ -1,12 +1,14 @@
 """`tf.Module`: an object that can list the Variables among its attributes."""
 
-import contextlib
+import functools
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from minitf.core import nest
-from minitf.ops.variables import Variable
+from minitf.functions import scopes
+from minitf.functions.autograph import converted
+from minitf.ops.variables import NAME_PREFIX, Variable
 
 # By a module's id: what gives the attributes that it gets later their values from a checkpoint.
 AWAITED: dict[int, Callable[[str, Any], None]] = {}
@@ -16,7 +18,9 @@ class Module:
     """Finds Variables and other Modules in its attributes, and in lists and dicts of them."""
 
     def __init__(self, name: str | None = None) -> None:
-        self._name = name
+        if name is not None and not name.isidentifier():
+            raise ValueError(f"A Module's name must be a Python identifier, not {name!r}.")
+        self._name, self._outer_scope = name, NAME_PREFIX.get()
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
@@ -30,12 +34,20 @@ class Module:
         return getattr(self, "_name", None) or default.lower()
 
     @property
-    def name_scope(self) -> contextlib.AbstractContextManager[None]:
-        return contextlib.nullcontext()
+    def name_scope(self) -> scopes.name_scope:
+        """A block whose Variables are named after this module."""
+        return scopes.name_scope(f"{getattr(self, '_outer_scope', '')}{self.name}/")
 
     @classmethod
     def with_name_scope(cls, method: Any) -> Any:
-        return method
+        """Decorates a method, to run it in the module's `name_scope`."""
+
+        @functools.wraps(method)
+        def scoped(self: Module, *args: Any, **kwargs: Any) -> Any:
+            with self.name_scope:
+                return converted(method)(self, *args, **kwargs)
+
+        return scoped
 
     @property
     def variables(self) -> tuple[Variable, ...]:

@@ -81,9 +81,8 @@ def call_python(
     tensors = flat_tensors(list(arguments))
     if executing_eagerly():
         return rebuild(results, on_tensors(tensors))
-    return rebuild(
-        results, EagerPyFunc(on_tensors, flat_specs(results), has_gradient).apply(*tensors)
-    )
+    op = EagerPyFunc(on_tensors, flat_specs(results), has_gradient)
+    return rebuild(results, op.apply(*tensors))
 
 
 def _collect(outputs: list[Tensor], spec: Any, value: Any) -> None:
@@ -96,7 +95,7 @@ def _declared(function: Callable[..., Any], types: Any) -> tuple[Callable[..., A
     if types is None:
         raise TypeError("`Tout` must give the dtype of each result, or be [] for none.")
     if not isinstance(types, list | tuple):
-        return function, types if isinstance(types, TypeSpec) else TensorSpec(None, types)
+        return function, _as_spec(types)
 
     @functools.wraps(function)
     def listing(*arguments: Any) -> Any:
@@ -104,9 +103,11 @@ def _declared(function: Callable[..., Any], types: Any) -> tuple[Callable[..., A
         is_listed = isinstance(results, list | tuple) and (len(types) > 1 or len(results) == 1)
         return [] if not types else results if is_listed else [results]
 
-    return listing, [
-        each if isinstance(each, TypeSpec) else TensorSpec(None, each) for each in types
-    ]
+    return listing, list(map(_as_spec, types))
+
+
+def _as_spec(declared: Any) -> TypeSpec:
+    return declared if isinstance(declared, TypeSpec) else TensorSpec(None, declared)
 
 
 def _as_decorator(call: Callable[..., Any], func: Any, types: Any) -> Any:

@@ -1,8 +1,10 @@
-"""Context managers that have nothing to do here: there is one device, and ops run in order."""
+"""Context managers that have little to do here: there is one device, and ops run in order."""
 
 import contextlib
 from collections.abc import Iterator
 from typing import Any
+
+from minitf.ops.variables import NAME_PREFIX
 
 
 @contextlib.contextmanager
@@ -11,10 +13,21 @@ def device(device_name: str | None) -> Iterator[None]:
     yield
 
 
-@contextlib.contextmanager
-def name_scope(name: str) -> Iterator[str]:
-    """Accepted. Ops are named by their types."""
-    yield f"{name}/"
+class name_scope:
+    """Prefixes the names of the Variables made in its block. Ops are named by their types."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._outer: list[str] = []
+
+    def __enter__(self) -> str:
+        self._outer.append(outer := NAME_PREFIX.get())
+        is_whole = not self.name or self.name.endswith("/")
+        NAME_PREFIX.set(self.name if is_whole else f"{outer}{self.name}/")
+        return NAME_PREFIX.get()
+
+    def __exit__(self, *error: object) -> None:
+        NAME_PREFIX.set(self._outer.pop())
 
 
 @contextlib.contextmanager

@@ -64,9 +64,8 @@ def joined(first: Any, second: Any) -> Any:
     except ValueError as error:
         raise TypeError(str(error)) from None
     leaves = []
-    for (path, one), other in zip(
-        nest.flatten_with_paths(first), nest.flatten(second), strict=True
-    ):
+    pairs = zip(nest.flatten_with_paths(first), nest.flatten(second), strict=True)
+    for (path, one), other in pairs:
         is_spec = isinstance(one, TypeSpec) and isinstance(other, TypeSpec)
         leaves.append(one.join(other) if is_spec else one)
         if leaves[-1] is None if is_spec else one != other:

@@ -39,9 +39,8 @@ class TensorArraySpec(TypeSpec, Plain):
         if not self.element_shape.is_compatible_with(other.element_shape):
             return None
         shape = self.element_shape.merge_with(other.element_shape)
-        return replace(
-            self, element_shape=shape, size=self.size if self.size == other.size else None
-        )
+        size = self.size if self.size == other.size else None
+        return replace(self, element_shape=shape, size=size)
 
 
 class TensorArray(CompositeTensor):
@@ -97,9 +96,8 @@ class TensorArray(CompositeTensor):
             )
         shape = self.element_shape.merge_with(shape if self._spec.infer_shape else None)
         changed = replace(self._spec, element_shape=shape, size=size).from_components([items])
-        if (
-            executing_eagerly()
-        ):  # TensorFlow's eager array changes in place, and programs rely on it.
+        # TensorFlow's eager array changes in place, and programs rely on it.
+        if executing_eagerly():
             self._spec, self._items = changed._spec, items
         return changed
 
@@ -114,6 +112,23 @@ class TensorArray(CompositeTensor):
         rows = convert_to_tensor(value, self.dtype)
         size = None if self.dynamic_size else rows.shape[0]
         return self._holding(lists.TensorListFromTensor()(rows), rows.shape[1:], size)
+
+    def scatter(self, indices: Any, value: Any, name: str | None = None) -> "TensorArray":
+        """The array with the tensor's rows set at the indices, whose count must be static."""
+        rows, array = convert_to_tensor(value, self.dtype), self
+        for row, index in enumerate(convert_indices("scatter", indices)):
+            array = array.write(index, rows[row])
+        return array
+
+    def identity(self) -> "TensorArray":
+        """The same array."""
+        return self
+
+    def mark_used(self) -> None:
+        """Accepted. An array that is never used draws no warning here."""
+
+    def close(self, name: str | None = None) -> None:
+        """Accepted. An array is freed with its last reference."""
 
     def read(self, index: Any, name: str | None = None) -> Tensor:
         """One item."""

@@ -1,6 +1,9 @@
 """`tf.print`, which prints when the graph runs and not when it is traced."""
 
+import collections
+import itertools
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +11,12 @@ from minitf.core import nest
 from minitf.core.arrays import Array
 from minitf.graph.op import Effect, Op
 from minitf.graph.tensor import Operand, Tensor
+from minitf.ops.composite import RaggedTensor, SparseTensor
 from minitf.ops.conversion import convert_to_tensor
 from minitf.ops.text.formatting import Summarize
 
 _HOLE = "\0"
+_SparseText = collections.namedtuple("SparseTensor", "indices values shape")  # type: ignore[name-match]
 
 
 @dataclass(frozen=True)
@@ -19,31 +24,45 @@ class PrintV2(Op):
     parts: tuple[str, ...]  # The text around the tensors.
     summarize: int
     stream: str
+    forms: tuple[str, ...]  # How each is shown. A "ragged" one takes two inputs.
     effect = Effect.WRITES
 
     def kernel(self, *values: Array) -> tuple[()]:
-        shown = [*map(self._shown, values), ""]
+        unused = iter(values)
+        shown = [*(self._shown(form, unused) for form in self.forms), ""]
         text = "".join(part + value for part, value in zip(self.parts, shown, strict=True))
         print(text, end="", file=sys.stdout if self.stream == "stdout" else sys.stderr, flush=True)
         return ()
 
-    def _shown(self, value: Array) -> str:
+    def _shown(self, form: str, values: Iterator[Array]) -> str:
+        value = next(values)
+        if form == "ragged":
+            rows = (value[start:stop] for start, stop in itertools.pairwise(next(values)))
+            return f"[{', '.join(map(self._listed, rows))}]"
         if value.dtype.kind == "V":
             return "<opaque>"
-        is_text = value.dtype.kind == "O" and not value.ndim
+        is_text = form == "bare" and value.dtype.kind == "O" and not value.ndim
         text = value if is_text else Summarize(self.summarize).kernel(value)
         return text.item().decode(errors="backslashreplace")
+
+    def _listed(self, row: Array) -> str:
+        items = (self._shown("nested", iter([row[place, ...]])) for place in range(len(row)))
+        return f"[{', '.join(items)}]"
 
     def infer(self, *values: Tensor) -> tuple[()]:
         return ()
 
 
 class _Hole:
-    def __init__(self, tensor: Tensor, found: list[Tensor]) -> None:
-        self.tensor, self.found = tensor, found
+    """Stands for a value in a nest's text, and lists itself when that text is made."""
+
+    def __init__(self, value: Any, form: str, found: list["_Hole"]) -> None:
+        is_ragged = isinstance(value, RaggedTensor)
+        self.form, self.found = "ragged" if is_ragged else form, found
+        self.tensors = [value.values, value.row_splits] if is_ragged else [convert_to_tensor(value)]
 
     def __repr__(self) -> str:
-        self.found.append(self.tensor)
+        self.found.append(self)
         return _HOLE
 
 
@@ -58,17 +77,19 @@ def print_(
     """Print tensors and other values, by default to standard error."""
     if output_stream not in (None, sys.stderr, sys.stdout):
         raise ValueError("`output_stream` must be sys.stderr or sys.stdout.")
-    tensors: list[Tensor] = []
+    holes: list[_Hole] = []
 
-    def hole(leaf: Any) -> Any:
-        if hasattr(leaf, "components"):
-            return [_Hole(tensor, tensors) for tensor in leaf.components]
-        return _Hole(convert_to_tensor(leaf), tensors) if isinstance(leaf, Operand) else leaf
+    def hole(leaf: Any, form: str = "nested") -> Any:
+        if isinstance(leaf, SparseTensor):
+            return _SparseText(*map(hole, (leaf.indices, leaf.values, leaf.dense_shape)))
+        return _Hole(leaf, form, holes) if isinstance(leaf, Operand | RaggedTensor) else leaf
 
-    texts = (
-        each.replace(_HOLE, "") if isinstance(each, str) else str(nest.map_leaves(hole, each))
-        for each in inputs
-    )
-    parts = tuple((sep.join(texts) + end).split(_HOLE))
+    def text(value: Any) -> str:
+        if isinstance(value, str):
+            return value.replace(_HOLE, "")
+        return repr(nest.map_leaves(hole, value) if nest.is_nested(value) else hole(value, "bare"))
+
+    parts = tuple((sep.join(map(text, inputs)) + end).split(_HOLE))
     stream = "stdout" if output_stream is sys.stdout else "stderr"
-    PrintV2(parts, summarize, stream).apply(*tensors)
+    op = PrintV2(parts, summarize, stream, tuple(each.form for each in holes))
+    op.apply(*(tensor for each in holes for tensor in each.tensors))

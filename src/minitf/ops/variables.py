@@ -1,10 +1,12 @@
 """`Variable`: the one mutable thing. Ops reach its value through a resource tensor."""
 
+import contextvars
+import functools
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -12,14 +14,17 @@ from minitf.core import dtypes
 from minitf.core.arrays import Array, as_array, box, unbox
 from minitf.core.dtypes import DType
 from minitf.core.plain import Plain
-from minitf.core.shapes import TensorShape, as_shape
+from minitf.core.shapes import TensorShape
 from minitf.core.specs import TensorSpec
 from minitf.graph.lifting import evaluate_now
 from minitf.graph.op import Effect, Gradients, Op
-from minitf.graph.scope import init_scope, scope
+from minitf.graph.scope import scope
 from minitf.graph.tensor import EagerTensor, Operand, Tensor
+from minitf.ops import arrays
 from minitf.ops.conversion import convert_to_tensor
 from minitf.ops.seeds import eager_key
+
+NAME_PREFIX = contextvars.ContextVar("NAME_PREFIX", default="")  # Set by `tf.name_scope`.
 
 
 @dataclass(eq=False)
@@ -114,18 +119,46 @@ class AssignSubVariableOp(AssignVariableOp):
         return np.subtract(old, value)
 
 
+# The `assign` of each live `variable[key]`, by the tensor's id: a tensor has no room for it.
+_WRITERS: dict[int, Callable[..., "Variable"]] = {}
+
+
+def _writer(tensor: Tensor) -> Callable[..., "Variable"]:
+    if id(tensor) not in _WRITERS:
+        raise AttributeError("A tensor cannot change. Only a Variable, or its slice, has `assign`.")
+    return _WRITERS[id(tensor)]
+
+
+Tensor.assign = property(_writer)  # type: ignore[attr-defined]
+
+
+def _in_place(scatter: Callable[..., Tensor]) -> Callable[..., "Variable"]:
+    def method(self: "Variable", indices: Any, updates: Any, name: str | None = None) -> Any:
+        """Change the items or slices at the coordinates, as the tf.tensor_scatter_nd ops do."""
+        return self.assign(scatter(self, indices, updates))
+
+    return method
+
+
 class Variable(Operand):
     """A tensor whose value can be replaced. Traced functions see its value at each call."""
+
+    device = Tensor.device
 
     def __init__(
         self,
         initial_value: Any = None,
         trainable: bool | None = None,
+        validate_shape: bool = True,
+        caching_device: Any = None,
         name: str | None = None,
+        *,
         dtype: Any = None,
+        constraint: Callable[[Any], Any] | None = None,
         shape: Any = None,
     ) -> None:
-        self.name = f"{name or 'Variable'}:0"
+        self.name = f"{NAME_PREFIX.get()}{name or 'Variable'}:0"
+        self.constraint = constraint  # For an optimizer to apply: assignments do not.
         if initial_value is None:
             raise ValueError("A Variable needs an `initial_value`.")
         graph = scope.graph
@@ -135,7 +168,7 @@ class Variable(Operand):
             graph.made_variables, graph = True, graph.outer
         initial = initial_value() if callable(initial_value) else initial_value
         value = EagerTensor(evaluate_now(convert_to_tensor(initial, dtype), eager_key))
-        spec = TensorSpec(value.shape if shape is None else as_shape(shape), value.dtype)
+        spec = TensorSpec(value.shape if shape is None and validate_shape else shape, value.dtype)
         spec.shape.assert_is_compatible_with(value.shape)
         self.cell = VariableCell(value.array, spec, trainable is not False)
         self.cell.variable = weakref.ref(self)
@@ -163,17 +196,25 @@ class Variable(Operand):
 
     value = read_value
 
-    def assign(self, value: Any, name: str | None = None) -> "Variable":
+    def assign(
+        self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
         """Replace the value with one of the same dtype and shape."""
-        return self._update(AssignVariableOp(), value)
+        return self._update(AssignVariableOp(), value, read_value)
 
-    def assign_add(self, delta: Any, name: str | None = None) -> "Variable":
-        return self._update(AssignAddVariableOp(), delta)
+    def assign_add(
+        self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Add a value of the same dtype and shape."""
+        return self._update(AssignAddVariableOp(), delta, read_value)
 
-    def assign_sub(self, delta: Any, name: str | None = None) -> "Variable":
-        return self._update(AssignSubVariableOp(), delta)
+    def assign_sub(
+        self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Subtract a value of the same dtype and shape."""
+        return self._update(AssignSubVariableOp(), delta, read_value)
 
-    def _update(self, op: AssignVariableOp, value: Any) -> "Variable":
+    def _update(self, op: AssignVariableOp, value: Any, read_value: bool) -> "Variable | None":
         tensor = convert_to_tensor(value, self.dtype)
         if not self.shape.is_compatible_with(tensor.shape):
             raise ValueError(
@@ -181,7 +222,58 @@ class Variable(Operand):
                 f"whose shape is {self.shape}."
             )
         op.apply(self.handle, tensor)
+        return self if read_value else None
+
+    scatter_nd_update = _in_place(arrays.tensor_scatter_nd_update)
+    scatter_nd_add = _in_place(arrays.tensor_scatter_nd_add)
+    scatter_nd_sub = _in_place(arrays.tensor_scatter_nd_sub)
+    scatter_nd_max = _in_place(arrays.tensor_scatter_nd_max)
+    scatter_nd_min = _in_place(arrays.tensor_scatter_nd_min)
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        """The rows at the indices."""
+        return arrays.gather(self, indices)
+
+    def gather_nd(self, indices: Any, name: str | None = None) -> Tensor:
+        """`tf.gather_nd` of its value."""
+        return arrays.gather_nd(self, indices)
+
+    def __getitem__(self, key: Any) -> Any:  # type: ignore[override]
+        """A part of the value, whose `assign` writes to that part of the Variable."""
+        part = self.read_value()[key]
+        _WRITERS[id(part)] = functools.partial(self._assign_part, key)
+        weakref.finalize(part, _WRITERS.pop, id(part), None)
+        return part
+
+    def _assign_part(self, key: Any, value: Any, name: str | None = None) -> "Variable":
+        whole = self.read_value()
+        places = arrays.reshape(arrays.range(arrays.size(whole)), arrays.shape(whole))[key]
+        items = arrays.broadcast_to(convert_to_tensor(value, self.dtype), arrays.shape(places))
+        flat, places, items = (arrays.reshape(x, [-1]) for x in (whole, places, items))
+        flat = arrays.tensor_scatter_nd_update(flat, places[:, None], items)
+        return self.assign(arrays.reshape(flat, arrays.shape(whole)))
+
+    def _refuse_in_place(self, other: Any) -> NoReturn:
+        raise RuntimeError(
+            f"`+=` and the like would put a tensor in place of the Variable {self.name!r}. Use "
+            "assign_add, assign_sub or assign, or write `x = variable + value`."
+        )
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _refuse_in_place
+
+    def __copy__(self) -> "Variable":
         return self
+
+    def __reduce__(self) -> Any:
+        """For `copy.deepcopy` and `pickle`: a new Variable that starts from this one's value."""
+        build = functools.partial(
+            Variable,
+            validate_shape=False,
+            name=self.name.removesuffix(":0"),
+            constraint=self.constraint,
+            shape=self.shape.dims,
+        )
+        return build, (self.cell.value, self.trainable)
 
     def numpy(self) -> Any:
         return self.read_value().numpy()
@@ -208,6 +300,6 @@ class Variable(Operand):
         return format(self.read_value(), format_spec) if format_spec else repr(self)
 
     def __repr__(self) -> str:
-        with init_scope():
-            shown = f"shape={self.shape} dtype={self.dtype.name}, numpy={self.numpy()!r}"
-        return f"<tf.Variable {self.name!r} {shown}>"
+        kind = f"shape={self.shape} dtype={self.dtype.name}"
+        value = repr(EagerTensor(self.cell.value)).partition(", numpy=")[2].removesuffix(">")
+        return f"<tf.Variable {self.name!r} {kind}, numpy={value}>"

@@ -3,33 +3,22 @@
 import ast
 import dis
 import functools
+import re
 import sysconfig
 import types
 from collections.abc import Callable
 from typing import Any
 
 from minitf.functions.autograph import expressions, source, state, statements
-from minitf.functions.autograph.iterables import BUILTINS
+from minitf.functions.autograph.iterables import BUILTINS, finite
 from minitf.functions.autograph.rewriting import rewrite
 from minitf.functions.carried import Blank
 from minitf.graph.scope import scope
 
 _STANDARD_LIBRARY = (sysconfig.get_path("stdlib"), "<frozen ")
-_LIBRARIES = {
-    "minitf",
-    "numpy",
-    "scipy",
-    "pandas",
-    "PIL",
-    "matplotlib",
-    "sklearn",
-    "hypothesis",
-    "_pytest",
-}
+_LIBRARIES = re.compile("minitf|numpy|scipy|pandas|PIL|matplotlib|sklearn|hypothesis|_pytest")
 _MAY_NEED_CONVERTING = {
-    code
-    for name, code in dis.opmap.items()
-    if any(w in name for w in ("JUMP", "FOR_", "CALL", "NOT"))
+    code for name, code in dis.opmap.items() if re.search("JUMP|FOR_|CALL|NOT", name)
 }
 _BUILTINS_BY_ID = {id(builtin): ours for builtin, ours in BUILTINS.items()}
 
@@ -51,15 +40,14 @@ def converted(function: Any) -> Any:
 
 def _own_call(function: Any) -> Any:
     """The `__call__` that its class defines, without binding it."""
-    return next(
-        (vars(k)["__call__"] for k in type(function).__mro__ if "__call__" in vars(k)), None
-    )
+    classes = map(vars, type(function).__mro__)
+    return next((members["__call__"] for members in classes if "__call__" in members), None)
 
 
 def _converted_function(function: types.FunctionType) -> Callable[..., Any]:
     original = function.__code__
     package = str(function.__globals__.get("__name__")).partition(".")[0]
-    if package in _LIBRARIES or not _needs_converting(original):
+    if _LIBRARIES.fullmatch(package) or not _needs_converting(original):
         return function
     if (code := _converted_code(original, original.co_filename)) is None:
         assert scope.graph is not None
@@ -78,9 +66,8 @@ def _converted_function(function: types.FunctionType) -> Callable[..., Any]:
 
 
 def _needs_converting(code: types.CodeType) -> bool:
-    is_standard = (
-        code.co_filename.startswith(_STANDARD_LIBRARY) and "-packages" not in code.co_filename
-    )
+    file = code.co_filename
+    is_standard = file.startswith(_STANDARD_LIBRARY) and "-packages" not in file
     is_converted = source.RUNTIME in code.co_freevars
     return not (is_standard or is_converted or _MAY_NEED_CONVERTING.isdisjoint(code.co_code[::2]))
 
@@ -123,6 +110,7 @@ def set_loop_options(
 _RUNTIME = types.CellType(
     types.SimpleNamespace(
         converted=converted,
+        finite=finite,
         Blank=Blank,
         State=state.State,
         Attribute=state.Attribute,

@@ -33,7 +33,9 @@ def or_(first: Any, second: Deferred) -> Any:
 
 
 def not_(value: Any) -> Any:
-    return ~as_condition(value) if is_traced(value) else not value
+    if not is_traced(value):
+        return not value
+    return ~(value if value.dtype.is_bool else as_condition(value))
 
 
 def chain(left: Any, compare: Callable[[Any, Any], Any], right: Deferred, *rest: Any) -> Any:

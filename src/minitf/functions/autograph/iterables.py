@@ -6,7 +6,7 @@ from typing import Any
 
 from minitf.core import dtypes
 from minitf.core.specs import CompositeTensor
-from minitf.functions.autograph.expressions import is_traced
+from minitf.functions.autograph.expressions import if_exp, is_traced
 from minitf.functions.tensor_array import TensorArray
 from minitf.graph.scope import scope
 from minitf.graph.tensor import SymbolicTensor, Tensor
@@ -99,11 +99,43 @@ def _len(value: Any) -> Any:
         length = value.cardinality()
         math.Assert(length >= 0, ["len needs a dataset whose length is known and finite."])
         return length
-    if is_traced(value):
-        return (
-            arrays.shape(value)[0] if _has_unknown_length(value) else len(convert_to_tensor(value))
+    if not is_traced(value):
+        return len(value)
+    tensor = convert_to_tensor(value)
+    return arrays.shape(tensor)[0] if _has_unknown_length(tensor) else len(tensor)
+
+
+def _next(iterator: Any, *default: Any) -> Any:
+    if not (default and is_stream(iterator)):
+        return next(iterator, *default)
+    element = iterator.get_next_as_optional()
+    return if_exp(element.has_value(), element.get_value, lambda: default[0])
+
+
+def _map(function: Any, *iterables: Any) -> Any:
+    if not any(map(is_stream, iterables)):
+        return map(function, *iterables)
+    return _zip(*iterables).map(function)
+
+
+def _filter(function: Any, iterable: Any) -> Any:
+    if not is_stream(iterable):
+        return filter(function, iterable)
+    return iterable.filter(function)
+
+
+def _draining(builtin: Any) -> Callable[..., Any]:
+    return lambda *args, **kwargs: builtin(*map(finite, args), **kwargs)
+
+
+def finite(iterable: Any) -> Any:
+    """What Python is about to read to its end, which a stream never reaches in a trace."""
+    if is_stream(iterable):
+        raise TypeError(
+            "While tracing, Python cannot read a dataset to its end. Use a `for` statement, or "
+            "the dataset's `reduce`."
         )
-    return len(value)
+    return iterable
 
 
 def _range(*bounds: Any) -> Any:
@@ -123,7 +155,7 @@ def _extreme(builtin: Any, pairwise: Any, reduction: Any) -> Callable[..., Any]:
     def extreme(*args: Any, **kwargs: Any) -> Any:
         if len(args) == 1 and is_traced(args[0]) and not kwargs:
             return reduction(args[0], axis=0)
-        values = args if len(args) != 1 else list(args[0])
+        values = args if len(args) != 1 else list(finite(args[0]))
         if kwargs or not any(map(is_traced, values)):
             return builtin(*values, **kwargs) if len(args) != 1 else builtin(values, **kwargs)
         return functools.reduce(pairwise, values)
@@ -136,6 +168,10 @@ BUILTINS: dict[Any, Callable[..., Any]] = {
     enumerate: _enumerate,
     zip: _zip,
     len: _len,
+    next: _next,
+    map: _map,
+    filter: _filter,
+    **{builtin: _draining(builtin) for builtin in (list, tuple, sum, sorted, any, all)},
     range: _range,
     int: _casting(int, dtypes.int32),
     float: _casting(float, dtypes.float32),

@@ -101,10 +101,8 @@ class Liveness:
                 return self._before_try(node, live)
             case ast.Match(subject=subject, cases=cases):
                 bodies = (self._block(case.body, live) for case in cases)
-                tests = (
-                    read(part) for case in cases for part in (case.pattern, case.guard) if part
-                )
-                return live.union(read(subject), *bodies, *tests)
+                tests = (part for case in cases for part in (case.pattern, case.guard) if part)
+                return live.union(read(subject), *bodies, *map(read, tests))
             case ast.Break():
                 return self._loop[0]
             case ast.Continue():

@@ -59,19 +59,21 @@ class Expressions(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.func, ast.Name) and node.func.id == "super":
             if not node.args and self.first_parameter:  # A block has no `self` of its own.
-                node.args = [
-                    located(name(x), node) for x in ("__class__", self.first_parameter.arg)
-                ]
+                node.args = [name("__class__"), name(self.first_parameter.arg)]
         else:
             node.func = located(runtime("converted", node.func), node.func)
         return node
 
+    def visit_comprehension(self, node: ast.comprehension) -> Any:
+        self.generic_visit(node)
+        node.iter = located(runtime("finite", node.iter), node.iter)
+        return node
+
     def visit_BoolOp(self, node: ast.BoolOp) -> Any:
         *earlier, result = map(self.visit, node.values)
+        function = "and_" if isinstance(node.op, ast.And) else "or_"
         for value in reversed(earlier):
-            result = runtime(
-                "and_" if isinstance(node.op, ast.And) else "or_", value, deferred(result)
-            )
+            result = runtime(function, value, deferred(result))
         return result
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
@@ -119,6 +121,10 @@ class Statements:
         self.liveness = Liveness(definition.body)
         self.globals = declared(definition.body, ast.Global)
         self.nonlocals = declared(definition.body, ast.Nonlocal)
+        self.sets_places = bool(self.globals) or any(
+            isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
+            for node in ast.walk(definition)
+        )
         self.loops: list[Loop] = []
         self.numbers = itertools.count(1)
         self.shared: set[str] = set()  # The names that blocks set.
@@ -133,9 +139,7 @@ class Statements:
             body = [*start, *body, ast.Return(name(RESULT))]
         # A bare annotation makes a name local, and leaves it unset.
         own = sorted(self.shared - self.nonlocals - assigned(body) - self._parameters())
-        unset = [
-            ast.AnnAssign(ast.Name(each, ast.Store()), name("object"), None, 1) for each in own
-        ]
+        unset = [ast.AnnAssign(ast.Name(x, ast.Store()), name("object"), None, 1) for x in own]
         body = [*self._declarations(self.globals, self.nonlocals), *unset, *body]
         return [located(statement, self.definition) for statement in body]
 
@@ -168,6 +172,10 @@ class Statements:
             return self._branches(self.expression(node.test), node.body + rest, node.orelse, needed)
         return [*self.statement(node), *self._unless(self._skip_flag(), rest)]
 
+    def _flags(self) -> list[str]:
+        """All that a `return` here sets."""
+        return [RETURNED, *(flag for loop in self.loops for flag in (loop.skip, loop.stop))]
+
     def _skip_flag(self) -> str:
         return self.loops[-1].skip if self.loops else RETURNED
 
@@ -177,7 +185,7 @@ class Statements:
     def _needed(self, body: Sequence[ast.stmt]) -> Names:
         """The names that may be read once these statements end or jump."""
         needed = self.liveness.after[body[-1]] | self.liveness.always(body[0])
-        if syntax.jumps_in(body, ast.Break | ast.Continue):
+        if self.loops and syntax.jumps_in(body, ast.Break | ast.Continue):
             needed |= self.liveness.at_jumps[body[-1]]
         return needed
 
@@ -189,12 +197,8 @@ class Statements:
             case ast.While() | ast.For():
                 return self._loop(node)
             case ast.Return() if self.returns_early:
-                flags = [
-                    RETURNED,
-                    *(flag for loop in self.loops for flag in (loop.skip, loop.stop)),
-                ]
                 result = self.expression(node.value or located(ast.Constant(None), node))
-                return [assignment([RESULT], result), assignment(flags, ast.Constant(True))]
+                return [assignment([RESULT], result), assignment(self._flags(), ast.Constant(True))]
             case ast.Break():
                 return [assignment([self.loops[-1].skip, self.loops[-1].stop], ast.Constant(True))]
             case ast.Continue():
@@ -228,7 +232,7 @@ class Statements:
         """With no body, this is the guard on code after a jump."""
         number, blocks = next(self.numbers), [body or [], orelse]
         jumps = body is None or syntax.always_jumps(body), syntax.always_jumps(orelse)
-        places = _places([*blocks[0], *orelse], self.globals)
+        places = _places([*blocks[0], *orelse], self.globals) if self.sets_places else []
         first, second = map(self.block, blocks)
         state = self._state([*first, *second], needed, places)
         functions = [
@@ -245,6 +249,7 @@ class Statements:
         stops, skips = (syntax.jumps_in(node.body, x) for x in (ast.Break | ast.Return, _JUMPS))
         needed = self.liveness.each_trip[node] | self.liveness.after[node] | always
         places, options = _places(node.body, self.globals), _loop_options(node.body)
+        read_inside = read(node) | always
         self.loops.append(loop)
         body = [assignment([loop.skip], ast.Constant(False))] * skips + self.block(node.body)
         self.loops.pop()
@@ -256,49 +261,37 @@ class Statements:
             test = self._function(f"loop_test_{number}", [ast.Return(self.expression(node.test))])
             functions = [test, self._function(f"loop_body_{number}", body)]
             start = [name(each.name) for each in functions]
-        state = self._state([s for each in functions for s in each.body], needed, places, loop.skip)
+        state = self._state([s for each in functions for s in each.body], needed, places, loop.stop)
         if read_later := sorted(self.liveness.after[node] & _set_in(body)):
             options["read_later"] = ast.Constant(" ".join(read_later))
+        if only_set := sorted(set(read_later) - read_inside):
+            options["only_set"] = ast.Constant(" ".join(only_set))
         if stops:
             options["stopped"] = deferred(name(loop.stop))
-        call = runtime(
-            "for_stmt" if isinstance(node, ast.For) else "while_stmt", *start, state, **options
-        )
+        kind = "for_stmt" if isinstance(node, ast.For) else "while_stmt"
+        call = ast.Expr(runtime(kind, *start, state, **options))
         otherwise = self._unless(loop.stop, node.orelse) if stops else self.block(node.orelse)
-        return [
-            *[assignment([loop.stop], ast.Constant(False))] * stops,
-            *functions,
-            ast.Expr(call),
-            *otherwise,
-        ]
+        setup = [assignment([loop.stop], ast.Constant(False))] * stops
+        return [*setup, *functions, call, *otherwise]
 
     def _function(self, title: str, body: list[ast.stmt], *parameters: str) -> ast.FunctionDef:
         names = _set_in(body)
         self.shared |= names - self.globals
-        body = [*self._declarations(names & self.globals, names - self.globals), *body] or [
-            ast.Pass()
-        ]
+        body = [*self._declarations(names & self.globals, names - self.globals), *body]
         function: Any = ast.parse(f"def {RUNTIME}{title}({', '.join(parameters)}): pass").body[0]
         for node in ast.walk(function):
             vars(node).pop("lineno", None)
-        function.body = body
+        function.body = body or [ast.Pass()]
         return function
 
     def _state(
-        self, body: list[ast.stmt], needed: Names, places: list[ast.expr], local_flag: str = ""
+        self, body: list[ast.stmt], needed: Names, places: list[ast.expr], own_flag: str = ""
     ) -> ast.expr:
         """`State(lambda: (every variable that is set), "those to carry out", *places)`."""
         names = _set_in(body) - self.globals
-        flags = {
-            RESULT,
-            RETURNED,
-            *(flag for loop in self.loops for flag in (loop.skip, loop.stop)),
-        }
-        flags.add(local_flag.replace("continue", "break"))
+        carried = names & {*needed, *self._flags(), RESULT, own_flag}
         variables = deferred(ast.Tuple([name(each) for each in sorted(names)], ast.Load()))
-        return runtime(
-            "State", variables, ast.Constant(" ".join(sorted(names & (needed | flags)))), *places
-        )
+        return runtime("State", variables, ast.Constant(" ".join(sorted(carried))), *places)
 
 
 def _set_in(body: Sequence[ast.stmt]) -> Names:
@@ -313,21 +306,18 @@ def _places(body: Sequence[ast.stmt], global_names: Names) -> list[ast.expr]:
     """The attributes, items and globals that the code sets, of objects from outside it."""
     changing, places = assigned(body), {}
     for node in (each for statement in body for each in walk(statement)):
-        if isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(
-            node, ast.Tuple | ast.List | ast.Starred
-        ):
-            if isinstance(node, ast.Name) and node.id in global_names:
-                kind, owner, key = "Item", ast.Call(name("globals"), [], []), ast.Constant(node.id)
-            elif (
-                isinstance(node, ast.Name)
-                or read(node) & changing
-                or syntax.contains([node], ast.Call | ast.Slice)
-            ):
+        owner: ast.expr
+        key: ast.expr
+        match node:
+            case ast.Name(id=text, ctx=ast.Store()) if text in global_names:
+                kind, owner, key = "Item", ast.Call(name("globals"), [], []), ast.Constant(text)
+            case ast.Attribute(value=owner, attr=text, ctx=ast.Store()):
+                kind, key = "Attribute", ast.Constant(text)
+            case ast.Subscript(value=owner, slice=key, ctx=ast.Store()):
+                kind = "Item"
+            case _:
                 continue
-            elif isinstance(node, ast.Attribute):
-                kind, owner, key = "Attribute", node.value, ast.Constant(node.attr)  # type: ignore[assignment]
-            else:
-                kind, owner, key = "Item", node.value, node.slice  # type: ignore[attr-defined]
+        if not (read(node) & changing or syntax.contains([node], ast.Call | ast.Slice)):
             where = deferred(copy.deepcopy(ast.Tuple([owner, key], ast.Load())))
             places[ast.unparse(node)] = runtime(kind, ast.Constant(ast.unparse(node)), where)
     return list(places.values())

@@ -11,6 +11,7 @@ from typing import Any
 
 Definition = ast.FunctionDef | ast.Lambda
 RUNTIME = "ag__"  # The name by which converted code knows what it calls.
+_NAME_FIELDS: dict[type, str] = {ast.Name: "id", ast.Attribute: "attr", ast.arg: "arg"}
 
 
 def find(code: CodeType) -> Definition | None:
@@ -26,7 +27,23 @@ def find(code: CodeType) -> Definition | None:
         found = [each for each in found if spans and all(_holds(each, *span) for span in spans)]
     if not found or not _is_current(found[-1], code):
         return None
-    return copy.deepcopy(found[-1])
+    return _mangled(copy.deepcopy(found[-1]), _class_of(code).lstrip("_"))
+
+
+def _class_of(code: CodeType) -> str:
+    """The innermost class around the code, or `_`."""
+    scopes = itertools.pairwise(code.co_qualname.split("."))
+    return ["_", *(a for a, b in scopes if "<" not in a and b != "<locals>")][-1]
+
+
+def _mangled(definition: Definition, owner: str) -> Definition:
+    """With private names spelled as Python stores them, since tracing looks them up by name."""
+    for node in ast.walk(definition) if owner else ():
+        if field := _NAME_FIELDS.get(type(node)):
+            name = getattr(node, field)
+            if name.startswith("__") and not name.endswith("__"):
+                setattr(node, field, f"_{owner}{name}")
+    return definition
 
 
 @functools.lru_cache(maxsize=16)
@@ -73,15 +90,12 @@ def compiled(definition: Definition, original: CodeType) -> CodeType:
         # Under its own name, it would hide the global that a recursive call means.
         definition.name, definition.decorator_list = f"{RUNTIME}function", []
     # The class makes private names come out as they did in the original's.
-    scopes = original.co_qualname.split(".")
-    classes = [a for a, b in itertools.pairwise(scopes) if "<" not in a and b != "<locals>"]
     free = ", ".join([RUNTIME, *original.co_freevars])
-    module: Any = ast.parse(f"class {(['_', *classes])[-1]}:\n def outer({free}): pass")
+    module: Any = ast.parse(f"class {_class_of(original)}:\n def outer({free}): pass")
     is_lambda = isinstance(definition, ast.Lambda)
     module.body[0].body[0].body = [ast.Expr(definition) if is_lambda else definition]  # type: ignore[arg-type]
-    code = compile(
-        ast.fix_missing_locations(module), original.co_filename, "exec", dont_inherit=True
-    )
+    ast.fix_missing_locations(module)
+    code = compile(module, original.co_filename, "exec", dont_inherit=True)
     for _ in ("class", "outer", "function"):
         code = [each for each in code.co_consts if isinstance(each, CodeType)][-1]
     return code.replace(co_name=original.co_name, co_qualname=original.co_qualname)

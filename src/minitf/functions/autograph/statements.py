@@ -40,9 +40,8 @@ def if_stmt(
         "if_true": functools.partial(traced, body),
     }
     values = select(as_condition(test), branches, list(map(spoken, state.names)))
-    for branch, does_jump, mine, others in zip(
-        ("if", "else"), jumps, unset, unset[::-1], strict=True
-    ):
+    sides = zip(("if", "else"), jumps, unset, unset[::-1], strict=True)
+    for branch, does_jump, mine, others in sides:
         if not does_jump and (missing := mine - others):
             raise MismatchError(
                 f"{spoken(min(missing))} is read later, so it must also be set in the {branch} "
@@ -107,9 +106,8 @@ def _over_rows(rows: Rows, body: Block, state: State, stopped: Block, rest: Any)
         return index + 1
 
     def goes_on(index: Any) -> Any:
-        return (
-            (index < rows.count) & not_(stopped()) if is_traced(stopped()) else index < rows.count
-        )
+        has_more = index < rows.count
+        return has_more & not_(stopped()) if is_traced(stopped()) else has_more
 
     _traced_loop(goes_on, trip, rows.count * 0, state, **rest)
 
@@ -117,10 +115,9 @@ def _over_rows(rows: Rows, body: Block, state: State, stopped: Block, rest: Any)
 def _over_stream(iterator: Any, body: Block, state: State, stopped: Block, rest: Any) -> None:
     def trip(had_one: Any) -> Any:
         element = iterator.get_next_as_optional()
-        if_stmt(
-            element.has_value(), lambda: body(element.get_value()), _never, inner, (False, True)
-        )
-        return element.has_value()
+        has_one = element.has_value()
+        if_stmt(has_one, lambda: body(element.get_value()), _never, inner, jumps=(False, True))
+        return has_one
 
     inner = state.copy()
     _traced_loop(lambda had_one: and_(had_one, lambda: not_(stopped())), trip, True, state, **rest)
@@ -132,6 +129,7 @@ def _traced_loop(
     start: Any,
     state: State,
     read_later: str = "",
+    only_set: str = "",
     options: Block = dict,
 ) -> None:
     """A loop over the state and one value of the loop's own, which `trip` advances."""
@@ -144,6 +142,8 @@ def _traced_loop(
         if before[name] is value
     }
     most = settings.get("maximum_iterations")
+    # What starts as None takes its type from the body too, unless the loop reads it.
+    before |= {name: UNSET for name in only_set.split() if before.get(name, UNSET) is None}
     first_set_inside = [name for name in read_later.split() if before.get(name) is UNSET]
     counts = most is not None or bool(first_set_inside)
 
@@ -159,6 +159,5 @@ def _traced_loop(
     _, trips, *values = loop(test, body, variables, shapes)
     state.set(values)
     for name in first_set_inside:
-        Assert(
-            trips > 0, [f"{spoken(name)} has no value, because the loop that sets it never ran."]
-        )
+        message = f"{spoken(name)} has no value, because the loop that sets it never ran."
+        Assert(trips > 0, [message])

@@ -7,14 +7,16 @@ from typing import Any
 from minitf.functions.autograph.source import RUNTIME, walk
 
 
-def located(new: Any, old: ast.AST) -> Any:
+def located(new: Any, old: Any) -> Any:
     """The new node, placed at the start of the old, so that tracebacks show that line."""
-    for node in ast.walk(new):
-        if "lineno" in node._attributes and not hasattr(node, "lineno"):
-            line, column = old.lineno, old.col_offset  # type: ignore[attr-defined]
-            vars(node).update(
-                lineno=line, end_lineno=line, col_offset=column, end_col_offset=column
-            )
+    line, column = old.lineno, old.col_offset
+    place = {"lineno": line, "end_lineno": line, "col_offset": column, "end_col_offset": column}
+    waiting = [new]
+    while waiting:
+        if not hasattr(node := waiting.pop(), "lineno"):
+            waiting += ast.iter_child_nodes(node)
+            if "lineno" in node._attributes:
+                vars(node).update(place)
     return new
 
 
