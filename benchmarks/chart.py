@@ -29,7 +29,8 @@ def chart(speedups):
             text(LEFT - 8, y + 5, name, "end"),
             f'<path d="M{at(1):.0f} {y}H{at(ratios["minitf"]):.0f}" stroke="{COLOURS["minitf"]}" '
             'stroke-width="12"/>',
-            f'<circle cx="{at(ratios["by hand"]):.0f}" cy="{y}" r="4" fill="{COLOURS["by hand"]}"/>',
+            f'<circle cx="{at(ratios["by hand"]):.0f}" cy="{y}" r="4" '
+            f'fill="{COLOURS["by hand"]}"/>',
         ]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{LEFT + WIDTH + 40}" '

@@ -13,7 +13,7 @@ import minitf as tf
 
 
 def decoding(folder):
-    """Much work and small results. flat_map decodes one file at a time, so a worker uses one core."""
+    """Much work and small results. flat_map decodes one file at a time, on one core."""
     paths = [str(folder / f"{i}.png") for i in range(64)]
     for path, crop in zip(paths, photo_crops(len(paths), 320), strict=True):
         Image.fromarray(crop).save(path)

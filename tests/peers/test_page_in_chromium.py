@@ -22,7 +22,8 @@ const note = () => seen.push({
 });
 const press = (key) => { document.dispatchEvent(new KeyboardEvent("keydown", { key })); note(); };
 const click = (id) => { document.getElementById(id).click(); note(); };
-note(); click("next"); press("ArrowRight"); press("ArrowLeft"); click("back"); press("ArrowLeft"); press("End");
+note(); click("next"); press("ArrowRight"); press("ArrowLeft");
+click("back"); press("ArrowLeft"); press("End");
 document.title = JSON.stringify(seen);
 </script>"""
 

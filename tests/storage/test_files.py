@@ -248,3 +248,8 @@ def test_saving_elements_that_fail_raises_and_leaves_no_file(tmp_path):
     with pytest.raises(tf.errors.InvalidArgumentError):
         D.range(3).map(lambda x: 1 // (x - 2)).save(tmp_path)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_missing_folder_is_named_as_the_user_gave_it(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent/d\.mtf'$"):
+        tf.save(D.range(1), tmp_path / "absent/d.mtf")

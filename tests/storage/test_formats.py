@@ -56,6 +56,7 @@ BATCHES = [
 
 @pytest.fixture(params=range(1, VERSION + 1))
 def folder(request, tmp_path):
+    tf.random.set_seed(None)  # A global seed is part of what a pipeline is.
     return shutil.copytree(FORMATS / f"version-{request.param}", tmp_path / "samples")
 
 

@@ -31,7 +31,9 @@ def box_all(items: Sequence[Any], storage: np.dtype[Any] = dtypes.variant.storag
 
 def box(item: Any, dtype: DType = dtypes.variant) -> Array:
     """A variant or resource scalar that holds the Python object."""
-    return box_all([item], dtype.storage).reshape(())
+    scalar = np.empty((), dtype.storage)
+    contents(scalar)[()] = item
+    return scalar
 
 
 def unbox(scalar: Array) -> Any:

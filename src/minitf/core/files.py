@@ -25,5 +25,9 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft):  # The user has never heard of that name.
+            raise type(error)(error.errno, error.strerror, os.fsdecode(path)) from None
+        raise
     finally:
         draft.unlink(missing_ok=True)

@@ -16,7 +16,9 @@ class TensorShape:
     dims: tuple[Dimension, ...] | None
 
     def __init__(self, dims: Any) -> None:
-        if dims is None:
+        if type(dims) is tuple or type(dims) is list:
+            self.dims = tuple([n if type(n) is int and n >= 0 else _dimension(n) for n in dims])
+        elif dims is None:
             self.dims = None
         elif isinstance(dims, TensorShape):
             self.dims = dims.dims

@@ -45,7 +45,7 @@ def _without_assumptions(dataset: DatasetOp) -> DatasetOp:
     for original in stages(dataset):
         stage = original.with_inputs([checked[source] for source in original.inputs])
         if isinstance(stage, RepeatDataset) and stage.count < 0 and stage.source.bounds.low == 0:
-            stage = stage if count_up_to(stage.source, 1) else TakeDataset(stage.source, 0)
+            stage = stage if count_up_to(stage, 1) else TakeDataset(stage.source, 0)
         checked[original] = stage
     return checked[dataset]
 

@@ -115,6 +115,14 @@ class Cursor(Plain):
         return self.position - self.buffered
 
     @property
+    def is_spent(self) -> bool:
+        """Whether it is plain, without asking the stage, that no element is left."""
+        is_counted = self.dataset.access is Access.DIRECT
+        return not self.pending and (
+            self.is_ended or (is_counted and self.position == self.dataset.bounds.high)
+        )
+
+    @property
     def affordable(self) -> int:
         """How many elements make a chunk of the usual size."""
         return max(1, int(CHUNK_BYTES / self.element_bytes))
@@ -208,5 +216,5 @@ def within_budget(need: int, room: int, element_bytes: float) -> tuple[int, int]
 
 
 def _shares_randomness(dataset: DatasetOp, others: Sequence[DatasetOp]) -> bool:
-    own = set(epochs_of(dataset)) if others else None
-    return bool(own) and any(not set(epochs_of(other)).isdisjoint(own or ()) for other in others)
+    random = [other for other in others if other.traits.is_random and dataset.traits.is_random]
+    return any(not set(epochs_of(other)).isdisjoint(epochs_of(dataset)) for other in random)

@@ -152,5 +152,7 @@ class NumpyIterator(Stream):
 
     _leaves = staticmethod(numpy_leaves)
 
+    save, restore = Stream.get_state, Stream.set_state  # TensorFlow's names.
+
     def next(self) -> Any:
         return next(self)

@@ -12,4 +12,14 @@ from minitf.ops.random.stateless import fold_in, split, stateless_shuffle as sta
 
 stateless_fold_in, stateless_split = fold_in, split
 
+__all__ = [
+    "Algorithm",
+    "Generator",
+    "create_rng_state",
+    "get_global_generator",
+    "set_global_generator",
+    "stateless_fold_in",
+    "stateless_shuffle",
+    "stateless_split",
+]
 __getattr__ = missing_names(__name__)

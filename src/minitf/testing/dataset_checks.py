@@ -13,7 +13,7 @@ from minitf.core.tasks import drive
 from minitf.data import Dataset, Options, resuming
 from minitf.data.bounds import UNKNOWN
 from minitf.data.counting import count_up_to
-from minitf.data.cursor import MOST_ELEMENTS, Cursor
+from minitf.data.cursor import Cursor
 from minitf.data.dataset_op import Access, DatasetOp, stages
 from minitf.data.elements import has_batchables
 from minitf.data.optimizer import open_cursor
@@ -21,7 +21,7 @@ from minitf.data.stages.prefetching import paused
 from minitf.data.stages.selecting import AssertCardinalityDataset
 from minitf.testing.compare import Outcome, assert_fits, assert_same, reloaded
 
-_CHUNK_SIZES = (2, 7, MOST_ELEMENTS)
+_CHUNK_SIZES = (2, 7, 1024)
 
 
 def check_dataset(dataset: Dataset, limit: int = 200) -> None:
@@ -120,7 +120,7 @@ def _check_length(dataset: Dataset, expected: Sequence[Any], is_whole: bool) -> 
         raise AssertionError(
             f"The cardinality is {stage.bounds}, but there are {at_least}{count} elements"
         )
-    if not is_whole:
+    if not is_whole or (is_assumed and stage.traits.is_random):  # Any pass may be empty.
         return
     if (exact := int(dataset.cardinality(exact=True))) not in (count, UNKNOWN):
         raise AssertionError(f"cardinality(exact=True) is {exact}, but there are {count} elements")

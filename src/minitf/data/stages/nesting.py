@@ -55,7 +55,7 @@ class FlatMapDataset(FunctionStage):
                 return opened
             cursor.state = opened
         chunk = yield cursor.state.read(need, room)
-        if len(chunk) < need:
+        if len(chunk) < need or cursor.state.is_spent:
             cursor.state = None
         return chunk
 
@@ -72,8 +72,10 @@ class FlatMapDataset(FunctionStage):
         return cursor.open(self.prepared(cursor, unbox(made.columns[0])), position)
 
     def prepared(self, cursor: Cursor, inner: DatasetOp) -> DatasetOp:
-        is_long = max(each.bounds.high for each in (inner, *inner.inputs)) > _WORTH_OPTIMIZING
-        return cursor.run.prepare(inner) if is_long and inner.inputs else inner
+        is_long = any(
+            max(x.bounds.high, inner.bounds.high) > _WORTH_OPTIMIZING for x in inner.inputs
+        )
+        return cursor.run.prepare(inner) if is_long else inner
 
     def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
         positions, within = np.divmod(indices, self.inner[1].low)
