@@ -104,3 +104,19 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdl
 """
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {name for name in loaded if not name.startswith("_")} == {"minitf", "numpy"}
+
+
+def test_a_filter_that_keeps_little_is_read_in_large_chunks():
+    rare = D.range(10**6).filter(lambda x: x == 10**6 - 1).take(1)
+    assert tf.explore.profile(rare).stages[0].chunks < 100
+
+
+def test_an_interrupted_iterator_says_so_and_does_not_skip_elements():
+    def interrupt(x):
+        raise KeyboardInterrupt
+
+    iterator = iter(D.range(5).map(lambda x: tf.py_function(interrupt, [x], tf.int64)))
+    with pytest.raises(KeyboardInterrupt):
+        next(iterator)
+    with pytest.raises(tf.errors.FailedPreconditionError, match="interrupted"):
+        next(iterator)

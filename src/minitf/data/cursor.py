@@ -129,7 +129,7 @@ class Cursor(Plain):
 
     def read(self, need: int, room: int) -> Task[Chunk]:
         """From `need` to `room` elements. Fewer means that they are the last."""
-        room, count = max(need, room), 0
+        room, count, further = max(need, room), 0, 0
         parts: list[Chunk] = []
         while count < need or (self.pending and not parts):
             if self.pending:
@@ -137,7 +137,9 @@ class Cursor(Plain):
             elif self.is_ended:
                 break
             else:
-                chunk = yield from self._make(need - count, room - count)
+                chunk = yield from self._make(need - count, room - count + further)
+                if not chunk.count:  # A filter that keeps little should look at more each time.
+                    further = min(2 * further + room, MOST_ELEMENTS)
             if not parts and need <= chunk.count <= room:
                 return chunk
             if count + chunk.count > room:

@@ -11,6 +11,7 @@ import numpy as np
 
 from minitf.core import columns, nest
 from minitf.core.arrays import Array
+from minitf.core.errors import FailedPreconditionError
 from minitf.core.specs import TensorSpec, TypeSpec
 from minitf.core.tasks import drive
 from minitf.data import resuming
@@ -35,7 +36,7 @@ class Stream:
         self._use(open_cursor(dataset))
 
     def _use(self, cursor: Cursor) -> None:
-        self._cursor, self._room = cursor, _FIRST_ROOM
+        self._cursor, self._room, self._is_reading = cursor, _FIRST_ROOM, False
         self._chunk = EMPTY
         self._ready: Iterator[Any] = iter(())  # The chunk's elements that have not been taken.
         self._stop = weakref.finalize(self, cursor.run.stop)
@@ -57,8 +58,11 @@ class Stream:
 
     def _good_run(self) -> Chunk:
         """The elements up to the next failure, which is raised when it comes first."""
+        self._check_whole()
+        self._is_reading = True
         with np.errstate(all="ignore"):
             chunk = drive(self._cursor.read(1, min(self._room, self._cursor.run.chunk_size)))
+        self._is_reading = False
         if not chunk:
             raise StopIteration
         self._room = min(self._room * _GROWTH, MOST_ELEMENTS)
@@ -71,6 +75,13 @@ class Stream:
             raise chunk.failures[0].exception()
         return chunk[:good]
 
+    def _check_whole(self) -> None:
+        if self._is_reading:
+            raise FailedPreconditionError(
+                "A read of this iterator was interrupted, so it may have lost elements. Make a "
+                "new iterator, or call set_state."
+            )
+
     def _leaves(self, spec: TypeSpec, components: list[Array]) -> Iterable[Any]:
         """What one place in the structure holds in each element."""
         raise NotImplementedError
@@ -78,6 +89,7 @@ class Stream:
     def get_state(self) -> bytes:
         """Where the iterator is, for `set_state` on one over the same pipeline, in any process."""
         with self._lock, paused(self._cursor.run):
+            self._check_whole()
             untaken = len(list(self._ready))
             self._cursor.unread(self._chunk[len(self._chunk) - untaken :])
             self._chunk, self._room = EMPTY, _FIRST_ROOM

@@ -37,7 +37,7 @@ class Slot:
 @dataclass
 class Layout:
     slots: dict[Box, Slot]
-    edges: list[list[Slot]]  # Each from a box, through bends, to a box.
+    edges: list[list[Slot]]  # Each from a box or from another edge's bend, to a box.
     width: float
     height: float
 
@@ -50,12 +50,13 @@ def lay_out(boxes: Sequence[Box]) -> Layout:
     for box in boxes:
         layers[depths[box]].append(slots[box])
         for source in box.reads:
-            lane = lanes[source]
-            while depths[source] + len(lane) < depths[box]:
+            lane, reach = lanes[source], depths[box] - depths[source]
+            drawn = min(len(lane), reach) - 1
+            while len(lane) < reach:
                 layers[depths[source] + len(lane)].append(bend := Slot(None))
                 _link(lane[-1], bend)
                 lane.append(bend)
-            edges.append([*lane[: depths[box] - depths[source]], slots[box]])
+            edges.append([*lane[drawn:reach], slots[box]])
             _link(*edges[-1][-2:])
     _order(layers)
     _straighten(layers)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from minitf.core.arrays import Array
 from minitf.core.errors import OpError
+from minitf.data.elements import as_element
 from minitf.functions.concrete import ConcreteFunction
 from minitf.functions.function import Function, function as as_function
-from minitf.functions.structure import as_values
 from minitf.graph.function_def import FunctionDef
 from minitf.graph.interpreter import Plan
 from minitf.graph.listing import brief
@@ -45,7 +45,7 @@ def steps(function: Any, *args: Any, **kwargs: Any) -> Iterator[Step]:
 
 def prepared_call(function: Any, args: Any, kwargs: Any) -> tuple[ConcreteFunction, list[Array]]:
     if not isinstance(function, Function | ConcreteFunction):
-        function, args = as_function(function), as_values(args)
+        function, args = as_function(function), as_element(tuple(args))
     if isinstance(function, Function):
         function = function.get_concrete_function(*args, **kwargs)
     tensors = [*function.flat_arguments(args, kwargs), *function.traced.hidden_inputs()]
