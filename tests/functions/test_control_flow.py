@@ -168,3 +168,14 @@ def test_map_fn_can_stop_gradients(tf):
 def test_a_tensor_array_scatters(tf):
     array = tf.TensorArray(tf.int32, 3).scatter([2, 0], [5, 6])
     assert array.identity().stack().numpy().tolist() == [6, 0, 5]
+
+
+@pytest.mark.own_api
+def test_each_branch_takes_only_what_it_uses(tf):
+    def choose(index):
+        shifted = [index + k for k in range(20)]
+        return tf.switch_case(index, [lambda x=x: x * 2 for x in shifted])
+
+    concrete = tf.ConcreteFunction(choose, tf.int32)
+    assert {len(function.inputs) for function in concrete.function_def.reached()} == {1}
+    assert tf.vectorized_map(choose, tf.constant([3, 0, 7])).numpy().tolist() == [12, 0, 28]

@@ -248,4 +248,4 @@ def test_an_argument_must_have_the_structure_in_the_input_signature(tf):
 def test_print_shows_ragged_tensors_and_nested_strings(tf, capfd):
     tf.print(tf.ragged.constant([[1], [2, 3]]))
     tf.print([tf.constant("x"), "y"], tf.constant("z"), tf.TensorShape([1]))
-    assert """[[1], [2, 3]]\n["x", 'y'] z TensorShape([1])\n""" in capfd.readouterr().err
+    assert """[[1], [2, 3]]\n["x", 'y'] "z" TensorShape([1])\n""" in capfd.readouterr().err

@@ -106,11 +106,8 @@ def test_greedy_decoding_skips_fillers_and_stops_at_the_end_token(tf, capfd):
 
 @pytest.mark.beyond
 def test_two_lambdas_on_one_line_each_get_their_own_branches(tf):
-    dataset = (
-        tf.data.Dataset.range(4)
-        .map(lambda x: x if x > 1 else -x)
-        .map(lambda x: x * 10 if x < 0 else x)
-    )
+    first, second = lambda x: x if x > 1 else -x, lambda x: x * 10 if x < 0 else x
+    dataset = tf.data.Dataset.range(4).map(first).map(second)
     assert values(dataset) == [0, -10, 2, 3]
 
 

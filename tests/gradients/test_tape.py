@@ -206,5 +206,7 @@ def test_a_custom_gradient_may_have_any_name_and_take_variables_among_keywords(t
 
 
 def test_a_target_must_be_a_tensor(tf):
+    with tf.GradientTape() as tape:
+        loss = 0.0
     with pytest.raises(TypeError):
-        tf.GradientTape().gradient(0.0, tf.Variable(1.0))
+        tape.gradient(loss, tf.Variable(1.0))

@@ -11,15 +11,22 @@ import numpy as np
 from minitf.core import columns, dtypes, nest
 from minitf.core.arrays import Array
 from minitf.core.specs import CompositeTensor, TensorSpec
-from minitf.functions.carried import Blank, as_carried, blank_gradient, finish_together, mismatch
+from minitf.functions.carried import Blank, as_carried, blank_gradient, mismatch
 from minitf.functions.structure import flat_tensors, rebuild
 from minitf.functions.tracing import Trace
 from minitf.graph.function_def import FunctionDef
 from minitf.graph.op import Batched, Gradients, Op
 from minitf.graph.tensor import Operand, Tensor
+from minitf.ops.seeds import call_key
 from minitf.transforms.backprop import Wanted
 from minitf.transforms.differentiate import ControlFlow, pullback
 from minitf.transforms.vectorise import Vectorised, vectorise
+
+Places = tuple[int, ...]
+
+
+def _at(places: Places, values: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple([values[place] for place in places])
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Case(ControlFlow):
     """
 
     branches: tuple[FunctionDef, ...]
+    takes: tuple[Places, ...]  # For each branch, which of the inputs after the index are its own.
     is_if: bool = False
     batches_uneven = True
 
@@ -46,29 +54,31 @@ class Case(ControlFlow):
         return any(branch.can_raise for branch in self.branches)
 
     def kernel(self, index: Array, *operands: Array) -> list[Array]:
-        chosen = int(index)
-        return self.branches[chosen if 0 <= chosen < len(self.branches) else -1].run(operands)
+        chosen = number if 0 <= (number := int(index)) < len(self.branches) else -1
+        return self.branches[chosen].run(_at(self.takes[chosen], operands))
 
     def infer(self, *inputs: Tensor) -> list[Any]:
         outputs = zip(*(branch.output_specs for branch in self.branches), strict=True)
         return [functools.reduce(TensorSpec.join, specs) for specs in outputs]
 
     def batch(self, batched: Batched, *inputs: Tensor) -> Sequence[Tensor]:
-        branches = tuple(vectorise(branch, batched[1:]) for branch in self.branches)
-        return BatchedCase(branches, batched, tuple(self.infer())).apply(*inputs)
+        marks = (_at(places, batched[1:]) for places in self.takes)
+        branches = tuple(map(vectorise, self.branches, marks))
+        return BatchedCase(branches, self.takes, batched, tuple(self.infer())).apply(*inputs)
 
     def backward(
         self, wanted: Wanted, dys: Gradients, outputs: Sequence[Tensor], inputs: Sequence[Tensor]
     ) -> Gradients:
         index, *operands = inputs
 
-        def gradients(branch: FunctionDef) -> list[Any]:
-            found = zip(operands, pullback(branch, operands, wanted[1:], dys), strict=True)
-            return [blank_gradient(x) if g is None else g for x, g in found]
+        def gradients(branch: FunctionDef, places: Places) -> list[Any]:
+            own = pullback(branch, _at(places, operands), _at(places, wanted[1:]), dys)
+            found = {place: g for place, g in zip(places, own, strict=True) if g is not None}
+            return [found.get(place, blank_gradient(x)) for place, x in enumerate(operands)]
 
         branches = {
-            f"backward_{branch.name}": functools.partial(gradients, branch)
-            for branch in self.branches
+            f"backward_{branch.name}": functools.partial(gradients, branch, places)
+            for branch, places in zip(self.branches, self.takes, strict=True)
         }
         results = select(index, branches, ["A gradient"] * len(operands))
         return [None, *(None if isinstance(result, Blank) else result for result in results)]
@@ -79,6 +89,7 @@ class BatchedCase(Op):
     """Runs each branch once, on the rows that take it."""
 
     branches: tuple[Vectorised, ...]
+    takes: tuple[Places, ...]
     batched: Batched
     specs: tuple[TensorSpec, ...]  # Of one row's outputs.
 
@@ -93,15 +104,15 @@ class BatchedCase(Op):
         count, last = len(inputs[self.batched.index(True)]), len(self.branches) - 1
         index = np.broadcast_to(inputs[0], count)
         if index.dtype == bool:
-            takes = [~index, index]
+            masks = [~index, index]
         else:
-            takes = [index == number for number in range(last)] + [(index < 0) | (index >= last)]
+            masks = [index == number for number in range(last)] + [(index < 0) | (index >= last)]
         results, places = [], []
-        for branch, is_taken in zip(self.branches, takes, strict=True):
+        for branch, reads, is_taken in zip(self.branches, self.takes, masks, strict=True):
             if len(rows := np.flatnonzero(is_taken)):
-                own = inputs[1:]
+                own = _at(reads, inputs[1:])
                 if len(rows) < count:
-                    marks = list(map(operator.and_, self.batched[1:], branch.function.reads))
+                    marks = list(map(operator.and_, branch.batched_inputs, branch.function.reads))
                     own = tuple(columns.taken(own, marks, rows))
                 results.append(branch.columns(own, len(rows)))
                 places.append(rows)
@@ -126,9 +137,23 @@ def select(
         _merged(name, values, traces, outputs)
         for name, values in zip(names, zip(*results, strict=True), strict=True)
     ]
-    functions, operands = finish_together(traces, outputs)
-    op = Case(tuple(functions), is_if)
-    return rebuild(structure, op.apply(index, *operands))
+    functions, takes, operands = _finished(traces, outputs)
+    return rebuild(structure, Case(functions, takes, is_if).apply(index, *operands))
+
+
+def _finished(
+    traces: Sequence[Trace], outputs: Sequence[Sequence[Tensor]]
+) -> tuple[tuple[FunctionDef, ...], tuple[Places, ...], list[Tensor]]:
+    """The branches as functions, and the places of each one's inputs in a list of them all."""
+    functions = tuple(t.finish(own).function for t, own in zip(traces, outputs, strict=True))
+    captured = {key: x for trace in traces for key, (x, _) in trace.graph.captures.items()}
+    places = {key: place for place, key in enumerate(captured)}
+    takes = tuple(
+        (*(places[key] for key in trace.graph.captures), *[len(places)] * function.keyed)
+        for trace, function in zip(traces, functions, strict=True)
+    )
+    key = [call_key(functions[0])] if any(function.keyed for function in functions) else []
+    return functions, takes, [*captured.values(), *key]
 
 
 def _merged(

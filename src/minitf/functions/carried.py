@@ -1,7 +1,7 @@
-"""What branches and loops share: the values that they carry out, and the inputs that they take."""
+"""What branches and loops share: their conditions, and the values that they carry out."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from minitf.core import dtypes, nest
@@ -9,8 +9,6 @@ from minitf.core.arrays import filler
 from minitf.core.errors import MismatchError
 from minitf.core.specs import CompositeTensor, TypeSpec
 from minitf.functions.structure import described, structure_of
-from minitf.functions.tracing import Trace
-from minitf.graph.function_def import FunctionDef
 from minitf.graph.node import user_line
 from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Tensor
@@ -68,22 +66,3 @@ def as_condition(value: Any) -> Tensor:
             f"choose item by item, or tf.reduce_all or tf.reduce_any.\n  at {user_line()}"
         )
     return cast(tensor if tensor.shape.rank == 0 else reshape(tensor, []), dtypes.bool)
-
-
-def finish_together(
-    traces: Sequence[Trace], results: Sequence[Sequence[Tensor]]
-) -> tuple[list[FunctionDef], list[Tensor]]:
-    """Freeze the traces as functions that all take what any of them captured, and list that."""
-    for trace, tensors in zip(traces, results, strict=True):
-        for tensor in tensors:
-            trace.graph.capture(tensor)
-    shared = {key: tensor for each in traces for key, (tensor, _) in each.graph.captures.items()}
-    is_keyed = any(trace.graph.key_input is not None for trace in traces)
-    for graph in (trace.graph for trace in traces):
-        for tensor in shared.values():
-            graph.capture(tensor)
-        graph.captures = {key: graph.captures[key] for key in shared}
-        if is_keyed:
-            graph.key()
-    traced = [trace.finish(tensors) for trace, tensors in zip(traces, results, strict=True)]
-    return [each.function for each in traced], traced[0].hidden_inputs()

@@ -11,14 +11,7 @@ import numpy as np
 from minitf.core import columns, nest
 from minitf.core.arrays import Array
 from minitf.core.specs import CompositeTensor, TensorSpec, TypeSpec
-from minitf.functions.carried import (
-    Blank,
-    as_carried,
-    as_condition,
-    blank_gradient,
-    finish_together,
-    mismatch,
-)
+from minitf.functions.carried import Blank, as_carried, as_condition, blank_gradient, mismatch
 from minitf.functions.structure import conform, flat_tensors, rebuild, structure_of
 from minitf.functions.tracing import Trace
 from minitf.graph.call import replay
@@ -205,9 +198,25 @@ def _record(
             trace.graph.key_input = None
         with body.graph.as_default():
             updated.append(FoldKey((0, 0))(body.inputs[-1]))
-    functions, others = finish_together([cond, body], [[goes_on], updated])
+    functions, others = _finish_together([cond, body], [[goes_on], updated])
     key = [call_key(functions[1])] if is_keyed else []
     return rebuild(list(body.structures.values()), While(*functions).apply(*initial, *key, *others))
+
+
+def _finish_together(
+    traces: Sequence[Trace], results: Sequence[Sequence[Tensor]]
+) -> tuple[list[FunctionDef], list[Tensor]]:
+    """Freeze the traces as functions that all take what any of them captured, and list that."""
+    for trace, tensors in zip(traces, results, strict=True):
+        for tensor in tensors:
+            trace.graph.capture(tensor)
+    shared = {key: tensor for each in traces for key, (tensor, _) in each.graph.captures.items()}
+    for graph in (trace.graph for trace in traces):
+        for tensor in shared.values():
+            graph.capture(tensor)
+        graph.captures = {key: graph.captures[key] for key in shared}
+    traced = [trace.finish(tensors) for trace, tensors in zip(traces, results, strict=True)]
+    return [each.function for each in traced], list(shared.values())
 
 
 def _with_invariant(spec: Any, shape: Any) -> Any:

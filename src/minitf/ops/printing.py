@@ -24,7 +24,7 @@ class PrintV2(Op):
     parts: tuple[str, ...]  # The text around the tensors.
     summarize: int
     stream: str
-    forms: tuple[str, ...]  # How each is shown. A "ragged" one takes two inputs.
+    forms: tuple[str, ...]  # Of each value: "bare" has no quotes, and "ragged" has two inputs.
     effect = Effect.WRITES
 
     def kernel(self, *values: Array) -> tuple[()]:
@@ -87,7 +87,8 @@ def print_(
     def text(value: Any) -> str:
         if isinstance(value, str):
             return value.replace(_HOLE, "")
-        return repr(nest.map_leaves(hole, value) if nest.is_nested(value) else hole(value, "bare"))
+        is_alone = len(inputs) == 1 and not nest.is_nested(value)
+        return repr(hole(value, "bare") if is_alone else nest.map_leaves(hole, value))
 
     parts = tuple((sep.join(map(text, inputs)) + end).split(_HOLE))
     stream = "stdout" if output_stream is sys.stdout else "stderr"
