@@ -25,7 +25,7 @@ def public_names():
     found = {}
     for module in map(importlib.import_module, ["minitf", *(f"minitf.{x}" for x in NAMESPACES)]):
         names = vars(module).get("__all__") or [
-            name for name in vars(module) if not name.startswith("_") and name != "missing_names"
+            name for name in dir(module) if not name.startswith("_") and name != "missing_names"
         ]
         values = {name: getattr(module, name) for name in sorted(names, key=str.lower)}
         title = module.__name__.replace("minitf", "tf", 1)

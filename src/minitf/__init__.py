@@ -1,7 +1,8 @@
 """minitf: tf.data and tf.function on NumPy. Use it as `import minitf as tf`."""
 
-import importlib.util
-from typing import TYPE_CHECKING, Any
+import importlib
+import pkgutil
+import typing
 
 from minitf.core.dtypes import (
     DType as DType,
@@ -77,15 +78,49 @@ __version__ = "0.1.0"
 print = print_
 newaxis = None
 half, double = float16, float64
+del print_
 
-if TYPE_CHECKING:
+_STORAGE = ["load", "save"]
+
+if typing.TYPE_CHECKING:
+    from minitf import (
+        autograph as autograph,
+        bitwise as bitwise,
+        config as config,
+        data as data,
+        debugging as debugging,
+        dtypes as dtypes,
+        errors as errors,
+        explore as explore,
+        extend as extend,
+        image as image,
+        io as io,
+        linalg as linalg,
+        lookup as lookup,
+        math as math,
+        nest as nest,
+        nn as nn,
+        ragged as ragged,
+        random as random,
+        raw_ops as raw_ops,
+        sparse as sparse,
+        strings as strings,
+        testing as testing,
+        train as train,
+        training as training,
+    )
     from minitf.storage.programs import load as load, save as save
 else:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         """Load a namespace such as `tf.image` when it is first used."""
-        if name in ("save", "load"):
+        if name in _STORAGE:
             return getattr(importlib.import_module("minitf.storage.programs"), name)
-        if not name.startswith("_") and importlib.util.find_spec(f"minitf.{name}"):
+        if name in __dir__():
             return importlib.import_module(f"minitf.{name}")
         return missing_names(__name__)(name)
+
+
+def __dir__() -> list[str]:
+    modules = (module.name for module in pkgutil.iter_modules(__path__))  # noqa: F405
+    return [*{*globals(), *modules, *_STORAGE}]

@@ -10,5 +10,6 @@ from minitf.ops.composite.building import (
 )
 
 range = range_
+del range_
 
 __getattr__ = missing_names(__name__)
