@@ -187,3 +187,13 @@ def test_cardinality_is_what_is_known_without_reading(tf, write):
     dataset = tf.data.TextLineDataset(write(b"a\nb\nc\n"))
     assert dataset.cardinality() == tf.data.UNKNOWN_CARDINALITY
     assert len(dataset.repeat().take(8)) == len(list(dataset.repeat().take(8))) == 8
+
+
+def test_write_file_replaces_a_file_whole_and_keeps_its_permissions(tmp_path):
+    (path := tmp_path / ("n" * 250)).write_text("old")
+    path.chmod(0o600)
+    with path.open() as reader:
+        minitf.io.write_file(path, "new")
+        assert reader.read() == "old"
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+    assert list(tmp_path.iterdir()) == [path]

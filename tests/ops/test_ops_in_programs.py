@@ -100,7 +100,7 @@ def test_program(number, tmp_path):
 
 
 # Each of these is made only by the batching rule of an op that has an example.
-IN_BATCHING_RULES = {"DecodeRawColumn", "ParseExampleColumns", "ResizeColumn"}
+IN_BATCHING_RULES = {"DecodeRawColumn", "ParseExampleColumns"}
 
 
 def test_every_op_without_an_example_is_in_a_program(tmp_path):

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from minitf.core.arrays import Array, box_all, contents
+from minitf.core.specs import TensorSpec
 
 UNEVEN = np.dtype([("row", object)])
 _BYTES_PER_OBJECT = 64
@@ -23,6 +24,13 @@ def is_uneven(column: Array) -> bool:
 def uneven(rows: Sequence[Array]) -> Array:
     """The rows as a column, whatever their shapes, without copying them."""
     return box_all(rows, UNEVEN)
+
+
+def empty(count: int, row_spec: TensorSpec) -> Array:
+    """A column for `set_row` to fill."""
+    if row_spec.shape.is_fully_defined():
+        return np.empty([count, *row_spec.shape.as_list()], row_spec.dtype.storage)
+    return np.empty(count, UNEVEN)
 
 
 def from_rows(rows: Sequence[Array]) -> Array:
@@ -56,6 +64,13 @@ def to_rows(column: Array) -> list[Array]:
 
 def row(column: Array, index: int) -> Array:
     return contents(column)[index] if is_uneven(column) else column[index, ...]
+
+
+def set_row(column: Array, index: int, value: Array) -> None:
+    if is_uneven(column):
+        contents(column)[index] = value
+    else:
+        column[index, ...] = value
 
 
 def evened(column: Array) -> Array:

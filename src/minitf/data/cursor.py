@@ -16,7 +16,8 @@ from minitf.data.bounds import INT64_MAX
 from minitf.data.chunks import EMPTY, END, Chunk
 from minitf.data.dataset_op import Access, DatasetOp, epochs_of
 from minitf.data.epochs import Epochs
-from minitf.transforms.row_loop import MOST_BYTES, row_bytes
+from minitf.graph.op import MOST_BYTES
+from minitf.transforms.row_loop import row_bytes
 
 CHUNK_BYTES = 2**20  # What running ahead aims for: a chunk and its temporaries stay in cache.
 MOST_ELEMENTS = 2**16

@@ -15,7 +15,7 @@ from minitf.graph.listing import brief
 from minitf.graph.node import Operation
 from minitf.graph.primitives import Placeholder
 from minitf.graph.tensor import EagerTensor, Tensor
-from minitf.transforms.vectorise import Vectorised
+from minitf.transforms.many_rows import Vectorised
 
 
 class Step(NamedTuple):

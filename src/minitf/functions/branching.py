@@ -20,7 +20,8 @@ from minitf.graph.tensor import Operand, Tensor
 from minitf.ops.seeds import call_key
 from minitf.transforms.backprop import Wanted
 from minitf.transforms.differentiate import ControlFlow, pullback
-from minitf.transforms.vectorise import Vectorised, vectorise
+from minitf.transforms.many_rows import Vectorised
+from minitf.transforms.vectorise import vectorise
 
 Places = tuple[int, ...]
 

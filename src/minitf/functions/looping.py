@@ -23,7 +23,8 @@ from minitf.ops.seeds import FoldKey, call_key
 from minitf.ops.variables import snapshots
 from minitf.transforms.backprop import Wanted, is_differentiable, zero_gradient
 from minitf.transforms.differentiate import ControlFlow, pullback
-from minitf.transforms.vectorise import Vectorised, vectorise
+from minitf.transforms.many_rows import Vectorised
+from minitf.transforms.vectorise import vectorise
 
 _PATIENCE = 4096  # Trips that later rows may go on for, once the first has its result.
 

@@ -15,7 +15,7 @@ from minitf.functions.structure import as_value, as_values, rebuild
 from minitf.functions.tracing import Trace, name_of
 from minitf.graph.func_graph import KEY
 from minitf.graph.function_def import FunctionDef
-from minitf.graph.op import Batched, Effect, Gradients, Op, ShrinkChunk
+from minitf.graph.op import MOST_BYTES, Batched, Effect, Gradients, Op, ShrinkChunk
 from minitf.graph.scope import bad_value, executing_eagerly
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays import broadcast_to, concat, shape, stack, stop_gradient
@@ -24,7 +24,6 @@ from minitf.ops.conversion import convert_to_tensor
 from minitf.ops.math import reduce_sum
 from minitf.transforms.backprop import Wanted
 from minitf.transforms.differentiate import ControlFlow, pullback
-from minitf.transforms.row_loop import MOST_BYTES
 from minitf.transforms.vectorise import vectorise
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Batched = tuple[bool, ...]  # Which inputs of a batching rule have the extra first axis.
 Gradients = Sequence[Tensor | None]
+MOST_BYTES = 32 * 2**20  # What one op may hold for a chunk of more than one row.
 
 
 class Effect(enum.IntEnum):
@@ -45,7 +46,7 @@ class Op(Plain):
     can_raise: ClassVar[bool] = True
     # Whether each output item depends only on the input items in its place, as they broadcast.
     is_elementwise: ClassVar[bool] = False
-    # Whether a call takes long and releases the GIL, so that looping over rows uses threads.
+    # Whether a call may take long without the GIL, so that rows are worth running on threads.
     is_heavy: ClassVar[bool] = False
     # Whether the output is always a new array, which shares no memory with the inputs.
     allocates: ClassVar[bool] = False
@@ -118,6 +119,12 @@ class Op(Plain):
 
 class ShrinkChunk(BaseException):
     """A vectorised call would take too much memory or time, and should be tried on fewer rows."""
+
+
+def check_budget(rows: int, size_in_bytes: int) -> None:
+    """Ask for a smaller chunk if a result, whose size tracing could not tell, is too large."""
+    if size_in_bytes > MOST_BYTES and rows > 1:
+        raise ShrinkChunk
 
 
 @np.errstate(all="ignore")

@@ -13,12 +13,11 @@ from minitf.core.specs import TensorSpec
 from minitf.core.threads import map_on_threads
 from minitf.graph.func_graph import FuncGraph
 from minitf.graph.function_def import FunctionDef
-from minitf.graph.op import Batched, Effect, Op, ShrinkChunk, as_outputs, as_tuple
+from minitf.graph.op import Batched, Effect, Op, as_outputs, as_tuple, check_budget
 from minitf.graph.primitives import SMALL
 from minitf.graph.scope import init_scope
 from minitf.graph.tensor import EagerTensor, SymbolicTensor, Tensor
 
-MOST_BYTES = 32 * 2**20  # What one op may hold for a chunk of more than one row.
 _WORTH_A_CALL = 10_000  # Items in a row. Joining longer rows costs more than looping.
 _WORTH_A_THREAD = 100_000
 _NOWHERE = FuncGraph("row")
@@ -71,8 +70,7 @@ class ForEachRow(Op):
             SymbolicTensor(_NOWHERE, 0, x.spec.unstacked(), None) if own else x
             for own, x in zip(batched, tensors, strict=True)
         ]
-        if count * sum(map(row_bytes, as_tuple(self.op.infer(*one_row)))) > MOST_BYTES:
-            raise ShrinkChunk
+        check_budget(count, count * sum(map(row_bytes, as_tuple(self.op.infer(*one_row)))))
         return self.op.batch(batched, *tensors)
 
     def _others_are_scalars(self, inputs: Sequence[Array]) -> bool:
@@ -102,23 +100,13 @@ class ForEachRow(Op):
             outputs = [result] if type(result) is np.ndarray else as_outputs(result)
             for output in outputs:
                 held += columns.size_in_bytes(output) if output.size == 1 else output.nbytes
-            if held > MOST_BYTES and count > 1:
-                raise ShrinkChunk
+            check_budget(count, held)
             return outputs
 
         rows = list(zip(*sources, strict=True))
-        is_long = max(x.size for x in rows[0]) > _WORTH_A_THREAD
-        is_shared = self.op.is_heavy or (is_long and self.op.is_elementwise)
+        is_shared = self.op.is_elementwise and max(x.size for x in rows[0]) > _WORTH_A_THREAD
         results = map_on_threads(run, rows) if is_shared else list(map(run, rows))
-        return [
-            self._column(spec, column)
-            for spec, column in zip(self.specs, zip(*results, strict=True), strict=True)
-        ]
-
-    def _column(self, spec: TensorSpec, rows: Sequence[Array]) -> Array:
-        # Large rows are likely bound for another heavy loop, and not worth copying.
-        leave_apart = self.op.is_heavy and not spec.shape.is_fully_defined()
-        return columns.uneven(rows) if leave_apart else columns.from_rows(rows)
+        return [columns.from_rows(column) for column in zip(*results, strict=True)]
 
 
 def _is_uniform(column: Array) -> bool:

@@ -10,70 +10,15 @@ need not allow for either.
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import numpy as np
-
-from minitf.core.arrays import Array
-from minitf.core.columns import widened
 from minitf.core.specs import TensorSpec
-from minitf.core.threads import map_on_threads
 from minitf.graph.call import copy_inputs, replay, trusting
 from minitf.graph.function_def import FunctionDef, detached_graph, freeze
 from minitf.graph.node import Node
 from minitf.graph.op import Batched, Op, as_tuple
 from minitf.graph.tensor import Tensor
+from minitf.transforms.many_rows import Vectorised
 from minitf.transforms.row_loop import ForEachRow, row_bytes
-
-_SLICE_BYTES = 2**21
-
-
-@dataclass(frozen=True)
-class Vectorised:
-    function: FunctionDef
-    batched_inputs: Batched
-    row_specs: tuple[TensorSpec, ...]  # Of the outputs.
-    batched_outputs: Batched  # The others do not depend on any row, and are shared.
-    bytes_per_row: int  # Of its largest value, as far as static shapes tell.
-    can_be_sliced: bool
-
-    @property
-    def name_in_registry(self) -> str:
-        return self.function.name
-
-    def columns(self, inputs: Sequence[Array], count: int) -> list[Array]:
-        """Run it on `count` rows, and give every output as a column.
-
-        Large rows go through all the ops a slice at a time, in the cache, and on all the cores.
-        """
-        if not self.is_sliced(count):
-            return self._at_once(inputs, count)
-        length = max(1, _SLICE_BYTES // self.bytes_per_row)
-        results = [np.empty([count, *s.shape.as_list()], s.dtype.storage) for s in self.row_specs]
-
-        def fill(start: int) -> None:
-            rows = slice(start, start + length)
-            marked = zip(inputs, self.batched_inputs, strict=True)
-            outputs = self.function.run([x[rows] if own else x for x, own in marked])
-            for result, output in zip(results, outputs, strict=True):
-                result[rows] = output
-
-        map_on_threads(fill, range(0, count, length))
-        return results
-
-    def is_sliced(self, count: int) -> bool:
-        return self.can_be_sliced and count > 1 and count * self.bytes_per_row > 4 * _SLICE_BYTES
-
-    def _at_once(self, inputs: Sequence[Array], count: int) -> list[Array]:
-        outputs = self.function.run(inputs)
-        if all(self.batched_outputs):
-            return outputs
-        return widened(outputs, self.batched_outputs, [True] * len(outputs), count)
-
-    def loops(self) -> list[Node]:
-        """The nodes, here or in a function called from here, that fell back on `ForEachRow`."""
-        nodes = (node for function in self.function.reached() for node in function.nodes)
-        return [node for node in nodes if isinstance(node.op, ForEachRow)]
 
 
 def vectorise(function: FunctionDef, batched: Batched) -> Vectorised:
@@ -102,8 +47,6 @@ def _vectorise(function: FunctionDef, batched: Batched) -> Vectorised:
             return outputs
 
         results = replay(function, arguments, visit)
-    is_static = all(spec.shape.is_fully_defined() for spec in function.output_specs)
-    # Heavy ops share the cores themselves, with less Python between them than slices have.
     is_heavy = any(node.op.is_heavy for each in function.reached() for node in each.nodes)
     return Vectorised(
         freeze(graph, arguments, results, keyed=function.keyed, keep_failures=True),
@@ -111,7 +54,7 @@ def _vectorise(function: FunctionDef, batched: Batched) -> Vectorised:
         function.output_specs,
         tuple(id(x) in columns for x in results),
         max([1, *largest]),
-        can_be_sliced=is_static and not is_heavy,
+        function.run if is_heavy else None,
     )
 
 

@@ -19,10 +19,10 @@ from minitf.data.cursor import Cursor, within_budget
 from minitf.data.dataset_op import DatasetOp, datasets_in
 from minitf.data.stages.randomness import RandomStage
 from minitf.graph.function_def import FunctionDef
-from minitf.graph.op import Effect, ShrinkChunk
+from minitf.graph.op import MOST_BYTES, Effect, ShrinkChunk
 from minitf.graph.tensor import EagerTensor, Tensor
-from minitf.transforms.row_loop import MOST_BYTES
-from minitf.transforms.vectorise import Vectorised, vectorise
+from minitf.transforms.many_rows import Vectorised
+from minitf.transforms.vectorise import vectorise
 
 AUTOTUNE = -1
 _WORTH_THREADS = 1e-3  # Seconds of work in one read. Starting a thread takes a tenth of that.
@@ -135,7 +135,7 @@ class FunctionStage(RandomStage):
                 positions = np.arange(positions.start, positions.stop)
             element_keys = keys.fold(self.pair(cursor), positions[:, np.newaxis])
             chunk = Chunk([*chunk.columns, element_keys], len(chunk), chunk.failures)
-        has_threads = self.vectorized and self.vectorized.is_sliced(chunk.count)
+        has_threads = self.vectorized and self.vectorized.uses_threads(chunk.count)
         if self.width == 1 or chunk.count == 1 or has_threads:
             return self._apply_by_halves(cursor, chunk)
         return self._apply_on_threads(cursor, chunk)

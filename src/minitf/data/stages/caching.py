@@ -11,7 +11,7 @@ from minitf.core.tasks import Task
 from minitf.data.chunks import END, Chunk
 from minitf.data.cursor import Cursor
 from minitf.data.dataset_op import Access, Passthrough
-from minitf.transforms.row_loop import MOST_BYTES
+from minitf.graph.op import MOST_BYTES
 
 
 @dataclass(eq=False)

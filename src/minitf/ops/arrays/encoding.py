@@ -12,7 +12,7 @@ from minitf.core.missing import refuse_arguments
 from minitf.core.shapes import resolve_axis
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
-from minitf.graph.op import Batched, Gradients, Op
+from minitf.graph.op import Batched, Gradients, Op, check_budget
 from minitf.graph.scope import bad_type
 from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.arrays.filling import broadcast_to, one, zero
@@ -21,7 +21,7 @@ from minitf.ops.arrays.joining import concat
 from minitf.ops.arrays.measuring import convert_sizes, shape
 from minitf.ops.arrays.ranges import range_
 from minitf.ops.arrays.reshaping import expand_dims
-from minitf.ops.arrays.varying import Varying, are_static, check_budget, is_sequence, on_joined_rows
+from minitf.ops.arrays.varying import Varying, are_static, is_sequence, on_joined_rows
 from minitf.ops.casting import cast
 from minitf.ops.conversion import (
     convert_indices,

@@ -12,10 +12,10 @@ from minitf.core.dtypes import DType, as_dtype
 from minitf.core.shapes import TensorShape
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
-from minitf.graph.op import Batched, Gradients
+from minitf.graph.op import Batched, Gradients, check_budget
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.measuring import convert_sizes, listed, static_listed
-from minitf.ops.arrays.varying import Varying, check_budget, shared_row
+from minitf.ops.arrays.varying import Varying, shared_row
 from minitf.ops.broadcasting import BroadcastLike, unbroadcast
 from minitf.ops.conversion import convert_to_tensor, from_array
 from minitf.ops.dispatch import composite_dispatch

@@ -11,13 +11,13 @@ from minitf.core.arrays import Array
 from minitf.core.shapes import TensorShape, resolve_axis
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
-from minitf.graph.op import Batched, Gradients, Op
+from minitf.graph.op import Batched, Gradients, Op, check_budget
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.filling import zero, zeros, zeros_like
 from minitf.ops.arrays.measuring import shape, size
 from minitf.ops.arrays.ranges import range_
 from minitf.ops.arrays.reshaping import move_axis, reshape, reshape_like
-from minitf.ops.arrays.varying import Varying, are_static, check_budget, is_sequence, on_joined_rows
+from minitf.ops.arrays.varying import Varying, are_static, is_sequence, on_joined_rows
 from minitf.ops.batching import all_batched
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_indices, convert_to_tensor, static_int

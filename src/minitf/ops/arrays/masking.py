@@ -11,12 +11,12 @@ from minitf.core.arrays import Array
 from minitf.core.shapes import resolve_axis
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example
-from minitf.graph.op import Batched, Gradients
+from minitf.graph.op import Batched, Gradients, check_budget
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.gathering import along, gather, send_back
 from minitf.ops.arrays.ranges import range_
 from minitf.ops.arrays.reshaping import expand_dims
-from minitf.ops.arrays.varying import Varying, check_budget
+from minitf.ops.arrays.varying import Varying
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_one, convert_to_tensor, static_int
 from minitf.ops.dispatch import composite_dispatch

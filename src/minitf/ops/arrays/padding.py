@@ -10,13 +10,13 @@ from minitf.core import columns, dtypes
 from minitf.core.arrays import Array
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
-from minitf.graph.op import Gradients
+from minitf.graph.op import Gradients, check_budget
 from minitf.graph.tensor import Tensor
 from minitf.ops.arrays.cropping import slice_
 from minitf.ops.arrays.filling import zero
 from minitf.ops.arrays.gathering import send_back
 from minitf.ops.arrays.measuring import convert_sizes, shape
-from minitf.ops.arrays.varying import Varying, check_budget, places_in_runs, shared_row
+from minitf.ops.arrays.varying import Varying, places_in_runs, shared_row
 from minitf.ops.conversion import convert_alike, convert_to_tensor
 from minitf.ops.movement import Movement
 

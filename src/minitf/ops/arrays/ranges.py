@@ -10,10 +10,10 @@ from minitf.core.arrays import Array
 from minitf.core.dtypes import as_dtype
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, OneOf, Within
-from minitf.graph.op import Gradients
+from minitf.graph.op import Gradients, check_budget
 from minitf.graph.scope import bad_type
 from minitf.graph.tensor import Tensor, static_value
-from minitf.ops.arrays.varying import Varying, check_budget, places_in_runs
+from minitf.ops.arrays.varying import Varying, places_in_runs
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_to_tensor, is_tensor
 

@@ -11,13 +11,13 @@ from minitf.core.arrays import Array
 from minitf.core.shapes import resolve_axis
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
-from minitf.graph.op import Gradients
+from minitf.graph.op import Gradients, check_budget
 from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.arrays.filling import broadcast_to
 from minitf.ops.arrays.gathering import send_back
 from minitf.ops.arrays.measuring import convert_sizes, listed, size, static_listed
 from minitf.ops.arrays.reshaping import reshape
-from minitf.ops.arrays.varying import Varying, check_budget, shared_row
+from minitf.ops.arrays.varying import Varying, shared_row
 from minitf.ops.conversion import convert_alike, convert_to_tensor, static_int
 from minitf.ops.movement import Movement
 

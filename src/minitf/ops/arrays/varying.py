@@ -12,10 +12,8 @@ import numpy as np
 from minitf.core import columns
 from minitf.core.arrays import Array, as_array
 from minitf.core.specs import TensorSpec
-from minitf.graph.op import Batched, Op, ShrinkChunk
+from minitf.graph.op import Batched, Op, check_budget
 from minitf.graph.tensor import SymbolicTensor, Tensor
-
-_MOST_BYTES = 32 * 2**20
 
 
 class Varying(Op):
@@ -57,12 +55,6 @@ class OnColumns(Op):
             for own, x in zip(self.batched, inputs, strict=True)
         ]
         return self.op.infer(*row).stacked()
-
-
-def check_budget(rows: int, size_in_bytes: int) -> None:
-    """Ask for a smaller chunk if a result, whose size tracing could not tell, is too large."""
-    if size_in_bytes > _MOST_BYTES and rows > 1:
-        raise ShrinkChunk
 
 
 def shared_row(column: Array) -> Array | None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from minitf.core.arrays import Array
-from minitf.ops.arrays.varying import check_budget
+from minitf.graph.op import check_budget
 
 
 def cut_windows(column: Array, sizes: Sequence[int], starts: dict[int, Array]) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 from minitf.core import dtypes
 from minitf.core.arrays import Array, as_array, objects
+from minitf.core.files import replacing
 from minitf.core.specs import TensorSpec
 from minitf.graph.op import Effect, Op
 from minitf.graph.tensor import Tensor
@@ -40,7 +41,7 @@ class WriteFile(Op):
         with file_errors(path):
             if not os.path.lexists(folder := os.path.dirname(path) or "."):
                 os.makedirs(folder, exist_ok=True)
-            with open(path, "wb") as file:
+            with replacing(path, durable=False) as file:
                 file.write(data)
         return ()
 

@@ -9,10 +9,10 @@ from minitf.core import arrays, dtypes
 from minitf.core.arrays import Array
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
-from minitf.graph.op import Gradients
+from minitf.graph.op import Gradients, check_budget
 from minitf.graph.tensor import Tensor, static_shape, static_value
 from minitf.ops.arrays import shape
-from minitf.ops.arrays.varying import Varying, check_budget
+from minitf.ops.arrays.varying import Varying
 from minitf.ops.arrays.windows import cut_windows
 from minitf.ops.casting import cast
 from minitf.ops.images.layout import as_images, as_ranked_images, example_images, pair, size_of

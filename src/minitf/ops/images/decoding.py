@@ -5,18 +5,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from minitf.core import columns, dtypes
+from minitf.core import dtypes
 from minitf.core.arrays import Array
 from minitf.core.dtypes import DType, as_dtype
 from minitf.core.missing import refuse_arguments
 from minitf.core.specs import TensorSpec
-from minitf.core.threads import CORES, map_on_threads
 from minitf.graph.examples import Draw, Example, OneOf
 from minitf.graph.op import Op
 from minitf.graph.scope import bad_type, bad_value
 from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.arrays.measuring import convert_sizes
-from minitf.ops.arrays.varying import Varying, check_budget
+from minitf.ops.arrays.varying import Varying
 from minitf.ops.conversion import convert_one, static_int
 from minitf.ops.elementwise import Elementwise, elementwise, per_item
 from minitf.ops.images.cropping import ExtractWindow
@@ -26,7 +25,6 @@ from minitf.ops.images.pixels import convert_image_dtype
 
 _FILE = TensorSpec((), dtypes.string)
 _CHANNELS = {"JPEG": (1, 3), "PNG": (1, 3, 4), "GIF": (3,), "BMP": (1, 3, 4)}
-_WORTH_A_THREAD = 4096  # Bytes in a file. On less, threads only queue for the GIL.
 _IS_FAST_DCT = {"": True, "INTEGER_FAST": True, "INTEGER_ACCURATE": False}
 
 
@@ -54,29 +52,6 @@ class DecodeImage(Varying):
         elif pixels.dtype != self.dtype.storage:
             pixels = pixels * np.uint16(256)
         return pixels[np.newaxis] if self.frames == "all" and pixels.ndim == 3 else pixels
-
-    def uneven_kernel(self, *inputs: Array) -> Array:
-        """Images as large as the first are stacked as they come, while they are in the cache."""
-        files = columns.to_rows(inputs[0])
-        first = self.kernel(files[0])
-        check_budget(len(files), len(files) * first.nbytes)
-        stack, held = np.empty((len(files), *first.shape), first.dtype), 0
-        others: dict[int, Array] = {}
-
-        def decode(index: int) -> None:
-            nonlocal held
-            image = self.kernel(files[index]) if index else first
-            if image.shape == first.shape:
-                stack[index] = image
-            else:
-                others[index], held = image, held + image.nbytes
-                check_budget(len(files), held)
-
-        is_large = columns.size_in_bytes(inputs[0]) > len(files) * _WORTH_A_THREAD
-        map_on_threads(decode, range(len(files)), CORES if is_large else 1)
-        if not others:
-            return stack
-        return columns.uneven([others[i] if i in others else x.copy() for i, x in enumerate(stack)])
 
     def _decode(self, data: bytes) -> Array:
         name = format_of(data)

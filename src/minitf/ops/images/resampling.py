@@ -111,7 +111,7 @@ def resample(images: Array, method: str, antialias: bool, out: Array) -> None:
             piece = lines[first : first + together, rows]
             target = into[first : first + together, top : top + band]
             if method == "nearest":
-                target[...] = piece.take(band_down.places[0], 1).take(across.places[0], 2)
+                _take(_take(piece, band_down.places[0], 1), across.places[0], 2, target)
             elif method == "bilinear" and not antialias:
                 _bilinear(piece, across, band_down, channels, target)
             elif height > into.shape[1]:  # Gathering across is the slow part: do it on fewer rows.
@@ -136,8 +136,12 @@ def _rows_for(band: Taps) -> tuple[slice | Array, Taps]:
     return band.places.ravel(), Taps(np.arange(band.places.size).reshape(len(weights), -1), weights)
 
 
+def _take(lines: Array, places: Array, axis: int, out: Array | None = None) -> Array:
+    return lines.take(places, axis, out, mode="wrap")  # The default would fill a copy of `out`.
+
+
 def _gathered(lines: Array, places: Array, axis: int) -> Array:
-    return lines.take(places, axis).astype(np.float32, copy=False)
+    return _take(lines, places, axis).astype(np.float32, copy=False)
 
 
 def _bilinear(lines: Array, across: Taps, down: Taps, channels: int, out: Array) -> None:
@@ -145,8 +149,8 @@ def _bilinear(lines: Array, across: Taps, down: Taps, channels: int, out: Array)
     left, step = _left_and_step(lines, across, channels)
     narrowed = step * across.weights[1]
     narrowed += left
-    above = narrowed.take(down.places[0], 1)
-    narrowed.take(down.places[1], 1, out, mode="clip")  # The default mode would make a copy.
+    above = _take(narrowed, down.places[0], 1)
+    _take(narrowed, down.places[1], 1, out)
     out -= above
     out *= down.weights[1]
     out += above
@@ -161,7 +165,7 @@ def _left_and_step(lines: Array, across: Taps, channels: int) -> tuple[Array, Ar
     pairs = lines.astype(np.uint16, "C")
     flat = pairs.reshape(-1)
     flat[:-channels] |= flat[channels:] << 8
-    pairs = pairs.take(across.places[0], 2)
+    pairs = _take(pairs, across.places[0], 2)
     left = pairs & 255
     pairs >>= 8
     pairs -= left

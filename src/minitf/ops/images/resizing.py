@@ -1,21 +1,19 @@
 """`tf.image.resize`. The arithmetic is in `resampling.py`."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from minitf.core import columns, dtypes
+from minitf.core import dtypes
 from minitf.core.arrays import Array
 from minitf.core.specs import TensorSpec
-from minitf.core.threads import CORES, map_on_threads
 from minitf.graph.examples import Draw, Example
-from minitf.graph.op import Batched, Gradients, Op
+from minitf.graph.op import Gradients, Op, check_budget
 from minitf.graph.tensor import Tensor, static_shape, static_value
 from minitf.ops.arrays.measuring import convert_sizes
-from minitf.ops.arrays.varying import OnColumns, Varying, check_budget
+from minitf.ops.arrays.varying import Varying
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_one, convert_to_tensor
 from minitf.ops.images import resampling
@@ -25,13 +23,12 @@ from minitf.ops.images.layout import (
     as_ranked_images,
     check_rank,
     example_images,
+    fill_by_pieces,
     pair,
     size_of,
     with_size,
 )
 from minitf.ops.math import floor, maximum, reduce_max, reduce_min, round
-
-_WORTH_A_THREAD = 100_000  # Items of output. On less, threads only queue for the GIL.
 
 
 class ResizeMethod:
@@ -57,33 +54,22 @@ class Resize(Varying):
     is_heavy = True
 
     def kernel(self, images: Array, size: Array) -> Array:
-        out = np.empty(_resized_shape(images, size), self._storage(images))
+        storage = images.dtype if self.method == "nearest" else np.float32
+        out = np.empty(_resized_shape(images, size), storage)
         count = math.prod(images.shape[:-3])
         stack, into = (x.reshape(count, *x.shape[-3:]) for x in (images, out))
-        # More parts than cores, so that a slow thread does not hold up the others.
-        if (parts := min(4 * CORES, count, out.size // _WORTH_A_THREAD)) > 1:
-            self._fill(np.array_split(stack, parts), np.array_split(into, parts))
-        elif out.size:
-            resampling.resample(stack, self.method, self.antialias, into)
+
+        def fill(run: slice) -> None:
+            resampling.resample(stack[run], self.method, self.antialias, into[run])
+
+        if out.size:
+            fill_by_pieces(fill, count, out.size // count)
         return out
-
-    def _storage(self, images: Array) -> Any:
-        return images.dtype if self.method == "nearest" else np.float32
-
-    def _fill(self, stacks: Sequence[Array], outs: Sequence[Array]) -> None:
-        def fill(index: int) -> None:
-            resampling.resample(stacks[index], self.method, self.antialias, outs[index])
-
-        is_large = max(stacks[0].size, outs[0].size) >= _WORTH_A_THREAD
-        map_on_threads(fill, range(len(outs)), CORES if is_large else 1)
 
     def infer(self, images: Tensor, size: Tensor) -> TensorSpec:
         dtype = images.dtype if self.method == "nearest" else dtypes.float32
         size.shape.assert_is_compatible_with([2])
         return TensorSpec(with_size(images, static_shape(size) or [None, None]), dtype)
-
-    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
-        return ResizeColumn(self, batched)(*inputs)
 
     def stacked_kernel(self, images: Array, sizes: Array) -> Any:
         if (sizes != sizes[0]).any():
@@ -92,26 +78,6 @@ class Resize(Varying):
         check_budget(len(images), len(images) * math.prod(row) * dtypes.float32.size)
         return self.kernel(images, sizes[0])
 
-    def uneven_kernel(self, *inputs: Array) -> Array:
-        """Resize each image straight into its place in the column, which saves a copy."""
-        images, sizes = map(columns.to_rows, inputs)
-        shapes = list(map(_resized_shape, images, sizes))
-        check_budget(len(images), sum(map(math.prod, shapes)) * dtypes.float32.size)
-        if any(len(shape) != 3 or 0 in shape for shape in shapes):
-            return super().uneven_kernel(*inputs)
-        is_alike = len({x.shape for x in images}) == len(set(shapes)) == 1
-        if is_alike and images[0].size < _WORTH_A_THREAD:
-            return self.kernel(np.stack(images), sizes[0])
-        storage = self._storage(images[0])
-        if len(set(shapes)) == 1:
-            column = np.empty((len(images), *shapes[0]), storage)
-        else:
-            column = columns.uneven([np.empty(shape, storage) for shape in shapes])
-        self._fill(
-            [x[np.newaxis] for x in images], [x[np.newaxis] for x in columns.to_rows(column)]
-        )
-        return column
-
     def gradient(self, dy: Tensor, y: Tensor, images: Tensor, size: Tensor) -> Gradients:
         return ResizeGrad(self.method, self.antialias)(dy, images), None
 
@@ -119,10 +85,6 @@ class Resize(Varying):
     def example(cls, draw: Draw) -> Example:
         op = cls(draw.choice(resampling.METHODS), draw.flag())
         return op, example_images(draw), np.array(draw.shape(2, 2, 1), np.int32)
-
-
-class ResizeColumn(OnColumns):
-    allocates = True  # So that the usual `/ 255` can work in place.
 
 
 def _resized_shape(images: Array, size: Array) -> tuple[int, ...]:

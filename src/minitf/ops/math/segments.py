@@ -12,14 +12,13 @@ from minitf.core.arrays import Array
 from minitf.core.shapes import TensorShape
 from minitf.core.specs import TensorSpec
 from minitf.graph.examples import Draw, Example, Within
-from minitf.graph.op import Batched, Gradients, Op
+from minitf.graph.op import Batched, Gradients, Op, check_budget
 from minitf.graph.scope import bad_value
 from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.arrays.filling import ones_like, zeros_like
 from minitf.ops.arrays.gathering import gather
 from minitf.ops.arrays.joining import concat
 from minitf.ops.arrays.measuring import convert_sizes
-from minitf.ops.arrays.varying import check_budget
 from minitf.ops.batching import all_batched
 from minitf.ops.casting import cast
 from minitf.ops.conversion import convert_indices, convert_one

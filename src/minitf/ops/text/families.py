@@ -11,11 +11,10 @@ from minitf.core import dtypes
 from minitf.core.arrays import Array, objects
 from minitf.core.dtypes import DType
 from minitf.core.specs import CompositeTensor, TensorSpec
-from minitf.graph.op import Batched, Op
+from minitf.graph.op import Batched, Op, check_budget
 from minitf.graph.scope import bad_value
 from minitf.graph.tensor import SymbolicTensor, Tensor
 from minitf.ops import arrays
-from minitf.ops.arrays.varying import check_budget
 from minitf.ops.composite import flattening, partitions
 from minitf.ops.composite.ragged import RaggedTensor, refuse_nesting
 from minitf.ops.conversion import convert_one, convert_to_tensor, get_static_value, is_tensor
