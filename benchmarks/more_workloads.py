@@ -143,6 +143,12 @@ def small_flat_maps(tf, folder, how):
 
 
 @extra()
+def oversampling(tf, folder, how):
+    ds = tf.data.Dataset.range(4000)
+    return ds.flat_map(lambda x: tf.data.Dataset.from_tensors(x).repeat(x % 5)).batch(128)
+
+
+@extra()
 def running_total(tf, folder, how):
     ds = tf.data.Dataset.range(20_000).scan(np.int64(0), lambda total, x: (total + x, total))
     return ds.batch(128)

@@ -1,5 +1,6 @@
 """The optimizer's rewrites. Each takes a stage, and returns an equivalent one or None."""
 
+import dataclasses
 import weakref
 from collections.abc import Sequence
 from typing import Any
@@ -13,9 +14,10 @@ from minitf.data.stages.mapping import FilterDataset, MapDataset
 from minitf.data.stages.nesting import FlatMapDataset
 from minitf.data.stages.selecting import TakeDataset
 from minitf.data.stages.shuffling import GatherDataset, ShuffleDataset
-from minitf.data.stages.sources import CounterDataset
+from minitf.data.stages.sources import CounterDataset, TensorDataset, TensorSliceDataset
 from minitf.data.stages.windows import StackedWindowDataset, WindowDataset
 from minitf.data.variants import MakeDataset
+from minitf.graph import registry
 from minitf.graph.call import replay
 from minitf.graph.function_def import FunctionDef, detached_graph, freeze
 from minitf.graph.op import Effect
@@ -123,6 +125,27 @@ def cancel_unbatch(stage: DatasetOp) -> DatasetOp | None:
     return None
 
 
+def map_instead_of_nesting(stage: DatasetOp) -> DatasetOp | None:
+    """Map to the tensors that a `flat_map` would only wrap in a dataset, and unbatch slices."""
+    if type(stage) is not FlatMapDataset or stage.f.effect >= Effect.READS_STATE:
+        return None
+    *others, last = stage.f.nodes
+    if not isinstance(last.op, MakeDataset) or last.outputs != stage.f.outputs:
+        return None
+    if last.op.stage_class not in (TensorDataset, TensorSliceDataset) or not last.inputs:
+        return None
+    if any(stage.f.specs[value].dtype.is_opaque for value in last.inputs):
+        return None
+    name = registry.unique_name(f"tensors_of_{stage.f.stem}")
+    tensors = dataclasses.replace(stage.f, name=name, nodes=tuple(others), outputs=last.inputs)
+    arguments = {key: value for key, value in stage.arguments.items() if key != "inner"}
+    mapped = MapDataset(**arguments | {"f": tensors}, keeps_rows=False)
+    if last.op.stage_class is TensorDataset:
+        return mapped
+    # Tensors whose lengths might disagree are left to fail in their own words.
+    return None if (slices := UnbatchDataset(mapped)).can_fail else slices
+
+
 def stack_windows(stage: DatasetOp) -> DatasetOp | None:
     """Cut sliding windows straight from chunks, where each would only be batched whole."""
     if type(stage) is not FlatMapDataset or type(window := stage.source) is not WindowDataset:
@@ -173,5 +196,6 @@ REWRITES = (
     vectorise_function,
     shuffle_indices,
     cancel_unbatch,
+    map_instead_of_nesting,
     stack_windows,
 )

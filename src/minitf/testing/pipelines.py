@@ -133,6 +133,14 @@ STEPS = [
         lambda s, c: list(map(sum, _windows(s, c.a, c.b, False))),
     ),
     Stage(
+        ".flat_map(lambda x: " + D + ".from_tensor_slices(x + tf.range(x % 3)))",
+        lambda s, c: [x + y for x in s for y in range(x % 3)],
+    ),
+    Stage(
+        ".flat_map(lambda x: " + D + ".from_tensors(x + {a}))",
+        lambda s, c: [x + c.a for x in s],
+    ),
+    Stage(
         ".flat_map(lambda x: " + D + ".range(x % 3))",
         lambda s, c: [y for x in s for y in range(x % 3)],
     ),

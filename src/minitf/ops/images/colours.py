@@ -30,7 +30,7 @@ _YUV = [
     [0.61497538, -0.51496512, -0.10001026],
 ]
 # Pixels at a time. More would leave the cache; fewer, and threads queue for the GIL.
-_PIECE = 65_536
+_PIECE = 160_000
 
 
 class Recolour(Op):
@@ -165,11 +165,10 @@ class AdjustContrastv2(Op):
         factors = factor.repeat(count // factor.size).reshape(count, 1, 1)
 
         def fill(run: slice) -> None:
-            piece = into[run]
-            piece[...] = lines[run]
-            totals = piece.sum(1).reshape(len(piece), width, channels).sum(1)
+            pixels = np.ascontiguousarray(lines[run], result.dtype)
+            totals = pixels.sum(1).reshape(len(pixels), width, channels).sum(1)
             means = np.tile(totals / (height * width), width)[:, np.newaxis]
-            piece -= means
+            piece = np.subtract(pixels, means, out=into[run])
             piece *= factors[run]
             piece += means
 
