@@ -20,6 +20,7 @@ from minitf.data.variants import MakeDataset
 from minitf.graph import registry
 from minitf.graph.call import replay
 from minitf.graph.function_def import FunctionDef, detached_graph, freeze
+from minitf.graph.node import Node
 from minitf.graph.op import Effect
 from minitf.graph.primitives import Placeholder
 from minitf.transforms.simplify import Simplifier, simplify
@@ -125,22 +126,44 @@ def cancel_unbatch(stage: DatasetOp) -> DatasetOp | None:
     return None
 
 
+def hoist_inner_map(stage: DatasetOp) -> DatasetOp | None:
+    """Run a map that ends every inner dataset, and is the same for all, on their joined stream."""
+    if not isinstance(stage, FlatMapDataset) or stage.traits.effect >= Effect.READS_STATE:
+        return None
+    if (last := _last_stage(stage.f, MapDataset)) is None or len(last.inputs) > 1:
+        return None  # Its further inputs would be what it captures, or its random key.
+    fixed = last.op.fixed  # type: ignore[attr-defined]
+    if not fixed.get("preserve_cardinality", True) or fixed.get("output_specs"):
+        return None
+    inner = (fixed["f"].input_specs, stage.inner[1], None)
+    return MapDataset(stage.replace(f=_without_last(stage.f), inner=inner), **fixed)
+
+
+def _last_stage(function: FunctionDef, *kinds: type[DatasetOp]) -> Node | None:
+    """The node that makes the dataset which the function returns, if it is of one of the kinds."""
+    last = function.nodes[-1]
+    is_wanted = isinstance(last.op, MakeDataset) and last.op.stage_class in kinds
+    return last if is_wanted and last.outputs == function.outputs else None
+
+
+def _without_last(function: FunctionDef) -> FunctionDef:
+    """The function that returns its last node's inputs instead."""
+    *others, last = function.nodes
+    name = registry.unique_name(f"start_of_{function.stem}")
+    return dataclasses.replace(function, name=name, nodes=tuple(others), outputs=last.inputs)
+
+
 def map_instead_of_nesting(stage: DatasetOp) -> DatasetOp | None:
     """Map to the tensors that a `flat_map` would only wrap in a dataset, and unbatch slices."""
     if type(stage) is not FlatMapDataset or stage.f.effect >= Effect.READS_STATE:
         return None
-    *others, last = stage.f.nodes
-    if not isinstance(last.op, MakeDataset) or last.outputs != stage.f.outputs:
+    last = _last_stage(stage.f, TensorDataset, TensorSliceDataset)
+    if not last or not last.inputs or any(stage.f.specs[v].dtype.is_opaque for v in last.inputs):
         return None
-    if last.op.stage_class not in (TensorDataset, TensorSliceDataset) or not last.inputs:
-        return None
-    if any(stage.f.specs[value].dtype.is_opaque for value in last.inputs):
-        return None
-    name = registry.unique_name(f"tensors_of_{stage.f.stem}")
-    tensors = dataclasses.replace(stage.f, name=name, nodes=tuple(others), outputs=last.inputs)
     arguments = {key: value for key, value in stage.arguments.items() if key != "inner"}
-    mapped = MapDataset(**arguments | {"f": tensors}, keeps_rows=False)
-    if last.op.stage_class is TensorDataset:
+    arguments["f"] = _without_last(stage.f)
+    mapped = MapDataset(**arguments, keeps_rows=False)
+    if last.op.type == "TensorDataset":
         return mapped
     # Tensors whose lengths might disagree are left to fail in their own words.
     return None if (slices := UnbatchDataset(mapped)).can_fail else slices
@@ -196,6 +219,7 @@ REWRITES = (
     vectorise_function,
     shuffle_indices,
     cancel_unbatch,
+    hoist_inner_map,
     map_instead_of_nesting,
     stack_windows,
 )

@@ -141,8 +141,8 @@ STEPS = [
         lambda s, c: [x + c.a for x in s],
     ),
     Stage(
-        ".flat_map(lambda x: " + D + ".range(x % 3))",
-        lambda s, c: [y for x in s for y in range(x % 3)],
+        ".flat_map(lambda x: " + D + ".range(x % 3).map(lambda y: y + {a}))",
+        lambda s, c: [y + c.a for x in s for y in range(x % 3)],
     ),
     Stage(
         ".flat_map(lambda x: " + D + ".range({a}).map(lambda y: x + y))",
