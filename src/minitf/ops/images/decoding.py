@@ -15,7 +15,6 @@ from minitf.graph.op import Op
 from minitf.graph.scope import bad_type, bad_value
 from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.arrays.measuring import convert_sizes
-from minitf.ops.arrays.varying import Varying
 from minitf.ops.conversion import convert_one, static_int
 from minitf.ops.elementwise import Elementwise, elementwise, per_item
 from minitf.ops.images.cropping import ExtractWindow
@@ -35,7 +34,7 @@ def _file(contents: Array) -> bytes:
 
 
 @dataclass(frozen=True)
-class DecodeImage(Varying):
+class DecodeImage(Op):
     channels: int  # 0 means as many as the file has.
     dtype: DType = dtypes.uint8
     frames: Literal["only", "first", "all"] = "only"  # "all" adds an axis for them.

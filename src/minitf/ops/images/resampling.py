@@ -41,7 +41,6 @@ _FILTERS: dict[str, tuple[float, Callable[[Array], Array]]] = {
 METHODS = ("nearest", "area", *_FILTERS)
 
 
-@functools.lru_cache(maxsize=128)
 def taps(method: str, antialias: bool, old: int, new: int) -> Taps:
     # Places are worked out in float32, as in TensorFlow: rounding decides which pixels take part.
     scale = np.float32(old) / np.float32(new)
@@ -94,22 +93,17 @@ def as_matrix(taps: Taps, old: int) -> Array:
 def resample(images: Array, method: str, antialias: bool, out: Array) -> None:
     """Resize a stack of images into `out`."""
     count, height, width, channels = images.shape
-    down = taps(method, antialias, height, out.shape[1])
     across = _for_channels(method, antialias, width, out.shape[2], channels)
     # With its channels laid flat, a row of pixels is one long run for NumPy's loops.
     lines, into = images.reshape(count, height, -1), out.reshape(count, out.shape[1], -1)
-    if 256 <= into.shape[2] < np.getbufsize():
-        # With room for several rows, NumPy would copy the weights out for each of them.
+    if 256 <= into.shape[2] < 8192:
+        # With room for several rows in its buffer, NumPy would copy the weights out for each.
         np.setbufsize(-(-into.shape[2] // 16) * 16)
-    # A piece is several small images, or a band of a large one.
-    rows_read = min(max(height / into.shape[1], 1), len(down.places))
-    band = max(int(_PIECE / (into.shape[2] * rows_read)), 4 * len(down.places))
-    together = max(band // into.shape[1], 1)
-    for top in range(0, into.shape[1], band):
-        rows, band_down = _rows_for(Taps(*(part[:, top : top + band] for part in down)))
+    together, bands = _pieces(method, antialias, height, *into.shape[1:])
+    for band, rows, band_down in bands:
         for first in range(0, count, together):
             piece = lines[first : first + together, rows]
-            target = into[first : first + together, top : top + band]
+            target = into[first : first + together, band]
             if method == "nearest":
                 _take(_take(piece, band_down.places[0], 1), across.places[0], 2, target)
             elif method == "bilinear" and not antialias:
@@ -120,7 +114,21 @@ def resample(images: Array, method: str, antialias: bool, out: Array) -> None:
                 _weighted_sum(_weighted_sum(piece, across, 2), band_down, 1, target)
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=256)
+def _pieces(
+    method: str, antialias: bool, old: int, new: int, row_length: int
+) -> tuple[int, list[tuple[slice, slice | Array, Taps]]]:
+    """How many small images to take at a time, and the bands into which to cut a large one."""
+    down = taps(method, antialias, old, new)
+    rows_read = min(max(old / new, 1), len(down.places))
+    size = max(int(_PIECE / (row_length * rows_read)), 4 * len(down.places))
+    bands = (slice(top, top + size) for top in range(0, new, size))
+    return max(size // new, 1), [
+        (band, *_rows_for(Taps(down.places[:, band], down.weights[:, band]))) for band in bands
+    ]
+
+
+@functools.lru_cache(maxsize=256)
 def _for_channels(method: str, antialias: bool, old: int, new: int, channels: int) -> Taps:
     """The taps along a row whose pixels' channels are laid end to end."""
     places, weights = taps(method, antialias, old, new)

@@ -1,5 +1,6 @@
 """JPEG. simplejpeg decodes, because it offers the fast transform that TensorFlow defaults to."""
 
+import contextlib
 import io
 import re
 import struct
@@ -17,6 +18,7 @@ _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _SCAN, _ADOBE, _END = 0xDA, 0xEE, b"\xff\xd9"
 _METADATA = set(range(0xE1, 0xFF)) - {_ADOBE}
 _COLOUR_SPACES = {1: "GRAY", 3: "RGB", 4: "CMYK"}
+_COMPONENTS = {"Gray": 1, "YCbCr": 3}
 
 
 class Header(NamedTuple):
@@ -50,15 +52,27 @@ def _tidied(data: bytes, header: Header) -> bytes:
     return b"".join([data[:2], *segments, memoryview(data)[header.length :]])
 
 
-def decode(data: bytes, channels: int, ratio: int, fast_dct: bool, fancy_upscaling: bool) -> Array:
+def _checked(data: bytes, simplejpeg: Any) -> tuple[bytes, Header]:
+    """The file as simplejpeg will take it. Most are so already, and it tells that fastest."""
+    with contextlib.suppress(ValueError, KeyError):
+        height, width, space, _ = simplejpeg.decode_jpeg_header(data)
+        if data.endswith(_END) and space in _COMPONENTS:
+            return data, Header(height, width, _COMPONENTS[space], False, 0, [])
     header = read_header(data)
     check_pixels("JPEG", header.height, header.width)
     if data.rfind(_END) < header.length:
         raise damaged("JPEG", data, "the end marker is missing.")
+    return _tidied(data, header), header
+
+
+def decode(data: bytes, channels: int, ratio: int, fast_dct: bool, fancy_upscaling: bool) -> Array:
+    simplejpeg = import_extra("simplejpeg", "image")
+    tidy, header = _checked(data, simplejpeg)
+    check_pixels("JPEG", header.height, header.width)
     channels = channels or min(header.components, 3)
-    space, tidy = _COLOUR_SPACES[4 if header.components == 4 else channels], _tidied(data, header)
+    space = _COLOUR_SPACES[4 if header.components == 4 else channels]
     try:
-        pixels = import_extra("simplejpeg", "image").decode_jpeg(
+        pixels = simplejpeg.decode_jpeg(
             tidy,
             space,
             fastdct=fast_dct,
