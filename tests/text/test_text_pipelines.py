@@ -94,6 +94,22 @@ def test_trailing_zero_bytes_are_part_of_a_string(tf):
     assert list(described.as_numpy_iterator()) == [(w + b"\0", len(w), w == b"a") for w in words]
 
 
+def test_trailing_zero_bytes_survive_a_batch_and_a_call_to_python(tf):
+    blobs = [b"k\0\0", b"\0", b"\0k"]
+    dataset = tf.data.Dataset.from_tensor_slices(blobs)
+    assert [batch.numpy().tolist() for batch in dataset.batch(3)] == [blobs]
+    passed = dataset.map(lambda blob: tf.numpy_function(lambda raw: raw, [blob], tf.string))
+    assert list(passed.as_numpy_iterator()) == blobs
+
+
+def test_split_gives_each_line_its_own_number_of_words(tf):
+    lines = [b"to be", b"", b"  ", b"a,,b", b" non\xc2\xa0breaking\tspace "] * 60
+    dataset = tf.data.Dataset.from_tensor_slices(lines)
+    parts = dataset.map(lambda line: (tf.strings.split(line), tf.strings.split(line, ",")))
+    found = [(words.tolist(), fields.tolist()) for words, fields in parts.as_numpy_iterator()]
+    assert found == [(line.split(), line.split(b",")) for line in lines]
+
+
 def test_a_table_can_be_built_inside_the_function(tf):
     def encode(word):
         pairs = tf.lookup.KeyValueTensorInitializer(tf.constant(["a", "b"]), [1, 2])
