@@ -16,7 +16,8 @@ from minitf.transforms.row_loop import ForEachRow
 
 _SLICE_BYTES = 2**21
 # A row is slow if it takes this many seconds, and this many more for each node to interpret.
-_SLOW_ROW, _SLOW_NODE = 1e-4, 1e-5
+# Threads on quicker rows spend their time handing over the GIL.
+_SLOW_ROW, _SLOW_NODE = 6e-4, 2e-5
 
 
 @dataclass(eq=False)
@@ -36,12 +37,11 @@ class Vectorised:
 
     def columns(self, inputs: Sequence[Array], count: int) -> list[Array]:
         """Run it on `count` rows, and give every output as a column."""
-        if count > 1 and self._has_slow_rows():
+        if self._has_slow_rows():
             return self._row_by_row(inputs, count)
         began = time.perf_counter()
         outputs = (self._by_slices if self.uses_threads(count) else self._at_once)(inputs, count)
-        if count > 1:
-            self.seconds_per_row = (time.perf_counter() - began) / count
+        self.seconds_per_row = (time.perf_counter() - began) / count
         return outputs
 
     def uses_threads(self, count: int) -> bool:
@@ -84,17 +84,16 @@ class Vectorised:
         def fill(index: int) -> float:
             nonlocal held
             assert self.run_heavy_row is not None
-            began = time.perf_counter()
+            began = time.thread_time()  # Waiting for the other threads does not count.
             marked = zip(inputs, self.batched_inputs, strict=True)
             outputs = self.run_heavy_row([columns.row(x, index) if own else x for x, own in marked])
             for result, output in zip(results, outputs, strict=True):
                 columns.set_row(result, index, output)
                 held += columns.size_in_bytes(output) if columns.is_uneven(result) else 0
             check_budget(count, held)
-            return time.perf_counter() - began
+            return time.thread_time() - began
 
-        # The lower quartile, since threads on quick rows spend long waiting for each other.
-        self.seconds_per_row = sorted(map_on_threads(fill, range(count)))[count // 4]
+        self.seconds_per_row = sum(map_on_threads(fill, range(count))) / count
         return results
 
     def loops(self) -> list[Node]:

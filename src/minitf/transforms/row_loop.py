@@ -19,7 +19,8 @@ from minitf.graph.scope import init_scope
 from minitf.graph.tensor import EagerTensor, SymbolicTensor, Tensor
 
 _WORTH_A_CALL = 10_000  # Items in a row. Joining longer rows costs more than looping.
-_WORTH_A_THREAD = 100_000
+_WORTH_A_THREAD = 100_000  # Items in a row. On fewer, threads only queue for the GIL.
+_HEAVY_BYTES = 4096  # The same, for the input of an op such as decoding.
 _NOWHERE = FuncGraph("row")
 
 
@@ -104,9 +105,13 @@ class ForEachRow(Op):
             return outputs
 
         rows = list(zip(*sources, strict=True))
-        is_shared = self.op.is_elementwise and max(x.size for x in rows[0]) > _WORTH_A_THREAD
-        results = map_on_threads(run, rows) if is_shared else list(map(run, rows))
+        results = map_on_threads(run, rows) if self._suits_threads(rows[0]) else map(run, rows)
         return [columns.from_rows(column) for column in zip(*results, strict=True)]
+
+    def _suits_threads(self, row: Sequence[Array]) -> bool:
+        if self.op.is_heavy:
+            return sum(map(columns.size_in_bytes, row)) > _HEAVY_BYTES
+        return self.op.is_elementwise and max(x.size for x in row) > _WORTH_A_THREAD
 
 
 def _is_uniform(column: Array) -> bool:

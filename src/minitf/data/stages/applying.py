@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ from minitf.core.threads import CORES, map_on_threads
 from minitf.data.chunks import Chunk
 from minitf.data.cursor import Cursor, within_budget
 from minitf.data.dataset_op import DatasetOp, datasets_in
+from minitf.data.stages.pacing import Pace
 from minitf.data.stages.randomness import RandomStage
 from minitf.graph.function_def import FunctionDef
 from minitf.graph.op import MOST_BYTES, Effect, ShrinkChunk
@@ -25,15 +26,6 @@ from minitf.transforms.many_rows import Vectorised
 from minitf.transforms.vectorise import vectorise
 
 AUTOTUNE = -1
-_WORTH_THREADS = 1e-3  # Seconds of work in one read. Starting a thread takes a tenth of that.
-
-
-@dataclass
-class Pace:
-    """What a cursor has learned of its function. It changes only speed, so it is not saved."""
-
-    most_rows: float = np.inf
-    seconds_per_row: float = np.inf
 
 
 class FunctionStage(RandomStage):
@@ -141,13 +133,11 @@ class FunctionStage(RandomStage):
         return self._apply_on_threads(cursor, chunk)
 
     def _apply_on_threads(self, cursor: Cursor, chunk: Chunk) -> Chunk:
-        pace = cursor.scratch
+        pace, count = cursor.scratch, len(chunk)
         calls_python = self.f.effect is Effect.CALLS_PYTHON
-        # Python that returns at once gains nothing from threads, and keeps its order without.
-        is_slow = pace.seconds_per_row * (1 if calls_python else len(chunk)) > _WORTH_THREADS
-        size = len(chunk) if not is_slow else 1 if calls_python else -(-len(chunk) // self.width)
-        pieces = [chunk[start : start + size] for start in range(0, len(chunk), size)]
-        seconds = []
+        size = pace.for_python(count) if calls_python else pace.for_ops(count, self.width)
+        pieces = [chunk[start : start + size] for start in range(0, count, size)]
+        began, seconds = time.perf_counter(), []
 
         def timed(piece: Chunk) -> Chunk:
             began = time.perf_counter()
@@ -155,15 +145,10 @@ class FunctionStage(RandomStage):
             seconds.append((time.perf_counter() - began) / len(result))
             return result
 
-        stagger = _WORTH_THREADS * 5 if calls_python and pace.seconds_per_row == np.inf else 0
-        results = map_on_threads(timed, pieces, self.width, stagger)
-        pace.seconds_per_row = sorted(seconds)[len(seconds) // 2]
-        cut = (
-            i
-            for i, pair in enumerate(zip(results, pieces, strict=True))
-            if len(pair[0]) < len(pair[1])
-        )
-        return Chunk.join(results[: next(cut, len(results)) + 1])
+        results = map_on_threads(timed, pieces, self.width, pace.stagger if calls_python else 0)
+        pace.record(seconds, (time.perf_counter() - began) / count)
+        is_cut = [len(result) < len(piece) for result, piece in zip(results, pieces, strict=True)]
+        return Chunk.join(results[: is_cut.index(True) + 1] if any(is_cut) else results)
 
     def _apply_by_halves(self, cursor: Cursor, chunk: Chunk) -> Chunk:
         """A chunk that fails is halved until the failure stands alone."""

@@ -1,0 +1,58 @@
+"""Measured speed picks how a function's rows are spread over threads. Results never show which."""
+
+import math
+
+import numpy as np
+import pytest
+
+import minitf as tf
+from minitf.data.stages import pacing
+from minitf.transforms import many_rows
+
+PIXELS = np.random.default_rng(0).integers(0, 256, (40, 12, 12, 3), np.uint8)
+FILES = [tf.io.encode_png(image[: 6 + n % 5]).numpy() for n, image in enumerate(PIXELS)]
+FILES[17] = b"not a picture"
+
+
+def decode(data):
+    image = tf.image.random_flip_left_right(tf.io.decode_png(data, channels=3))
+    return image, tf.image.resize(image, [5, 5])
+
+
+def jitter(image):
+    scale = tf.random.uniform([]) / tf.cast(7 // (tf.cast(image[0, 0, 0], tf.int32) % 9), "float32")
+    return image, tf.cast(image, tf.float32) * scale
+
+
+def outcomes(source, function, optimize=True):
+    """Each element as bytes, or the type of its error."""
+    tf.random.set_seed(0)
+    options = tf.data.Options()
+    options.experimental_optimization.apply_default_optimizations = optimize
+    dataset = tf.data.Dataset.from_tensor_slices(source).repeat(9)
+    dataset = dataset.map(function, num_parallel_calls=2 if optimize else None)
+    elements, found = dataset.with_options(options).as_numpy_iterator(), []
+    for _ in range(len(dataset)):
+        try:
+            found.append([(part.shape, part.tobytes()) for part in next(elements)])
+        except tf.errors.OpError as error:
+            found.append(type(error))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("source", "function", "module", "settings"),
+    [
+        (FILES, decode, many_rows, {"_SLOW_ROW": -math.inf}),
+        (FILES, decode, many_rows, {"_SLOW_ROW": math.inf}),
+        (PIXELS, jitter, many_rows, {"_SLICE_BYTES": 1024}),
+        (PIXELS, jitter, pacing, {"_WORTH_THREADS": 0, "_TRIAL_EVERY": 3}),
+    ],
+    ids=["row by row", "at once", "by slices", "in pieces"],
+)
+def test_each_way_gives_the_plain_results(source, function, module, settings, monkeypatch):
+    expected = outcomes(source, function, optimize=False)
+    assert tf.errors.InvalidArgumentError in expected
+    for name, value in settings.items():
+        monkeypatch.setattr(module, name, value)
+    assert outcomes(source, function) == expected
