@@ -19,7 +19,10 @@ PIPELINES = {
     "hoist_inner_map": lambda: D.range(7).interleave(
         lambda n: D.range(n).batch(2).map(lambda x: 12 // (x - 3), num_parallel_calls=2), 3
     ),
-    "map_instead_of_nesting": lambda: D.range(9).flat_map(
+    "flatten_nesting": lambda: D.range(9).flat_map(
+        lambda x: D.from_tensors(12 // (x - 5)).repeat(x % 4)
+    ),
+    "unbatch_instead_of_slicing": lambda: D.range(9).flat_map(
         lambda x: D.from_tensor_slices(tf.random.uniform([x % 4]) + float(12 // (x - 5)))
     ),
     "stack_windows": lambda: (

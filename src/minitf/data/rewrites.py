@@ -7,6 +7,7 @@ from typing import Any
 
 from minitf.data.bounds import UNKNOWN
 from minitf.data.dataset_op import Access, DatasetOp
+from minitf.data.flattening import flatten_nesting
 from minitf.data.stages.applying import AUTOTUNE, FunctionStage
 from minitf.data.stages.batching import BatchDataset, UnbatchDataset
 from minitf.data.stages.combining import ZipDataset
@@ -14,7 +15,7 @@ from minitf.data.stages.mapping import FilterDataset, MapDataset
 from minitf.data.stages.nesting import FlatMapDataset
 from minitf.data.stages.selecting import TakeDataset
 from minitf.data.stages.shuffling import GatherDataset, ShuffleDataset
-from minitf.data.stages.sources import CounterDataset, TensorDataset, TensorSliceDataset
+from minitf.data.stages.sources import CounterDataset, TensorSliceDataset
 from minitf.data.stages.windows import StackedWindowDataset, WindowDataset
 from minitf.data.variants import MakeDataset
 from minitf.graph import registry
@@ -139,10 +140,10 @@ def hoist_inner_map(stage: DatasetOp) -> DatasetOp | None:
     return MapDataset(stage.replace(f=_without_last(stage.f), inner=inner), **fixed)
 
 
-def _last_stage(function: FunctionDef, *kinds: type[DatasetOp]) -> Node | None:
-    """The node that makes the dataset which the function returns, if it is of one of the kinds."""
+def _last_stage(function: FunctionDef, kind: type[DatasetOp]) -> Node | None:
+    """The node that makes the dataset which the function returns, if it is of that kind."""
     last = function.nodes[-1]
-    is_wanted = isinstance(last.op, MakeDataset) and last.op.stage_class in kinds
+    is_wanted = isinstance(last.op, MakeDataset) and last.op.stage_class is kind
     return last if is_wanted and last.outputs == function.outputs else None
 
 
@@ -153,18 +154,16 @@ def _without_last(function: FunctionDef) -> FunctionDef:
     return dataclasses.replace(function, name=name, nodes=tuple(others), outputs=last.inputs)
 
 
-def map_instead_of_nesting(stage: DatasetOp) -> DatasetOp | None:
-    """Map to the tensors that a `flat_map` would only wrap in a dataset, and unbatch slices."""
+def unbatch_instead_of_slicing(stage: DatasetOp) -> DatasetOp | None:
+    """Map to the tensors that a `flat_map` would only slice, and unbatch them."""
     if type(stage) is not FlatMapDataset or stage.f.effect >= Effect.READS_STATE:
         return None
-    last = _last_stage(stage.f, TensorDataset, TensorSliceDataset)
+    last = _last_stage(stage.f, TensorSliceDataset)
     if not last or not last.inputs or any(stage.f.specs[v].dtype.is_opaque for v in last.inputs):
         return None
     arguments = {key: value for key, value in stage.arguments.items() if key != "inner"}
     arguments["f"] = _without_last(stage.f)
     mapped = MapDataset(**arguments, keeps_rows=False)
-    if last.op.type == "TensorDataset":
-        return mapped
     # Tensors whose lengths might disagree are left to fail in their own words.
     return None if (slices := UnbatchDataset(mapped)).can_fail else slices
 
@@ -220,6 +219,7 @@ REWRITES = (
     shuffle_indices,
     cancel_unbatch,
     hoist_inner_map,
-    map_instead_of_nesting,
+    flatten_nesting,
+    unbatch_instead_of_slicing,
     stack_windows,
 )

@@ -1,6 +1,7 @@
 """Datasets in graphs: each stage is made by an op, and travels in a variant tensor."""
 
 import dataclasses
+import itertools
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -74,13 +75,16 @@ class MakeDataset(Op):
         return VARIANT
 
     def kernel(self, *inputs: Array) -> Array:
+        return box(_construct(self.stage_class, self.arguments(inputs, _FROM_ARRAY)))
+
+    def arguments(self, inputs: Sequence[Any], by_role: Any = None) -> dict[str, Any]:
+        """The stage's arguments, with each input in its slot, converted if `by_role` says how."""
         unused, arguments = iter(inputs), dict(self.fixed)
         for name, (role, count) in self.slots.items():
-            values = tuple(
-                _FROM_ARRAY[role](next(unused)) for _ in range(1 if count is None else count)
-            )
-            arguments[name] = values[0] if count is None else values
-        return box(_construct(self.stage_class, arguments))
+            values = itertools.islice(unused, count or 1)
+            filled = tuple(map(by_role[role], values) if by_role else values)
+            arguments[name] = filled[0] if count is None else filled
+        return arguments
 
 
 def stage_in(variant: Array) -> DatasetOp:

@@ -17,7 +17,13 @@ from minitf.graph.op import Effect
 from minitf.graph.tensor import EagerTensor
 
 _ONE_FOR_ONE = {"MapDataset", "PrefetchDataset", "OptionsDataset"}
-_ONE_FOR_ANY = {"FilterDataset", "FlatMapDataset", "UnbatchDataset", "IgnoreErrorsDataset"}
+_ONE_FOR_ANY = {
+    "FilterDataset",
+    "FlatMapDataset",
+    "ExpandDataset",
+    "UnbatchDataset",
+    "IgnoreErrorsDataset",
+}
 # What these make of one element does not depend on any other.
 _INDEPENDENT = _ONE_FOR_ONE | _ONE_FOR_ANY
 

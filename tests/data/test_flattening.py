@@ -1,0 +1,80 @@
+"""A flat_map that is flattened gives what building each inner dataset does."""
+
+import pytest
+from hypothesis import given, settings, strategies as st
+
+import minitf as tf
+from minitf.data.optimizer import rewritten
+from minitf.testing import check_dataset
+
+D = tf.data.Dataset
+HUGE = 2**63 - 1
+numbers = st.sampled_from(
+    ["0", "2", "-1", "x", "x % 3", "x - 2", "tf.cast(x, tf.int32)", "HUGE", "x - HUGE", "HUGE - x"]
+)
+sources = st.builds("D.from_tensors(12 // (x - {}))".format, st.sampled_from([3, 9])) | st.builds(
+    "D.range({}, {}, {})".format, numbers, numbers, st.sampled_from([1, 2, -3, HUGE, -HUGE - 1])
+)
+inner_datasets = st.recursive(
+    sources,
+    lambda inner: (
+        st.builds("{}.{}({})".format, inner, st.sampled_from(["repeat", "take"]), numbers)
+        | st.builds("{}.concatenate({})".format, inner, inner)
+        | st.builds("{}.map(lambda y: x + 7 // (y % 5))".format, inner)
+    ),
+    max_leaves=4,
+)
+
+
+def is_flattened(ds):
+    return "flatten_nesting" in rewritten(ds._stage)[1]
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@given(inner_datasets)
+def test_any_formula(inner):
+    ds = D.range(6).flat_map(eval(f"lambda x: {inner}"))
+    ds = ds.take_while(lambda y: True).take(40)  # Hides a length that an empty repeat makes wrong.
+    assert is_flattened(ds)
+    check_dataset(ds)
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        lambda x: D.from_tensors({"uneven": tf.range(x), "text": tf.as_string(x)}).repeat(x % 3),
+        lambda x: D.from_tensors(tf.random.uniform([2])).repeat(3),
+        lambda x: D.from_tensors(tf.zeros([2])).concatenate(D.from_tensors(tf.ones([x]))),
+        lambda x: D.from_tensors(tf.ragged.range([x, 2])).repeat(2),
+        lambda x: D.range(x, 4, output_type=tf.float32),
+        lambda x: D.range(3).map(lambda i: (tf.roll(tf.range(4), i, 0), x)).repeat(2),
+        lambda x: D.from_tensors(()).repeat(x),
+    ],
+)
+def test_any_kind_of_element(inner):
+    ds = D.range(7).flat_map(inner)
+    assert is_flattened(ds)
+    check_dataset(ds)
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        lambda x: D.range(0, 9, x),
+        lambda x: D.range(x).map(lambda y: (tf.random.uniform([]), x)),
+        lambda x: (lambda large: D.range(3).map(lambda y: large[y]))(
+            x + tf.range(9999, dtype="int64")
+        ),
+    ],
+    ids=["a step that may be 0", "random draws", "a large capture"],
+)
+def test_what_is_left_nested(inner):
+    ds = D.range(4).flat_map(inner)
+    assert not is_flattened(ds)
+    check_dataset(ds)
+
+
+def test_a_global_shuffle_still_has_random_access():
+    ds = D.range(5).flat_map(lambda x: D.range(3).map(lambda y: 3 * x + y)).global_shuffle(seed=1)
+    assert is_flattened(ds)
+    assert sorted(ds.as_numpy_iterator()) == list(range(15))
