@@ -47,8 +47,9 @@ class Adapter:
 
 
 def adapt(x: Any, y: Any, sample_weight: Any, plan: Plan) -> Adapter:
-    is_sequence = hasattr(x, "__getitem__") and hasattr(x, "__len__") and not _is_arrays(x)
-    if not (isinstance(x, Dataset | Iterator) or is_sequence):
+    is_sequence = hasattr(x, "__getitem__") and hasattr(x, "__len__")
+    is_stream = (is_sequence or isinstance(x, Iterable) or callable(x)) and not _is_arrays(x)
+    if not (isinstance(x, Dataset | Iterator) or is_stream):
         return ArrayAdapter(x, y, sample_weight, plan)
     if y is not None or sample_weight is not None:
         raise ValueError(
@@ -57,7 +58,9 @@ def adapt(x: Any, y: Any, sample_weight: Any, plan: Plan) -> Adapter:
         )
     if isinstance(x, Dataset):
         return DatasetAdapter(x, plan)
-    return GeneratorAdapter(x, plan) if isinstance(x, Iterator) else SequenceAdapter(x, plan)
+    if isinstance(x, Iterator):
+        return GeneratorAdapter(x, plan)
+    return SequenceAdapter(x, plan) if is_sequence else DatasetAdapter(_from_passes(x), plan)
 
 
 def _is_arrays(value: Any) -> bool:
@@ -129,6 +132,14 @@ def _from_batches(batches: Callable[[], Iterable[Any]], sample: Any) -> Dataset:
 
     signature = nest.map_leaves(spec, _as_tensors(sample))
     return Dataset.from_generator(batches, output_signature=signature)
+
+
+def _from_passes(source: Any) -> Dataset:
+    """From what can be read again and again: a generator function, or torch's DataLoader."""
+    start = source.__iter__ if isinstance(source, Iterable) else source
+    if not (peeked := list(itertools.islice(start(), 1))):
+        raise ValueError(f"{source!r} is empty.")
+    return _from_batches(start, peeked[0])
 
 
 class GeneratorAdapter(Adapter):

@@ -9,9 +9,11 @@ import numpy as np
 from tqdm import tqdm
 
 from minitf.core import nest
-from minitf.data import Dataset
+from minitf.data import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
+from minitf.functions.concrete import ConcreteFunction
+from minitf.functions.structure import flat_specs
 from minitf.graph.op import Effect
-from minitf.training.handler import DataHandler
+from minitf.training.handler import UNTIL_THE_END, DataHandler
 
 Step = Callable[..., Any]
 
@@ -48,8 +50,7 @@ def fit(
     if (validation_data is None) != (validation_step is None):
         raise ValueError("Pass both `validation_data` and `validation_step`, or neither.")
     handler, history = _handler(data, options), History()
-    checking = {"batch_size": options.get("batch_size"), "steps_per_epoch": validation_steps}
-    checker = None if validation_data is None else _handler(validation_data, checking)
+    checker = validation_step and _checker(validation_data, validation_steps, options)
     for epoch, iterator in handler.enumerate_epochs():
         title = f"Epoch {epoch + 1}/{options.get('epochs', 1)}"
         total = _total_steps(handler, data) if verbose else None
@@ -65,7 +66,23 @@ def fit(
 
 
 def _handler(data: Any, options: dict[str, Any]) -> DataHandler:
+    is_unknown = isinstance(data, Dataset) and data.cardinality() == UNKNOWN_CARDINALITY
+    if is_unknown and options.get("steps_per_epoch") is None:
+        # Keras would hold every epoch to the length of the first.
+        options = options | {"steps_per_epoch": UNTIL_THE_END}
     return DataHandler(*data if type(data) is tuple and "y" not in options else (data,), **options)
+
+
+def _checker(data: Any, steps: int | None, options: dict[str, Any]) -> DataHandler:
+    if steps is None and isinstance(data, Dataset) and data.cardinality() == INFINITE_CARDINALITY:
+        raise ValueError("`validation_data` is infinite, so pass `validation_steps`.")
+    if steps is None and isinstance(data, Iterator) and options.get("epochs", 1) > 1:
+        raise ValueError(
+            "`validation_data` is a generator, which only the first epoch could read. Pass the "
+            "function that makes it, or `validation_steps` if it never ends."
+        )
+    parts = tuple(data) if type(data) is list else data  # As in Keras, [x, y] means (x, y).
+    return _handler(parts, {"batch_size": options.get("batch_size"), "steps_per_epoch": steps})
 
 
 def _total_steps(handler: DataHandler, data: Any) -> int | None:
@@ -96,7 +113,7 @@ def _run_epoch(step: Step, handler: DataHandler, iterator: Any, bar: Any) -> dic
     """The mean of each metric over rows, so that a short batch counts for less."""
     sums: dict[str, float] = collections.defaultdict(float)
     rows: dict[str, int] = collections.defaultdict(int)
-    takes_parts = type(iterator.element_spec) is tuple and _accepts(step, iterator.element_spec)
+    takes_parts = _takes_parts(step, iterator.element_spec)
 
     def means() -> dict[str, float]:
         return {name: sums[name] / max(rows[name], 1) for name in sums}
@@ -118,12 +135,30 @@ def _metrics(results: Any) -> dict[str, float]:
     return {name: float(np.mean(np.asarray(x))) for name, x in named.items() if x is not None}
 
 
-def _accepts(step: Step, parts: tuple[Any, ...]) -> bool:
-    try:
-        inspect.signature(getattr(step, "python_function", step)).bind(*parts)
-    except TypeError:
+def _takes_parts(step: Step, batch: Any) -> bool:
+    """`step(x, y)` and `step(x, y=None)` do. `step(batch)` and `step(batch, rate=0.1)` do not."""
+    if not isinstance(batch, tuple):
         return False
-    return True
+    if isinstance(step, ConcreteFunction):
+        given = list(filter(flat_specs, step.structured_input_signature[0]))
+        return len(given) > 1 or not isinstance(given[0], tuple)
+    signature = inspect.signature(getattr(step, "python_function", step))
+    open_places = [
+        each
+        for each in signature.parameters.values()
+        if each.kind < each.KEYWORD_ONLY and (each.default is None or each.default is each.empty)
+    ]
+    try:
+        signature.bind(*batch)
+    except TypeError as error:
+        if sum(each.default is each.empty for each in open_places) <= 1:
+            return False
+        raise TypeError(
+            f"A batch has {len(batch)} parts, which do not fit the step {signature}: {error}. "
+            "`class_weight` and `sample_weight` add a part after x and y."
+        ) from None
+    has_star = any(each.kind is each.VAR_POSITIONAL for each in open_places)
+    return has_star or len(open_places) >= min(len(batch), 2)
 
 
 def _rows(batch: Any) -> int:

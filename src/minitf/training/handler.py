@@ -19,7 +19,7 @@ from minitf.ops.variables import Variable
 from minitf.training.adapters import Plan, adapt
 from minitf.training.background import Loading
 
-_UNTIL_THE_END = -1
+UNTIL_THE_END = -1
 
 
 class DataHandler:
@@ -47,7 +47,7 @@ class DataHandler:
     ) -> None:
         if steps_per_epoch is not None:  # People pass `rows / batch_size`, or a cardinality.
             steps_per_epoch = ceil(float(steps_per_epoch))
-        steps = None if steps_per_epoch == _UNTIL_THE_END else steps_per_epoch
+        steps = None if steps_per_epoch == UNTIL_THE_END else steps_per_epoch
         if not isinstance(steps_per_execution, Variable):
             count = 1 if steps_per_execution is None else operator.index(steps_per_execution)
             steps_per_execution = Variable(count, trainable=False)
@@ -64,6 +64,8 @@ class DataHandler:
         if class_weight:
             self._dataset = _class_weighted(self._dataset, class_weight)
         self.inferred_steps = self._infer_steps(steps_per_epoch)
+        # Each epoch may then have a length of its own.
+        self._is_open_ended = steps_per_epoch == UNTIL_THE_END and self.adapter.restarts
         self.insufficient_data = False
         self.step_increment = int(self._execution) - 1
         self._step = 0
@@ -79,7 +81,7 @@ class DataHandler:
             raise ValueError(
                 "The dataset is infinite, so say how long an epoch is: pass `steps_per_epoch`."
             )
-        steps = self.adapter.get_size() if given in (None, _UNTIL_THE_END) else given
+        steps = self.adapter.get_size() if given in (None, UNTIL_THE_END) else given
         steps = length if steps is None and length > 0 and given is None else steps
         if steps is None and int(self._execution) > 1:
             raise ValueError(
@@ -87,6 +89,10 @@ class DataHandler:
                 "`steps_per_epoch`, or use assert_cardinality."
             )
         return steps
+
+    @property
+    def _most_steps(self) -> int | None:
+        return self.adapter.get_size() if self._is_open_ended else self.inferred_steps
 
     def _is_stopped(self) -> bool:
         return self.insufficient_data or bool(getattr(self._model, "stop_training", False))
@@ -105,9 +111,9 @@ class DataHandler:
 
     def steps(self) -> Iterator[int]:
         """The first step of each execution, for which to draw `step_increment + 1` batches."""
-        self._step = 0
-        while self._step != self.inferred_steps and not self._is_stopped():
-            left = None if self.inferred_steps is None else self.inferred_steps - self._step
+        self._step, most = 0, self._most_steps
+        while self._step != most and not self._is_stopped():
+            left = None if most is None else most - self._step
             with self._execution_at_most(left) as count:
                 self.step_increment = count - 1
                 yield self._step
@@ -135,7 +141,7 @@ class DataHandler:
         except (StopIteration, OutOfRangeError):
             if self.inferred_steps is None and not self._step:
                 raise ValueError("The data is empty, so the epoch ran no steps.") from None
-            if self.inferred_steps is None:
+            if self._most_steps is None and self._step:
                 self.inferred_steps = self._step
                 return
             self.insufficient_data = True

@@ -1,6 +1,7 @@
 """A dataset as PyTorch takes it. The classes are importable, so that workers can be spawned."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,7 @@ from torch.utils import data
 
 from minitf.archive.container import Reader, to_bytes
 from minitf.data import Dataset
-from minitf.data.dataset_op import epochs_of
+from minitf.data.dataset_op import epochs_of, stages
 from minitf.data.variants import Handle
 from minitf.training.peers import writable_batches
 
@@ -20,6 +21,13 @@ class Feed(data.IterableDataset):  # type: ignore[misc]
     def __iter__(self) -> Iterator[Any]:
         if (worker := data.get_worker_info()) is None:
             return writable_batches(self.dataset)
+        generators = (stage.type == "GeneratorDataset" for stage in stages(self.dataset._stage))
+        if worker.id == 1 and any(generators):
+            warnings.warn(
+                "Each worker runs the generator, and keeps its share. Unless all get the same "
+                "order, examples are lost and repeated: shuffle with Dataset.shuffle.",
+                stacklevel=1,
+            )
         # A worker has a copy, so the epochs it counts are lost. The loader's seed, which is new
         # each epoch and the same in all workers, stands in.
         for epochs in epochs_of(self.dataset._stage):
