@@ -105,3 +105,8 @@ def test_a_page_keeps_data_and_source_as_text(tmp_path):
     parser.handle_starttag = lambda tag, attributes: tags.append(tag)
     parser.feed((tmp_path / "p.html").read_text("utf-8"))
     assert (tags.count("script"), tags.count("svg"), tags.count("i")) == (1, 2, 0)
+
+
+def test_a_page_shows_rows_of_different_lengths(tmp_path):
+    tf.explore.page(tf.data.Dataset.range(3).map(lambda x: tf.range(x) + 5), tmp_path / "p.html")
+    assert "[[], [5], [5, 6]]" in (tmp_path / "p.html").read_text("utf-8")

@@ -129,3 +129,15 @@ def test_a_plain_script_gets_a_local_cluster_and_runs_once(tmp_path):
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
     assert done.stdout == "started\n0 1 2\n", done.stderr
+
+
+def test_a_closed_client_is_named_as_the_cause(client):
+    with Client(client.scheduler.address, set_as_default=False) as another:
+        ds = D.range(3).distribute(another)
+    with pytest.raises(RuntimeError, match="closed"):
+        list(ds)
+
+
+def test_a_page_steps_through_the_stages_that_workers_would_run(client, tmp_path):
+    tf.explore.page(D.range(3).map(lambda x: x + 5).distribute(client), tmp_path / "p.html")
+    assert "MapDataset makes a chunk of 3: [5, 6, 7]" in (tmp_path / "p.html").read_text("utf-8")

@@ -34,6 +34,7 @@ from minitf.ops.arrays import fill, ones
 from minitf.transforms.simplify import simplify
 
 MOST_STEPS = 2000  # Recorded of each run.
+_RUN_ELSEWHERE = ("PrefetchDataset", "DistributedDataset")  # Left out, so that steps can be seen.
 _ELEMENTS, _CHUNK_SIZE = 2, 4
 
 
@@ -68,7 +69,7 @@ class _Recording:
                 # One that is vectorised calls its plain function on single elements, undrawn.
                 name = "vectorized" if stage.vectorized else "f"
                 vars(copy)[name] = watching(getattr(stage, name), self.add_step, 1)
-            copies[stage] = copy.source if stage.type == "PrefetchDataset" else copy  # type: ignore[attr-defined]
+            copies[stage] = copy.source if stage.type in _RUN_ELSEWHERE else copy  # type: ignore[attr-defined]
         keys = {copies[stage]: key for stage, key in reversed(stage_keys(dataset).items())}
 
         def add_chunk(stage: DatasetOp, chunk: Chunk, seconds: float) -> None:

@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from minitf.core.arrays import Array
+from minitf.core import columns, dtypes
+from minitf.core.arrays import Array, box_all
 from minitf.core.errors import OpError
 from minitf.data.elements import as_element
 from minitf.functions.concrete import ConcreteFunction
@@ -68,9 +69,16 @@ def run_in_steps(
                 raise
             yield from inner
             values.update(zip(node.outputs, outputs, strict=True))
-        tensors = [EagerTensor(values[value]) for value in node.outputs]
-        yield Step(op, list(map(EagerTensor, inputs)), tensors, function.name, depth)  # type: ignore[arg-type]
+        tensors = [_as_tensor(values[value]) for value in node.outputs]
+        yield Step(op, list(map(_as_tensor, inputs)), tensors, function.name, depth)
     return [values[value] for value in function.outputs]
+
+
+def _as_tensor(array: Array) -> Tensor:
+    """In a vectorised function, rows of different shapes become a vector of variants."""
+    if columns.is_uneven(array):
+        array = box_all(columns.to_rows(array), dtypes.variant.storage)
+    return EagerTensor(array)
 
 
 class Watched:

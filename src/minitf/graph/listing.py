@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from minitf.core.arrays import Array, contents
 from minitf.core.dtypes import DType
 from minitf.core.specs import TensorSpec
 from minitf.graph.node import Operation
@@ -60,11 +61,14 @@ def brief(value: Any) -> str:
         return value.type
     if type(value) is tuple:
         return f"({', '.join(map(brief, value))})"
-    if isinstance(value, np.ndarray):
-        if value.dtype.kind == "V":
-            return "<opaque>"
-        text = " ".join(np.array2string(value, separator=", ", threshold=8, edgeitems=2).split())
-        text = text if value.dtype.hasobject else text.replace("[ ", "[")
-    else:
-        text = repr(value)
+    text = _items(value) if isinstance(value, np.ndarray) else repr(value)
     return text if len(text) <= _WIDEST_VALUE else f"{text[: _WIDEST_VALUE - 3]}..."
+
+
+def _items(array: Array) -> str:
+    if array.dtype.kind == "V":
+        rows = contents(array).tolist() if array.ndim == 1 else []
+        is_uneven = rows and all(isinstance(row, np.ndarray) for row in rows)
+        return f"[{', '.join(map(brief, rows[:_WIDEST_VALUE]))}]" if is_uneven else "<opaque>"
+    text = " ".join(np.array2string(array, separator=", ", threshold=8, edgeitems=2).split())
+    return text if array.dtype.hasobject else text.replace("[ ", "[")

@@ -67,6 +67,8 @@ class Cluster(Plain):
     def send(self, dataset: DatasetOp) -> tuple[str, Any]:
         """A name for the pipeline, and a future of its file, which goes once to each worker."""
         self.client = self.client or _local_client()
+        if self.client.status in ("closing", "closed"):
+            raise RuntimeError("The client given to `distribute` is closed. Read while it is open.")
         if self.sent[0] is not dataset:
             with warnings.catch_warnings():
                 # Unlike scattered data, a task's argument survives the loss of every worker.
