@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -213,3 +214,11 @@ def test_photos_in_a_chunk_equal_photos_alone(change, heights):
     together = minitf.data.Dataset.from_tensor_slices(files).enumerate().map(prepare).batch(6)
     alone = [prepare(index, file) for index, file in enumerate(files)]
     assert_array_equal(next(iter(together)), alone)
+
+
+def test_ignore_errors_does_not_hide_a_missing_library(monkeypatch):
+    files = [encoded(np.zeros((8, 8, 3), np.uint8), "JPEG")] * 3
+    monkeypatch.setitem(sys.modules, "simplejpeg", None)
+    ds = minitf.data.Dataset.from_tensor_slices(files).map(minitf.io.decode_image)
+    with pytest.raises(ImportError, match="`image` extra"):
+        list(ds.ignore_errors().prefetch(1))

@@ -9,8 +9,10 @@ class OpError(Exception):
     Takes a message, or TensorFlow's `(node_def, op, message)`.
     """
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*(arguments[2:3] or arguments))
+    def __init__(
+        self, node_def: Any = None, op: Any = None, message: Any = None, *payloads: Any
+    ) -> None:
+        super().__init__((node_def or "") if message is None else message)
         self.is_located = False  # Whether the message already names the op and the user's line.
 
     @property

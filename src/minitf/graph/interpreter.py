@@ -51,6 +51,8 @@ class Plan:
         for node, kernel, fetch, outputs, dead in self.steps:
             try:
                 result = kernel(*fetch(values))
+            except ImportError:  # A missing library is not one element's failure.
+                raise
             except Exception as error:
                 raise located(error, node) from error.__cause__
             if type(result) is np.ndarray:

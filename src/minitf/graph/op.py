@@ -131,7 +131,7 @@ def check_budget(rows: int, size_in_bytes: int) -> None:
 def run_kernel(op: Op, arrays: Sequence[Array]) -> Any:
     try:
         return op.kernel(*arrays)
-    except OpError:
+    except (OpError, ImportError):  # A missing library is not one element's failure.
         raise
     except Exception as error:
         ours = as_op_error(error)
