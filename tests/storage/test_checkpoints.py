@@ -68,3 +68,31 @@ def test_a_manager_saves_once_in_an_interval_of_steps(tf, tmp_path):
         manager.save(step.assign(number))
     manager.save(step, check_interval=False)
     assert [os.path.basename(path)[-1] for path in manager.checkpoints] == ["1", "3", "5", "6"]
+
+
+def test_a_manager_deletes_only_its_own_checkpoints(tf, tmp_path):
+    state = tf.train.Checkpoint(step=tf.Variable(0))
+    usual = tf.train.CheckpointManager(state, str(tmp_path), 2)
+    best = tf.train.CheckpointManager(state, str(tmp_path), 1, checkpoint_name="best")
+    kept = [best.save(), state.save(tmp_path / "by-hand")]
+    kept += [usual.save() for _ in range(4)][-2:]
+    assert usual.checkpoints == kept[2:] and best.latest_checkpoint == kept[0]
+    for prefix in kept:
+        state.restore(prefix).assert_existing_objects_matched()
+
+
+def test_a_path_may_be_a_tensor(tf, tmp_path):
+    state = tf.train.Checkpoint(step=tf.Variable(4))
+    tf.function(state.write)(tf.constant(str(tmp_path / "state")))
+    state.step.assign(0)
+    state.read(str(tmp_path / "state"), options=None)
+    assert int(state.step) == 4
+
+
+def test_variables_under_keys_with_no_name_are_found_but_not_saved(tf, tmp_path):
+    module = tf.Module()
+    module.weights = [tf.Variable(1.0), tf.Variable(2.0)]
+    module.slots = {weight.ref(): tf.Variable(0.0) for weight in module.weights}
+    assert len(module.variables) == 4
+    with pytest.raises(ValueError, match="key"):
+        tf.train.Checkpoint(module=module).save(tmp_path / "state")

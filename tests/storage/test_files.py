@@ -1,6 +1,7 @@
 """tf.save and tf.load, and what happens to files that are damaged, hostile or half written."""
 
 import collections
+import functools
 import io
 import json
 import random
@@ -253,3 +254,40 @@ def test_saving_elements_that_fail_raises_and_leaves_no_file(tmp_path):
 def test_a_missing_folder_is_named_as_the_user_gave_it(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"absent/d\.mtf'$"):
         tf.save(D.range(1), tmp_path / "absent/d.mtf")
+
+
+class Scaler:
+    def __init__(self, factor):
+        self.factor = factor
+
+    def __call__(self, x):
+        return x * self.factor
+
+
+@pytest.mark.parametrize(
+    "bind",
+    [
+        Scaler,
+        lambda k: Scaler(k).__call__,
+        lambda k: functools.partial(np.multiply, k),
+        {1: np.abs, -1: np.negative}.get,
+    ],
+)
+def test_a_snapshot_tells_what_a_callback_is_bound_to(bind, tmp_path):
+    for factor in (1, -1, 1):
+        callback = bind(factor)
+        ds = D.range(2).map(lambda x, f=callback: tf.numpy_function(f, [x], tf.int64))
+        assert list(ds.snapshot(tmp_path)) == [0, factor]
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_loaded_function_has_variables_that_can_be_trained(tmp_path):
+    weight = tf.Variable(2.0)
+    scaled = tf.function(lambda x, activation=tf.nn.relu: activation(x * weight))
+    tf.save(scaled.get_concrete_function(tf.TensorSpec([])), tmp_path / "f")
+    loaded = tf.load(tmp_path / "f")
+    with tf.GradientTape() as tape:
+        y = loaded(3.0)
+    (own,) = loaded.trainable_variables
+    own.assign_add(tape.gradient(y, own))
+    assert (float(loaded(1.0)), float(weight)) == (5, 2)

@@ -91,7 +91,7 @@ class Reader:
             )
         if self.kind not in kinds:
             raise FailedPreconditionError(
-                f"{self.name} holds a {self.kind}, not a {' or '.join(kinds)}."
+                f"{self.name} is of the kind {self.kind!r}, not {' or '.join(map(repr, kinds))}."
             )
 
     def _check_sizes(self) -> None:

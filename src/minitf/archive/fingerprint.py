@@ -1,6 +1,7 @@
 """Digests of what objects are made of, which are the same in every process that builds them."""
 
 import dataclasses
+import functools
 import hashlib
 import itertools
 import json
@@ -16,8 +17,6 @@ from minitf.core.plain import Plain
 from minitf.core.tasks import drive
 from minitf.graph.node import Node
 
-_IMMUTABLE = (int, float, str, bytes, types.FunctionType)
-
 
 class Fingerprint(Encoder):
     """Names, source lines and random keys do not count.
@@ -30,7 +29,7 @@ class Fingerprint(Encoder):
         self.with_state = with_state
         self.by_digest: dict[str, Any] = {}
         self._identities = itertools.count()
-        self._functions: set[Any] = set()
+        self._callbacks: dict[int, Any] = {}  # Seen already: one may close over itself.
         self.text = _digest(drive(self.encode([value])))
 
     def reference(self, value: Any, entry: Any) -> str:
@@ -49,16 +48,32 @@ class Fingerprint(Encoder):
     def unplain(self, value: Any) -> tuple[str, Iterable[Any]]:
         if isinstance(value, types.CodeType):
             return "code", [value.co_code, value.co_names, value.co_consts]
-        function = getattr(value, "__func__", value)
-        if (
-            not self.with_state
-            or not isinstance(function, types.FunctionType)
-            or function in self._functions
-        ):
+        if not self.with_state or id(value) in self._callbacks:
             return "python", [type(value).__name__]
-        self._functions.add(function)
-        held = [*(function.__defaults__ or ()), *map(_contents, function.__closure__ or ())]
-        return "python", [function.__code__, *(x for x in held if isinstance(x, _IMMUTABLE))]
+        self._callbacks[id(value)] = value
+        return "python", [type(value).__name__, *_made_of(value)]
+
+
+def _made_of(callback: Any) -> list[Any]:
+    """A callback's code, and what it is bound to that is a number, a string or a callback."""
+    match callback:
+        case types.FunctionType(__defaults__=defaults, __closure__=cells):
+            held = [*(defaults or ()), *(callback.__kwdefaults__ or {}).values()]
+            held += map(_contents, cells or ())
+            return [callback.__code__, *filter(_counts, held)]
+        case functools.partial(func=function, args=args, keywords=named):
+            held = [*args, *itertools.chain(*named.items())]
+        case types.MethodType(__func__=function, __self__=owner):
+            held = list(getattr(owner, "__dict__", {}).values())
+        case _ if isinstance(function := type(callback).__call__, types.FunctionType):
+            held = list(getattr(callback, "__dict__", {}).values())
+        case _:
+            return [getattr(callback, "__name__", None)]
+    return [function, *filter(_counts, held)]
+
+
+def _counts(value: Any) -> bool:
+    return callable(value) or isinstance(value, int | float | str | bytes)
 
 
 def _contents(cell: types.CellType) -> Any:

@@ -50,12 +50,12 @@ from minitf.data.stages.generator import GeneratorDataset
 from minitf.data.stages.prefetching import PrefetchDataset
 from minitf.data.variants import integer
 from minitf.functions.structure import flat_specs, flat_tensors, joined, structure_of
-from minitf.graph.tensor import Tensor, static_value
+from minitf.graph.tensor import Tensor
 from minitf.ops.casting import cast
 from minitf.ops.composite import RaggedTensorSpec, box_tensors, dense_boxes_to_sparse
 from minitf.ops.conversion import constant, convert_to_tensor
 from minitf.ops.files.contents import MatchingFiles
-from minitf.ops.files.paths import as_names
+from minitf.ops.files.paths import as_names, as_path
 from minitf.ops.seeds import global_salt, stage_key
 
 Function = Callable[..., Any]
@@ -512,7 +512,7 @@ class Dataset(DatasetBase):
 
     def cache(self, filename: Any = "", name: Name = None) -> Dataset:
         """Keeps the first complete pass for all later ones, in memory or in a file."""
-        if not (prefix := _path(filename)):
+        if not (prefix := as_path(filename)):
             return self._then(CacheDataset)
         return self._then(stored.FileCacheDataset, path=f"{prefix}.cache.mtf")
 
@@ -525,7 +525,7 @@ class Dataset(DatasetBase):
         name: Name = None,
     ) -> Dataset:
         """A file cache in the folder `path`, named after the pipeline so that no other uses it."""
-        file = os.path.join(_path(path), f"{Fingerprint(self._stage, with_state=True).text}.mtf")
+        file = os.path.join(as_path(path), f"{Fingerprint(self._stage, with_state=True).text}.mtf")
         cached = self._then(stored.FileCacheDataset, path=file, makes_folder=True)
         return _as_one_shard(cached, reader_func)
 
@@ -538,7 +538,7 @@ class Dataset(DatasetBase):
     ) -> None:
         """Write the elements to the folder `path`, as one uncompressed shard, for `load`."""
         refuse_arguments("Dataset.save", checkpoint_args=checkpoint_args is not None)
-        stored.save_elements(self._stage, self.element_spec, _path(path))
+        stored.save_elements(self._stage, self.element_spec, as_path(path))
 
     @staticmethod
     def load(
@@ -550,7 +550,7 @@ class Dataset(DatasetBase):
     ) -> Dataset:
         """The elements that `save` wrote."""
         refuse_arguments("Dataset.load", wait=wait)
-        structure, arguments = stored.saved_elements(_path(path), element_spec)
+        structure, arguments = stored.saved_elements(as_path(path), element_spec)
         loaded = Dataset.from_op(stored.LoadDataset, structure, **arguments)
         return _as_one_shard(loaded, reader_func)
 
@@ -594,14 +594,6 @@ def _seeding(seed: Any, each_iteration: bool | None) -> dict[str, Any]:
     if seed is None:
         return arguments
     return dict(arguments, seed=integer(seed, "seed"), has_seed=True, global_salt=global_salt())
-
-
-def _path(path: Any) -> str:
-    if isinstance(path, Tensor):
-        if (known := static_value(path)) is None:
-            raise NotImplementedError("minitf needs this path while tracing: pass it as a string.")
-        path = known.item()
-    return os.fsdecode(path)
 
 
 def _as_one_shard(dataset: Dataset, reader_func: Function | None) -> Dataset:

@@ -34,6 +34,7 @@ class ConcreteFunction:
     """
 
     _traced: Traced | None
+    _loaded_variables: Sequence[Variable] = ()  # Nothing else holds those of a loaded function.
 
     def __init__(self, function: Callable[..., Any], *specs: Any) -> None:
         structures = nest.map_leaves(_as_spec, specs)

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from minitf.core import nest
@@ -88,6 +88,7 @@ def _held(value: Any, seen: set[int]) -> Iterator[Any]:
 
 def attributes_of(container: Any) -> dict[Any, Any]:
     """A container's items in a fixed order, even if its keys cannot be compared."""
-    if isinstance(container, Mapping) and len(set(map(type, container))) > 1:
-        return {key: container[key] for key in sorted(container, key=repr)}
-    return nest.children(container)
+    try:
+        return nest.children(container)
+    except TypeError:
+        return dict(container)

@@ -92,6 +92,16 @@ def variables_among(tensors: Iterable[Tensor]) -> tuple["Variable", ...]:
     return tuple(owner for owner in owners if owner is not None)
 
 
+def new_owners(tensors: Iterable[Tensor]) -> list["Variable"]:
+    """A Variable for each handle among the tensors. Those that were loaded have none yet."""
+    owners = []
+    for handle in tensors:
+        if cell := _cell_of(handle):
+            owners.append(Variable(0))
+            owners[-1]._own(cell, handle)
+    return owners
+
+
 class AssignVariableOp(Op):
     effect = Effect.WRITES
 
@@ -170,10 +180,12 @@ class Variable(Operand):
         value = EagerTensor(evaluate_now(convert_to_tensor(initial, dtype), eager_key))
         spec = TensorSpec(value.shape if shape is None and validate_shape else shape, value.dtype)
         spec.shape.assert_is_compatible_with(value.shape)
-        self.cell = VariableCell(value.array, spec, trainable is not False)
-        self.cell.variable = weakref.ref(self)
-        self.handle: Tensor = EagerTensor(box(self.cell, dtypes.resource))
-        self._read = ReadVariableOp(spec)
+        cell = VariableCell(value.array, spec, trainable is not False)
+        self._own(cell, EagerTensor(box(cell, dtypes.resource)))
+
+    def _own(self, cell: VariableCell, handle: Tensor) -> None:
+        self.cell, self.handle, self._read = cell, handle, ReadVariableOp(cell.spec)
+        cell.variable = weakref.ref(self)
 
     @property
     def dtype(self) -> DType:

@@ -1,6 +1,8 @@
 """`tf.train.Checkpoint`: the values of the Variables and iterators that an object can reach."""
 
+import enum
 import functools
+import numbers
 import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +13,7 @@ import numpy as np
 from minitf.archive.container import Reader, writing
 from minitf.core import dtypes, nest
 from minitf.core.arrays import Array
+from minitf.core.errors import NotFoundError
 from minitf.core.files import PathLike
 from minitf.core.missing import refuse_arguments
 from minitf.data.dataset import Dataset
@@ -19,7 +22,8 @@ from minitf.functions.function import Function
 from minitf.functions.module import AWAITED, Module, attributes_of
 from minitf.functions.python_calls import py_function
 from minitf.graph.scope import executing_eagerly, init_scope
-from minitf.graph.tensor import EagerTensor
+from minitf.graph.tensor import EagerTensor, Tensor
+from minitf.ops.files.paths import as_path
 from minitf.ops.random.generator import Generator
 from minitf.ops.text.tables import StaticHashTable, StaticVocabularyTable
 from minitf.ops.variables import Variable
@@ -29,6 +33,7 @@ from minitf.storage.reporting import REPORTING, ReportingObject, items_of, make_
 Route = tuple[str, ...]  # The attribute names, keys and indices that lead to a value.
 _KIND = "checkpoint"
 _COUNTER = "save_counter"
+_STABLE_KEYS = (str, bytes, numbers.Number, tuple, enum.Enum, dtypes.DType)
 _HOLDERS = Module | ReportingObject | Generator
 _STATELESS = Dataset | Function | StaticHashTable | StaticVocabularyTable
 
@@ -43,7 +48,13 @@ def _reached(
         children = attributes_of(vars(value) if isinstance(value, _HOLDERS) else value)
         for key, child in children.items():
             step = () if key == "_root" else (str(key),)
-            yield from _reached(child, (*route, *step), (*around, id(value)))
+            for found in _reached(child, (*route, *step), (*around, id(value))):
+                if not isinstance(key, _STABLE_KEYS):
+                    raise ValueError(
+                        f"The dict at {'/'.join(route)!r} has a {type(key).__name__} for a key, "
+                        "which another run could not match. Use strings or numbers."
+                    )
+                yield found
 
 
 def _states(value: Any, route: Route = ()) -> dict[Route, Variable | Stream]:
@@ -65,11 +76,13 @@ class Checkpoint(ReportingObject):
             self.save_counter = Variable(0, trainable=False, name=_COUNTER, dtype=dtypes.int64)
         vars(self).update(objects, _root=root)
 
-    def write(self, file_prefix: PathLike) -> Any:
+    def write(self, file_prefix: PathLike | Tensor, options: None = None) -> Any:
         """Write one file, whose name is the prefix and `.mtf`. Returns the prefix."""
+        refuse_arguments("Checkpoint", options=options is not None)
         if not executing_eagerly():
-            return py_function(lambda: self.write(file_prefix), [], dtypes.string)
-        prefix, states = os.fsdecode(file_prefix), _states(self)
+            given = file_prefix if isinstance(file_prefix, Tensor) else as_path(file_prefix)
+            return py_function(self.write, [given], dtypes.string)
+        prefix, states = as_path(file_prefix), _states(self)
         saved = {id(each): _saved(each) for each in states.values()}
         values = {
             route: saved[id(each)]
@@ -81,17 +94,26 @@ class Checkpoint(ReportingObject):
             writer.add(values)
         return prefix
 
-    def save(self, file_prefix: PathLike) -> str:
+    def save(self, file_prefix: PathLike | Tensor, options: None = None) -> str:
         """`write` under a number that counts up, as the folder's latest. Returns the new prefix."""
-        path = self.write(f"{os.fsdecode(file_prefix)}-{int(self.save_counter.assign_add(1))}")
+        path = self.write(f"{as_path(file_prefix)}-{int(self.save_counter.assign_add(1))}", options)
         Listing(os.path.dirname(path)).add(path)
         return path
 
-    def restore(self, save_path: PathLike | None) -> "Restoration":
+    def restore(self, save_path: PathLike | Tensor | None, options: None = None) -> "Restoration":
         """Restore what exists, and Modules' Variables as they are made. None restores nothing."""
+        refuse_arguments("Checkpoint", options=options is not None)
         if save_path is None:
             return Restoration(self, None)
-        with Reader(os.fsdecode(save_path).removesuffix(SUFFIX) + SUFFIX, _KIND) as reader:
+        prefix = as_path(save_path).removesuffix(SUFFIX)
+        if not os.path.exists(prefix + SUFFIX):
+            if os.path.isdir(prefix):
+                raise NotFoundError(f"{prefix!r} is a folder: pass tf.train.latest_checkpoint(it).")
+            if os.path.exists(prefix + ".index"):
+                raise NotFoundError(
+                    f"{prefix!r} is TensorFlow's. minitf reads only its own format."
+                )
+        with Reader(prefix + SUFFIX, _KIND) as reader:
             return Restoration(self, reader.read())
 
     read = restore
@@ -228,17 +250,19 @@ class CheckpointManager:
     @property
     def checkpoints(self) -> list[str]:
         """The prefixes of those that are kept, oldest first."""
-        return Listing(self.directory).prefixes()
+        return Listing(self.directory).prefixes(self._name)
 
     @property
     def latest_checkpoint(self) -> str | None:
-        """The prefix of the newest, or None."""
-        return latest_checkpoint(self.directory)
+        """The prefix of its newest, or else of the folder's, or None."""
+        return next(reversed(self.checkpoints), None) or latest_checkpoint(self.directory)
 
     def _step(self) -> int:
         return 0 if self._step_counter is None else int(self._step_counter)
 
-    def save(self, checkpoint_number: Any = None, check_interval: bool = True) -> str | None:
+    def save(
+        self, checkpoint_number: Any = None, check_interval: bool = True, options: None = None
+    ) -> str | None:
         """Write a checkpoint and return its prefix, or None if the last is too few steps ago."""
         if self.checkpoint_interval is not None and self._saved_step is not None:
             since = self._step() - self._saved_step
@@ -246,7 +270,9 @@ class CheckpointManager:
                 return None
         count = self.checkpoint.save_counter.assign_add(1)
         number = int(count if checkpoint_number is None else checkpoint_number)
-        path = self.checkpoint.write(os.path.join(self.directory, f"{self._name}-{number}"))
+        path = self.checkpoint.write(
+            os.path.join(self.directory, f"{self._name}-{number}"), options
+        )
         Listing(self.directory).add(path, self._most)
         self._saved_step = self._step()
         return path

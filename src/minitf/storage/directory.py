@@ -1,6 +1,7 @@
 """The list of a folder's checkpoints, which says in what order they were saved."""
 
 import os
+import re
 from pathlib import Path
 
 from minitf.archive.container import Reader, writing
@@ -24,15 +25,21 @@ class Listing:
             raise DataLossError(f"{reader.name} is altered: it names a file in another folder.")
         return [name for name in names if os.path.exists(os.path.join(self.folder, name + SUFFIX))]
 
-    def prefixes(self) -> list[str]:
-        return [os.path.join(self.folder, name) for name in self._names()]
+    def prefixes(self, series: str | None = None) -> list[str]:
+        """All, oldest first, or only those named `<series>-<number>`."""
+        names = (name for name in self._names() if series in (None, _series_of(name)))
+        return [os.path.join(self.folder, name) for name in names]
 
     def add(self, prefix: str, most: int | None = None) -> None:
-        """List a checkpoint that is complete, and only then delete those that are too many."""
+        """List a checkpoint that is complete, and only then delete the oldest of its series."""
         new = os.path.basename(prefix)
         names = [*(name for name in self._names() if name != new), new]
-        kept = names[-most:] if most else names
+        surplus = [name for name in names if _series_of(name) == _series_of(new)][: -(most or 0)]
         with writing(self.path, _KIND) as writer:
-            writer.add(kept)
-        for name in names[: len(names) - len(kept)]:
+            writer.add([name for name in names if name not in surplus])
+        for name in surplus:
             Path(self.folder, name + SUFFIX).unlink(missing_ok=True)
+
+
+def _series_of(name: str) -> str:
+    return re.sub(r"--?\d+$", "", name)

@@ -1,9 +1,11 @@
 """`tf.save` and `tf.load`."""
 
+from dataclasses import replace
 from typing import Any
 
-from minitf.archive.container import Reader, writing
-from minitf.core.errors import DataLossError
+from minitf.archive.container import Reader, to_bytes, writing
+from minitf.core import nest
+from minitf.core.errors import DataLossError, NotSavableError
 from minitf.core.files import PathLike
 from minitf.data.dataset import Dataset
 from minitf.data.dataset_op import DatasetOp
@@ -11,6 +13,7 @@ from minitf.data.variants import Handle
 from minitf.functions.concrete import ConcreteFunction
 from minitf.functions.structure import flat_specs
 from minitf.functions.tracing import Traced
+from minitf.ops.variables import new_owners
 
 
 def save(value: ConcreteFunction | Dataset, path: PathLike) -> None:
@@ -19,7 +22,9 @@ def save(value: ConcreteFunction | Dataset, path: PathLike) -> None:
         value = value.get_concrete_function()  # type: ignore[union-attr]
     if isinstance(value, ConcreteFunction):
         with writing(path, "function") as writer:
-            writer.add(value.traced)
+            signature = value.traced.signature
+            arguments = {k: nest.map_leaves(_savable, v) for k, v in signature.arguments.items()}
+            writer.add(Traced(value.function_def, replace(signature, arguments=arguments)))
     elif isinstance(value, Dataset):
         with writing(path, "dataset") as writer:
             writer.add((value._stage, value.element_spec))
@@ -30,13 +35,24 @@ def save(value: ConcreteFunction | Dataset, path: PathLike) -> None:
         )
 
 
+def _savable(argument: Any) -> Any:
+    """A Python object that was fixed while tracing is in the graph already. Its type will do."""
+    try:
+        to_bytes(argument, "argument")
+    except NotSavableError:
+        return f"<{type(argument).__name__}>"
+    return argument
+
+
 def load(path: PathLike) -> Any:
     """The function or pipeline that `tf.save` wrote. Its functions are checked and registered."""
     with Reader(path, "function", "dataset") as reader:
         match reader.read():
             case Traced(function, signature) as traced if _fits(traced):
                 function.derived["signature"] = signature
-                return ConcreteFunction.from_traced(traced)
+                loaded = ConcreteFunction.from_traced(traced)
+                loaded._loaded_variables = new_owners(signature.captured)
+                return loaded
             case (DatasetOp() as stage, structure) if _agree(stage.specs, flat_specs(structure)):
                 return Dataset(Handle.of(stage), structure)
     raise DataLossError(f"{reader.name} is altered: its signature does not fit its graph.")

@@ -16,7 +16,7 @@ from minitf.core.errors import (
     UnimplementedError,
     as_op_error,
 )
-from minitf.graph.tensor import Tensor
+from minitf.graph.tensor import Tensor, static_value
 from minitf.ops.conversion import convert_to_tensor
 
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9.]*)://")
@@ -76,3 +76,12 @@ def matches(pattern: Any) -> list[str]:
 
 def _in_python_dialect(match: re.Match[str]) -> str:
     return glob.escape(match[1]) if match[1] else re.sub(r"^\[\^", "[!", match[0])
+
+
+def as_path(path: Any) -> str:
+    """A path that Python itself needs, from a string, a path object or a known tensor."""
+    if isinstance(path, Tensor):
+        if (known := static_value(path)) is None:
+            raise NotImplementedError("minitf needs this path while tracing: pass it as a string.")
+        path = known.item()
+    return os.fsdecode(path)
