@@ -104,3 +104,16 @@ def test_a_manager_deletes_only_its_oldest(tmp_path):
     paths = [manager.save() for _ in range(4)]
     assert manager.checkpoints == paths[2:]
     assert sorted(path.stem for path in tmp_path.glob("*.mtf")) == ["ckpt-3", "ckpt-4", "notes"]
+
+
+@pytest.mark.parametrize(("epochs", "steps"), [(0, 1), (0, 3), (1, 0), (1, 2)])
+def test_a_state_brings_its_cache_along_for_later_epochs(epochs, steps):
+    first, second = (D.range(6).shuffle(6).cache().batch(2) for _ in range(2))
+    for _ in range(epochs):
+        list(first)
+    original, resumed = first.as_numpy_iterator(), second.as_numpy_iterator()
+    for _ in range(steps):
+        next(original)
+    resumed.set_state(original.get_state())
+    for ours, theirs in [(original, resumed), (first, second)]:
+        assert [list(map(int, x)) for x in ours] == [list(map(int, x)) for x in theirs]

@@ -9,6 +9,7 @@ from minitf.core.errors import FailedPreconditionError, NotSavableError
 from minitf.data.cursor import Cursor
 from minitf.data.dataset_op import DatasetOp, stages
 from minitf.data.optimizer import open_cursor
+from minitf.data.stages.caching import CacheDataset
 from minitf.data.stages.generator import GeneratorDataset
 
 _KIND = "iterator state"
@@ -34,9 +35,11 @@ def saved_state(dataset: DatasetOp, cursor: Cursor) -> bytes:
     digest, _, known = _fingerprint(dataset)
     run = cursor.run
     epochs = [(each, key, each.key, each.count) for each, key in run.epoch_keys.items()]
+    caches = (each for each in stages(dataset, with_held=True) if isinstance(each, CacheDataset))
+    stores = [(cache.shelf, cache.shelf.store) for cache in caches]
     with writing(buffer := io.BytesIO(), _KIND) as writer:
         writer.add(digest, "pipeline")
-        writer.add((cursor, epochs), known=known | {id(run): (run, {"ref": "run"})})
+        writer.add((cursor, epochs, stores), known=known | {id(run): (run, {"ref": "run"})})
     return buffer.getvalue()
 
 
@@ -52,11 +55,13 @@ def restored(dataset: DatasetOp, state: bytes) -> tuple[Cursor, Callable[[], Non
             "differ."
         )
     run = open_cursor(dataset, peek=True).run
-    cursor, epochs = reader.read(known=known | {"run": run})
+    cursor, epochs, stores = reader.read(known=known | {"run": run})
     run.epoch_keys = {each: key for each, key, *_ in epochs}
 
     def set_epochs() -> None:
         for each, _, key, count in epochs:
             each.key, each.count = key, count
+        for shelf, store in stores:
+            shelf.store = store
 
     return cursor, set_epochs

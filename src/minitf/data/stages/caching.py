@@ -50,7 +50,7 @@ class Store(Plain):
 
 @dataclass(eq=False)
 class Shelf(Plain):
-    """Where the first complete pass is left for all later ones. That is never saved."""
+    """Where the first complete pass is left for all later ones. `tf.save` leaves that out."""
 
     has_identity = True
     store: Store | None = field(default=None, init=False)
