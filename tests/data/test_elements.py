@@ -151,3 +151,9 @@ def test_one_padding_value_serves_every_component(tf):
     ((front, rest),) = dataset.padded_batch(2, padding_values=np.int64(-9)).as_numpy_iterator()
     assert front.tolist() == [[0, -9], [0, 1]]
     assert rest["back"].tolist() == [[0, 1], [0, -9]]
+
+
+def test_a_generator_may_yield_whatever_numpy_can_cast(tf):
+    rows = [[1.0, 2.0], ["1", "2"], tf.constant([1, 2], tf.uint8), np.array([1, 2], object)]
+    ds = tf.data.Dataset.from_generator(lambda: rows, output_signature=tf.TensorSpec([2], tf.int32))
+    assert [row.tolist() for row in ds.as_numpy_iterator()] == [[1, 2]] * 4

@@ -20,7 +20,6 @@ from minitf.graph.scope import init_scope
 from minitf.graph.tensor import Tensor
 
 Converter = Callable[[Any], list[Array]]
-_NUMPY = (np.ndarray, np.generic)
 
 
 class GeneratorDataset(DatasetOp):
@@ -79,16 +78,17 @@ def _leaf_converter(spec: TypeSpec) -> Converter:
     def in_general(value: Any) -> list[Array]:
         return [tensor.array for tensor in conform(value, spec, "by `output_signature`, it")]
 
-    if not isinstance(spec, TensorSpec) or not spec.dtype.is_numeric:
+    if not isinstance(spec, TensorSpec) or spec.dtype.storage.hasobject:
         return in_general
     storage, dims = spec.dtype.storage, spec.shape.dims
 
     def convert(value: Any) -> list[Array]:
-        """The common cases, at a tenth of the cost."""
-        if type(value) is int or (isinstance(value, _NUMPY) and value.dtype.kind in "fiub"):
+        """As in TensorFlow, whatever NumPy can cast will do. `in_general` explains the rest."""
+        try:
             array = np.array(value, storage)
-            if array.shape == dims or spec.shape.is_compatible_with(array.shape):
-                return [array]
-        return in_general(value)
+        except (TypeError, ValueError):
+            return in_general(value)
+        fits = array.shape == dims or spec.shape.is_compatible_with(array.shape)
+        return [array] if fits else in_general(array)
 
     return convert
