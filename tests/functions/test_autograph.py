@@ -1,6 +1,7 @@
 """Converted functions give what plain Python does, and bad ones name the variable and the line."""
 
 import functools
+import gc
 import importlib.util
 import linecache
 import traceback
@@ -392,3 +393,74 @@ def test_next_takes_a_default(tf):
 def test_python_is_stopped_from_reading_a_dataset_for_ever_in_a_trace(tf, drain):
     with pytest.raises(TypeError, match="`for` statement"):
         tf.function(drain)(tf.data.Dataset.range(3))
+
+
+def sets_or_rebinds(n):
+    pair = {"a": n, "b": n + 1}
+    if n < 2:
+        pair["b"] = 0
+    else:
+        pair = {"a": pair["a"] * 2, "b": pair["b"]}
+    return pair["a"] * 100 + pair["b"]
+
+
+def sets_computed_keys(n):
+    pair = {"a": n, "b": n + 1, "tag": str}
+    if n < 2:
+        for key in "ab":
+            pair[key] = pair[key] * 3
+    assert pair["tag"] is str
+    return pair["a"] * 100 + pair["b"]
+
+
+def sets_items_until_a_break(n):
+    marks = [0, 0, 0]
+    for place in range(3):
+        if n < place:
+            break
+        marks[place] = 1
+    return sum(marks)
+
+
+def counts_across_int32(n):
+    trips = 0
+    for _ in tf.range(n - 2 * 10**9, 2 * 10**9, 10**9):
+        trips += 1
+    return trips
+
+
+@pytest.mark.parametrize(
+    "program", [sets_or_rebinds, sets_computed_keys, sets_items_until_a_break, counts_across_int32]
+)
+def test_a_map_agrees_with_eager_calls(program):
+    numbers = tf.data.Dataset.range(4, output_type=tf.int32)
+    assert list(numbers.map(program)) == list(map(program, numbers))
+
+
+def test_appending_in_a_python_loop_that_a_tensor_ends_is_refused():
+    @tf.function
+    def prefix(n):
+        found = []
+        for place in range(3):
+            if n < place:
+                break
+            found.append(place)
+        return found
+
+    with pytest.raises(ValueError, match="TensorArray"):
+        prefix(tf.constant(0))
+
+
+@pytest.mark.parametrize("depth", range(12))
+def test_recursion_on_a_tensor_is_explained_and_leaves_eager_mode_on(depth):
+    @tf.function
+    def descend(n):
+        return descend(n - 1) if n > 0 else 1
+
+    def from_depth(left):
+        return from_depth(left - 1) if left else descend(tf.constant(5))
+
+    with pytest.raises(RecursionError, match="Use a loop"):
+        from_depth(depth)
+    gc.collect()
+    assert tf.executing_eagerly()

@@ -1,5 +1,6 @@
 """tf.function: when it traces, what it accepts, and what it refuses."""
 
+import dataclasses
 import gc
 import sys
 import warnings
@@ -249,3 +250,27 @@ def test_print_shows_ragged_tensors_and_nested_strings(tf, capfd):
     tf.print(tf.ragged.constant([[1], [2, 3]]))
     tf.print([tf.constant("x"), "y"], tf.constant("z"), tf.TensorShape([1]))
     assert """[[1], [2, 3]]\n["x", 'y'] "z" TensorShape([1])\n""" in capfd.readouterr().err
+
+
+def test_a_dataclass_keeps_attributes_that_are_not_fields(tf):
+    @dataclasses.dataclass(eq=False)
+    class Model:
+        start: float
+
+        def __post_init__(self):
+            self.weight = tf.Variable(self.start)
+
+    predict, one, other = tf.function(lambda model, x: model.weight * x), Model(2.0), Model(2.0)
+    other.weight.assign(3.0)
+    x = tf.constant(2.0)
+    assert (float(predict(one, x)), float(predict(other, x))) == (4, 6)
+    assert float(predict.get_concrete_function(other, x)(other, x)) == 6
+
+
+def test_arguments_whose_names_would_clash_are_refused(tf):
+    with pytest.raises(ValueError):
+        tf.function(lambda x_1, *x: (x_1, x))(*tf.range(3))
+
+
+def test_len_counts_the_rows_of_a_ragged_tensor(tf):
+    assert tf.function(lambda rows: len(rows))(tf.ragged.constant([[1], []])) == 2

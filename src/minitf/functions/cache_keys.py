@@ -18,6 +18,22 @@ def as_argument(leaf: Any) -> Any:
     return convert_to_tensor(leaf) if isinstance(leaf, np.ndarray | np.generic) else leaf
 
 
+class Whole(Reference):
+    """An argument that is fixed in the trace as one object, though it looks like a nest."""
+
+    __hash__ = Reference.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return other is self.deref() or super().__eq__(other)
+
+
+def kept_whole(argument: Any) -> Any:
+    """A dataclass with attributes beyond its fields, such as a model, would lose them in a copy."""
+    fields = getattr(type(argument), "__dataclass_fields__", None)
+    has_more = fields is not None and getattr(argument, "__dict__", {}).keys() - fields
+    return Whole(argument) if has_more and nest.is_nested(argument) else argument
+
+
 def cache_key(arguments: Any) -> Any:
     """The same for two nests exactly if they have the same specs and Python values."""
     if type(arguments) is EagerTensor:

@@ -13,7 +13,7 @@ from typing import Any
 from minitf.core import nest
 from minitf.core.specs import TypeSpec
 from minitf.functions.autograph import converted
-from minitf.functions.cache_keys import as_argument, cache_key, widened
+from minitf.functions.cache_keys import Whole, as_argument, cache_key, kept_whole, widened
 from minitf.functions.concrete import ConcreteFunction
 from minitf.functions.structure import conform, described, flat_tensors, rebuild, structure_of
 from minitf.functions.tracing import Trace, name_of
@@ -115,15 +115,20 @@ class Function:
         """Every argument by name. Those that `*args` and `**kwargs` gather get names too."""
         bound = self._signature.bind(*args, **kwargs)
         bound.apply_defaults()
-        arguments: dict[str, Any] = {}
+        named: list[tuple[str, Any]] = []
         for name, value in bound.arguments.items():
             kind = self._signature.parameters[name].kind
             if kind is inspect.Parameter.VAR_POSITIONAL:
-                arguments |= {f"{name}_{place}": item for place, item in enumerate(value)}
+                named += [(f"{name}_{place}", item) for place, item in enumerate(value)]
             elif kind is inspect.Parameter.VAR_KEYWORD:
-                arguments |= sorted(value.items())
+                named += sorted(value.items())
             else:
-                arguments[name] = value
+                named.append((name, value))
+        arguments = {name: kept_whole(value) for name, value in named}
+        if len(arguments) < len(named):
+            raise ValueError(
+                f"Two arguments of {self._name} get one name: {[n for n, _ in named]}."
+            )
         if len(self.input_signature or ()) > len(arguments):
             raise TypeError(f"`input_signature` has more specs than {self._name} has arguments.")
         for name, specs in zip(arguments, self.input_signature or (), strict=False):
@@ -201,6 +206,7 @@ class Function:
 
     def _as_call(self, arguments: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         args = []
+        arguments = {k: v.deref() if isinstance(v, Whole) else v for k, v in arguments.items()}
         for name, parameter in self._signature.parameters.items():
             if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD:
                 args.append(arguments.pop(name))

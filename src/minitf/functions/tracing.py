@@ -49,8 +49,10 @@ class Trace:
         self._entered = self.graph.as_default()
 
     def __enter__(self) -> list[Any]:
+        with self._entered:
+            stand_ins = [self._placeholders(name, each) for name, each in self.structures.items()]
         self._entered.__enter__()
-        return [self._placeholders(name, each) for name, each in self.structures.items()]
+        return stand_ins
 
     def _placeholders(self, name: str, structure: Any) -> Any:
         def stand_in(leaf: Any) -> Any:
@@ -66,6 +68,10 @@ class Trace:
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
         self._entered.__exit__(None, None, None)
+        if kind is RecursionError and self.graph.outer is None:
+            error.add_note(
+                "Both branches are traced, so recursion on a tensor never ends. Use a loop."
+            )
         if error is not None:
             for name in self.graph.inner_functions:
                 registry.FUNCTIONS.pop(name, None)

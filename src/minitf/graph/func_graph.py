@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from minitf.core import dtypes
@@ -41,11 +41,9 @@ class FuncGraph(NodeList):
         self.refuse_variables: str = self.outer.refuse_variables if self.outer else ""
         self.made_variables = False
 
-    @contextlib.contextmanager
-    def as_default(self) -> Iterator[FuncGraph]:
+    def as_default(self) -> contextlib.AbstractContextManager[FuncGraph]:
         """Record this thread's ops here until the block ends."""
-        with entered(self):
-            yield self
+        return entered(self)
 
     def record(self, op: Op, inputs: Sequence[Tensor], label: str | None = None) -> list[Tensor]:
         own = [self.capture(tensor) for tensor in inputs]

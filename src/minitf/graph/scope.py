@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from minitf.core.errors import InvalidArgumentError
@@ -21,14 +20,19 @@ class _Scope(threading.local):
 scope = _Scope()
 
 
-@contextlib.contextmanager
-def entered(graph: FuncGraph | None, tapes: tuple[Any, ...] = ()) -> Iterator[None]:
-    before = scope.graph, scope.tapes
-    scope.graph, scope.tapes = graph, tapes
-    try:
-        yield
-    finally:
-        scope.graph, scope.tapes = before
+class entered:
+    """Not a generator: one that a stack overflow left open would restore a stale graph later."""
+
+    def __init__(self, graph: FuncGraph | None, tapes: tuple[Any, ...] = ()) -> None:
+        self._inside = graph, tapes
+
+    def __enter__(self) -> Any:
+        self._before = scope.graph, scope.tapes
+        scope.graph, scope.tapes = self._inside
+        return scope.graph
+
+    def __exit__(self, *error: object) -> None:
+        scope.graph, scope.tapes = self._before
 
 
 def init_scope() -> contextlib.AbstractContextManager[None]:

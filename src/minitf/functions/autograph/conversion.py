@@ -115,6 +115,7 @@ _RUNTIME = types.CellType(
         State=state.State,
         Attribute=state.Attribute,
         Item=state.Item,
+        Contents=state.Contents,
         if_stmt=statements.if_stmt,
         while_stmt=statements.while_stmt,
         for_stmt=statements.for_stmt,

@@ -56,7 +56,8 @@ def _counting(tensor: Tensor) -> Rows | None:
     if not isinstance(node.op, Range):
         return None
     start, stop, step = (SymbolicTensor(graph, i, graph.specs[i], None) for i in node.inputs)
-    return Rows(-((start - stop) // step), lambda index: start + index * step)
+    low, high, stride = (cast(x, dtypes.int64) for x in (start, stop, step))  # int32 may overflow.
+    return Rows(cast(-((low - high) // stride), tensor.dtype), lambda index: start + index * step)
 
 
 def _has_unknown_length(value: Any) -> bool:
@@ -99,6 +100,8 @@ def _len(value: Any) -> Any:
         length = value.cardinality()
         math.Assert(length >= 0, ["len needs a dataset whose length is known and finite."])
         return length
+    if isinstance(value, RaggedTensor) and scope.graph is not None:
+        return cast(value.nrows(), dtypes.int32) if value.shape[0] is None else value.shape[0]
     if not is_traced(value):
         return len(value)
     tensor = convert_to_tensor(value)

@@ -13,6 +13,7 @@ from typing import Any
 
 from minitf.functions.autograph import syntax
 from minitf.functions.autograph.liveness import Liveness, Names, assigned, declared, read
+from minitf.functions.autograph.places import appended_to, places_set_in
 from minitf.functions.autograph.source import RUNTIME, Definition, walk
 from minitf.functions.autograph.syntax import assignment, deferred, located, name, runtime
 
@@ -232,7 +233,7 @@ class Statements:
         """With no body, this is the guard on code after a jump."""
         number, blocks = next(self.numbers), [body or [], orelse]
         jumps = body is None or syntax.always_jumps(body), syntax.always_jumps(orelse)
-        places = _places([*blocks[0], *orelse], self.globals) if self.sets_places else []
+        places = places_set_in([*blocks[0], *orelse], self.globals) if self.sets_places else []
         first, second = map(self.block, blocks)
         state = self._state([*first, *second], needed, places)
         functions = [
@@ -248,7 +249,13 @@ class Statements:
         loop = Loop(f"{RUNTIME}continue_{number}", f"{RUNTIME}break_{number}")
         stops, skips = (syntax.jumps_in(node.body, x) for x in (ast.Break | ast.Return, _JUMPS))
         needed = self.liveness.each_trip[node] | self.liveness.after[node] | always
-        places, options = _places(node.body, self.globals), _loop_options(node.body)
+        target = [node.target] if isinstance(node, ast.For) else []
+        places, options = (
+            places_set_in([*target, *node.body], self.globals),
+            _loop_options(node.body),
+        )
+        if stops and isinstance(node, ast.For) and (lists := appended_to(node.body)):
+            options["lists"] = deferred(ast.Tuple(lists, ast.Load()))
         read_inside = read(node) | always
         self.loops.append(loop)
         body = [assignment([loop.skip], ast.Constant(False))] * skips + self.block(node.body)
@@ -300,27 +307,6 @@ def _set_in(body: Sequence[ast.stmt]) -> Names:
     blocks = [x for x in inside if isinstance(x, ast.FunctionDef) and x.name.startswith(RUNTIME)]
     deeper = (declared(block.body, ast.Nonlocal) for block in blocks)
     return (assigned(body) - {block.name for block in blocks}).union(*deeper)
-
-
-def _places(body: Sequence[ast.stmt], global_names: Names) -> list[ast.expr]:
-    """The attributes, items and globals that the code sets, of objects from outside it."""
-    changing, places = assigned(body), {}
-    for node in (each for statement in body for each in walk(statement)):
-        owner: ast.expr
-        key: ast.expr
-        match node:
-            case ast.Name(id=text, ctx=ast.Store()) if text in global_names:
-                kind, owner, key = "Item", ast.Call(name("globals"), [], []), ast.Constant(text)
-            case ast.Attribute(value=owner, attr=text, ctx=ast.Store()):
-                kind, key = "Attribute", ast.Constant(text)
-            case ast.Subscript(value=owner, slice=key, ctx=ast.Store()):
-                kind = "Item"
-            case _:
-                continue
-        if not (read(node) & changing or syntax.contains([node], ast.Call | ast.Slice)):
-            where = deferred(copy.deepcopy(ast.Tuple([owner, key], ast.Load())))
-            places[ast.unparse(node)] = runtime(kind, ast.Constant(ast.unparse(node)), where)
-    return list(places.values())
 
 
 def _loop_options(body: Sequence[ast.stmt]) -> dict[str, ast.expr]:

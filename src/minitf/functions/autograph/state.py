@@ -1,6 +1,8 @@
 """The variables that a block sets, which tracing must read, replace and put back."""
 
 import contextlib
+import copy
+import operator
 from collections.abc import Callable, Sequence
 from types import CellType
 from typing import Any
@@ -9,6 +11,7 @@ from minitf.functions.autograph.source import RUNTIME
 from minitf.functions.carried import Blank
 
 UNSET = Blank()
+_ABSENT = AttributeError, LookupError, NameError, ValueError
 
 
 class Attribute:
@@ -18,13 +21,21 @@ class Attribute:
     write: Any = staticmethod(setattr)
     delete: Any = staticmethod(delattr)
 
-    def __init__(self, name: str, where: Callable[[], tuple[Any, Any]]) -> None:
-        self.name, self.where = name, where
+    def __init__(self, name: str, where: Callable[[], Any], moves: bool = False) -> None:
+        """If it `moves`, the block may also point a variable in `where` at another object."""
+        self.name, self.where, self.moves = name, where, moves
+
+    def pinned(self) -> "Attribute":
+        """The same place in the object that is there now, if any."""
+        now = None, ""
+        with contextlib.suppress(*_ABSENT, TypeError):
+            now = self.where()
+        return type(self)(self.name, lambda: now)
 
     def get(self) -> Any:
         try:
             return self.read(*self.where())
-        except (AttributeError, LookupError, NameError, ValueError):
+        except _ABSENT:
             return UNSET
 
     def set(self, value: Any) -> None:
@@ -36,9 +47,20 @@ class Attribute:
 
 
 class Item(Attribute):
-    read = staticmethod(lambda owner, key: owner[key])
-    write = staticmethod(lambda owner, key, value: owner.__setitem__(key, value))
-    delete = staticmethod(lambda owner, key: owner.__delitem__(key))
+    read, write, delete = operator.getitem, operator.setitem, operator.delitem
+
+
+class Contents(Attribute):
+    """All the items of a list or a dict, for a block that works out its keys as it goes."""
+
+    @staticmethod
+    def read(owner: Any, _: None) -> Any:
+        return copy.copy(owner) if isinstance(owner, list | dict) else UNSET
+
+    @staticmethod
+    def write(owner: Any, _: None, items: Any) -> None:
+        owner.clear()
+        (owner.extend if isinstance(owner, list) else owner.update)(items)
 
 
 def _variable(name: str, cell: CellType) -> Attribute:
@@ -59,8 +81,11 @@ class State:
         variables, carried, places = self._given
         cells = zip(variables.__code__.co_freevars, variables.__closure__ or (), strict=True)
         own = [_variable(name, cell) for name, cell in cells]
-        self.carried = [*(each for each in own if each.name in carried.split()), *places]
-        self._before = [(place, place.get()) for place in (*own, *places)]
+        staying = [place for place in places if not place.moves]
+        # One that moves is only put back: its variable carries the new value.
+        moving = [place.pinned() for place in places if place.moves]
+        self.carried = [*(each for each in own if each.name in carried.split()), *staying]
+        self._before = [(place, place.get()) for place in (*own, *staying, *moving)]
 
     @property
     def names(self) -> list[str]:

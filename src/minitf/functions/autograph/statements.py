@@ -74,23 +74,37 @@ def while_stmt(
 
 
 def for_stmt(
-    iterable: Any, body: Block, state: State, stopped: Block = _never, **rest: Any
+    iterable: Any,
+    body: Block,
+    state: State,
+    stopped: Block = _never,
+    lists: Block = tuple,
+    **rest: Any,
 ) -> None:
     if is_stream(iterable):
         _over_stream(iter(iterable), body, state, stopped, rest)
     elif (rows := as_rows(iterable)) is not None:
         _over_rows(rows, body, state, stopped, rest)
     else:
-        _over_python(iterable, body, state, stopped)
+        _over_python(iterable, body, state, stopped, lists)
 
 
-def _over_python(iterable: Any, body: Block, state: State, stopped: Block) -> None:
+def _over_python(iterable: Any, body: Block, state: State, stopped: Block, lists: Block) -> None:
+    def lengths() -> list[int]:
+        return [len(each) for each in lists() if isinstance(each, list)]
+
     unrolled = 0
     for item in iterable:
         if not is_traced(flag := stopped()):
             body(item)
         elif (unrolled := unrolled + 1) <= _MOST_UNROLLED:
+            before = lengths()
             if_stmt(flag, _never, functools.partial(body, item), state, jumps=(True, False))
+            if lengths() != before:
+                raise MismatchError(
+                    "A tensor ends this Python loop, so the length of the list that it appends to "
+                    f"is not known. Use a tf.TensorArray.\n  at {user_line()}"
+                )
         else:
             raise ValueError(
                 f"A tensor ends this Python loop, so every trip is traced, and it has had "
