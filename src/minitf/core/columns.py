@@ -37,11 +37,10 @@ def from_rows(rows: Sequence[Array]) -> Array:
     """A column of at least one row, stacked if the rows have one shape."""
     if len(rows) == 1:
         return rows[0][np.newaxis]
-    shape = rows[0].shape
     if len(set(map(_SHAPE, rows))) > 1:
         return uneven(rows)
-    if shape or rows[0].dtype.hasobject:
-        return np.concatenate(rows, axis=0 if shape else None).reshape(len(rows), *shape)
+    if rows[0].dtype.hasobject:  # np.array would take a scalar row itself for the object.
+        return np.concatenate(rows, axis=None).reshape(len(rows), *rows[0].shape)
     return np.array(rows)
 
 

@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from minitf.core import columns, dtypes, nest
 from minitf.core.arrays import Array
 from minitf.core.specs import CompositeTensor, TensorSpec
@@ -103,14 +101,14 @@ class BatchedCase(Op):
 
     def kernel(self, *inputs: Array) -> list[Array]:
         count, last = len(inputs[self.batched.index(True)]), len(self.branches) - 1
-        index = np.broadcast_to(inputs[0], count)
+        index = inputs[0] if self.batched[0] else columns.repeated(inputs[0], count)
         if index.dtype == bool:
             masks = [~index, index]
         else:
             masks = [index == number for number in range(last)] + [(index < 0) | (index >= last)]
         results, places = [], []
         for branch, reads, is_taken in zip(self.branches, self.takes, masks, strict=True):
-            if len(rows := np.flatnonzero(is_taken)):
+            if len(rows := is_taken.nonzero()[0]):
                 own = _at(reads, inputs[1:])
                 if len(rows) < count:
                     marks = list(map(operator.and_, branch.batched_inputs, branch.function.reads))

@@ -137,8 +137,8 @@ class BatchedWhile(Op):
         while True:
             (goes_on,) = self.cond.function.run(values)
             if not goes_on.all():
-                goes_on = np.broadcast_to(goes_on, len(rows))
-                done, going = np.flatnonzero(~goes_on), np.flatnonzero(goes_on)
+                goes_on = goes_on if goes_on.ndim else columns.repeated(goes_on, len(rows))
+                (done,), (going,) = (~goes_on).nonzero(), goes_on.nonzero()
                 state = columns.taken(values[:count], marks, done)
                 results.append(columns.widened(state, marks, [True] * count, len(done)))
                 places.append(rows[done])

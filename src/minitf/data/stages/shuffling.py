@@ -77,12 +77,13 @@ class ShuffleDataset(SeededStage):
         displaces = np.arange(count)
         displaces[order[1:passing]] = order[: max(0, passing - 1)]
         edges = np.flatnonzero(np.diff(slots[:passing], prepend=-1, append=-1))
-        first, last, touched = order[edges[:-1]], order[edges[1:] - 1], slots[edges[:-1]]
+        last, touched = order[edges[1:] - 1], slots[edges[:-1]]
+        later = np.delete(order, edges[:-1])  # Those that displace another arrival, or none.
 
         def swap(stored: Array, arriving: Array) -> tuple[Array, Array]:
             stored, arriving = columns.alike([stored, arriving])
-            leaving = arriving.take(displaces, 0)
-            leaving[first] = stored[touched]
+            leaving = stored.take(picks, 0, mode="clip")
+            leaving[later] = arriving[displaces[later]]
             stored[touched] = arriving[last]
             return stored, leaving
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from minitf.core import dtypes
 from minitf.core.arrays import Array, box_all
@@ -122,10 +122,15 @@ class StackedWindowDataset(WindowDataset):
     def sliding(self, chunk: Chunk, count: int, span: int) -> Chunk:
         if chunk.failures is not None:
             return super().sliding(chunk, count, span)
-        # Views, whose rows overlap, so that windows are copied only by whatever uses them.
-        views = (sliding_window_view(chunk.columns[i], span, 0) for i in self.components)
-        rows = slice(0, count * self.shift, self.shift), slice(None, None, self.stride)
-        return Chunk([np.moveaxis(view, -1, 1)[rows] for view in views], count)
+
+        def overlapping(column: Array) -> Array:
+            """A view, so that windows are copied only by whatever uses them."""
+            step, *within = column.strides
+            shape = (count, len(range(0, span, self.stride)), *column.shape[1:])
+            steps = (step * min(by, len(column)) for by in (self.shift, self.stride))
+            return as_strided(column, shape, (*steps, *within), writeable=False)
+
+        return Chunk([overlapping(chunk.columns[i]) for i in self.components], count)
 
     def elements(self, chunk: Chunk, rows: Array) -> Chunk:
         return Chunk([chunk.columns[i].take(rows, 0) for i in self.components], len(rows))
