@@ -13,16 +13,16 @@ import minitf as tf
 
 
 def decoding(folder):
-    """Much work and small results. An inner `take` keeps each worker to one file and one core."""
+    """Much work and small results."""
     paths = [str(folder / f"{i}.png") for i in range(64)]
     for path, crop in zip(paths, photo_crops(len(paths), 320), strict=True):
         Image.fromarray(crop).save(path)
 
-    def thumbnails(path):
+    def thumbnail(path):
         image = tf.io.decode_png(tf.io.read_file(path), channels=3)
-        return tf.data.Dataset.from_tensors(tf.image.resize(image, [16, 16])).take(1)
+        return tf.image.resize(image, [16, 16])
 
-    return tf.data.Dataset.from_tensor_slices(paths).repeat(12).flat_map(thumbnails)
+    return tf.data.Dataset.from_tensor_slices(paths).repeat(12).map(thumbnail)
 
 
 def consumer_seconds(action):

@@ -6,12 +6,15 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
+from unittest import mock
 
 import pytest
 from distributed import Client
 
 import minitf as tf
+from minitf.core.threads import CORES
 from minitf.testing import check_dataset
 
 D, PATIENCE = tf.data.Dataset, 30
@@ -141,3 +144,16 @@ def test_a_closed_client_is_named_as_the_cause(client):
 def test_a_page_steps_through_the_stages_that_workers_would_run(client, tmp_path):
     tf.explore.page(D.range(3).map(lambda x: x + 5).distribute(client), tmp_path / "p.html")
     assert "MapDataset makes a chunk of 3: [5, 6, 7]" in (tmp_path / "p.html").read_text("utf-8")
+
+
+def test_a_piece_starts_no_threads_of_its_own(monkeypatch):
+    spy = mock.Mock(wraps=threading)
+    monkeypatch.setattr("minitf.core.threads.threading", spy)
+    ds = tf.data.Dataset.range(64).map(lambda x: tf.reduce_sum(tf.fill([500_000], x)), 2)
+    expected = list(ds.batch(8).unbatch().as_numpy_iterator())
+    assert spy.Thread.called or CORES == 1
+    spy.reset_mock()
+    loopback = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with Client(processes=False, n_workers=1, **loopback) as client:  # Where the spy can see it.
+        assert list(ds.batch(8).distribute(client).unbatch().as_numpy_iterator()) == expected
+    assert not spy.Thread.called

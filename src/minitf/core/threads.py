@@ -1,8 +1,9 @@
 """Work side by side, for kernels that release the GIL."""
 
+import contextlib
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +13,16 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _this_thread = threading.local()
+
+
+@contextlib.contextmanager
+def cores_taken() -> Iterator[None]:
+    """A block in which `map_on_threads` stays on this thread, since the other cores have work."""
+    before, _this_thread.is_sharing = getattr(_this_thread, "is_sharing", False), True
+    try:
+        yield
+    finally:
+        _this_thread.is_sharing = before
 
 
 def map_on_threads(
@@ -36,14 +47,12 @@ def map_on_threads(
     def work(delay: float = 0) -> None:
         if delay and finished.wait(delay):
             return
-        _this_thread.is_sharing = True  # The cores are taken: nested calls stay on their thread.
-        with np.errstate(all="ignore"):
+        with cores_taken(), np.errstate(all="ignore"):
             while not errors and (index := next(waiting, None)) is not None:
                 try:
                     results[index] = function(items[index])
                 except BaseException as error:
                     errors[index] = error
-        _this_thread.is_sharing = False
 
     helpers = [
         threading.Thread(target=work, args=[stagger * rank], daemon=True)

@@ -1,4 +1,4 @@
-"""What runs on Dask's workers."""
+"""What runs on Dask's workers. A task keeps to its thread, since Dask shares out the cores."""
 
 import collections
 import io
@@ -13,6 +13,7 @@ import numpy as np
 from minitf.archive.container import Reader
 from minitf.core.arrays import Array
 from minitf.core.tasks import drive
+from minitf.core.threads import cores_taken
 from minitf.data.chunks import Chunk
 from minitf.data.cursor import MOST_ELEMENTS, Cursor
 from minitf.data.dataset_op import DatasetOp, epochs_of
@@ -61,6 +62,7 @@ def _cursors(file: bytes, where: Pass, indices: Array, offsets: Sequence[int]) -
     return cursors
 
 
+@cores_taken()
 @np.errstate(all="ignore")
 def read_piece(file: bytes, where: Pass, indices: Array, offsets: Sequence[int]) -> Piece:
     cursors, chunks = _cursors(file, where, indices, offsets), []
@@ -71,6 +73,7 @@ def read_piece(file: bytes, where: Pass, indices: Array, offsets: Sequence[int])
     return Piece(Chunk.join(chunks), after, time.perf_counter() - began)
 
 
+@cores_taken()
 @np.errstate(all="ignore")
 def offsets_after(file: bytes, where: Pass, indices: Array, offsets: Sequence[int]) -> list[int]:
     """Count the piece where a random stage reads it, since its draws depend on position."""
