@@ -5,7 +5,6 @@ at an index. So one map can work out every length, a stage can copy each outer e
 times, and another map can apply the second formula. Both maps vectorise.
 """
 
-import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,11 +12,10 @@ from minitf.core import dtypes
 from minitf.core.specs import TensorSpec
 from minitf.data.bounds import INT64_MAX
 from minitf.data.dataset_op import DatasetOp
-from minitf.data.stages.mapping import MapDataset
+from minitf.data.stages.mapping import MapDataset, is_plain_map
 from minitf.data.stages.nesting import ExpandDataset, FlatMapDataset
 from minitf.data.variants import MakeDataset
 from minitf.functions.control_flow import cond
-from minitf.graph import registry
 from minitf.graph.call import copy_inputs, replay
 from minitf.graph.function_def import FunctionDef, detached_graph, freeze
 from minitf.graph.op import Effect
@@ -104,9 +102,7 @@ def _concatenate(source: Formula, another: Formula) -> Formula:
 def _map(
     source: Formula, f: FunctionDef, other_arguments: Sequence[Tensor], **rest: Any
 ) -> Formula:
-    _require(
-        not f.keyed and rest.get("preserve_cardinality", True) and not rest.get("output_specs")
-    )
+    _require(not f.keyed and is_plain_map(rest))
     for captured in other_arguments:
         _require(captured.shape.is_fully_defined() and row_bytes(captured.spec) <= _MOST_COPIED)
     return Formula(source.length, lambda i: replay(f, [*source.element(i), *other_arguments]))
@@ -130,9 +126,7 @@ def flatten_nesting(stage: DatasetOp) -> DatasetOp | None:
         before, after = stage.f.derive("flattened", lambda: _halves(stage.f))
     except NoFormula:
         return None
-    arguments = {key: value for key, value in stage.arguments.items() if key != "inner"}
-    arguments["f"] = before
-    copies = ExpandDataset(MapDataset(**arguments, keeps_rows=False), stage.inner[1])
+    copies = ExpandDataset(stage.as_map(before), stage.inner[1])
     return MapDataset(copies, after, ())
 
 
@@ -154,8 +148,7 @@ def _halves(function: FunctionDef) -> tuple[FunctionDef, FunctionDef]:
             values[node.outputs[0]] = _FORMULAS[node.op.type](**arguments)
         return values[function.outputs[0]]
 
-    name = registry.unique_name(function.stem)
-    start = dataclasses.replace(function, name=name, nodes=others, outputs=given)
+    start = function.start(others, given)
     with detached_graph(f"length_of_{function.stem}") as graph:
         inputs = copy_inputs(graph, start)
         tensors = replay(start, inputs)

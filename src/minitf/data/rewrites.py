@@ -1,6 +1,5 @@
 """The optimizer's rewrites. Each takes a stage, and returns an equivalent one or None."""
 
-import dataclasses
 import weakref
 from collections.abc import Sequence
 from typing import Any
@@ -11,14 +10,13 @@ from minitf.data.flattening import flatten_nesting
 from minitf.data.stages.applying import AUTOTUNE, FunctionStage
 from minitf.data.stages.batching import BatchDataset, UnbatchDataset
 from minitf.data.stages.combining import ZipDataset
-from minitf.data.stages.mapping import FilterDataset, MapDataset
+from minitf.data.stages.mapping import FilterDataset, MapDataset, is_plain_map
 from minitf.data.stages.nesting import FlatMapDataset
 from minitf.data.stages.selecting import TakeDataset
 from minitf.data.stages.shuffling import GatherDataset, ShuffleDataset
 from minitf.data.stages.sources import CounterDataset, TensorSliceDataset
 from minitf.data.stages.windows import StackedWindowDataset, WindowDataset
 from minitf.data.variants import MakeDataset
-from minitf.graph import registry
 from minitf.graph.call import replay
 from minitf.graph.function_def import FunctionDef, detached_graph, freeze
 from minitf.graph.node import Node
@@ -134,7 +132,7 @@ def hoist_inner_map(stage: DatasetOp) -> DatasetOp | None:
     if (last := _last_stage(stage.f, MapDataset)) is None or len(last.inputs) > 1:
         return None  # Its further inputs would be what it captures, or its random key.
     fixed = last.op.fixed  # type: ignore[attr-defined]
-    if not fixed.get("preserve_cardinality", True) or fixed.get("output_specs"):
+    if not is_plain_map(fixed):
         return None
     inner = (fixed["f"].input_specs, stage.inner[1], None)
     return MapDataset(stage.replace(f=_without_last(stage.f), inner=inner), **fixed)
@@ -150,8 +148,7 @@ def _last_stage(function: FunctionDef, kind: type[DatasetOp]) -> Node | None:
 def _without_last(function: FunctionDef) -> FunctionDef:
     """The function that returns its last node's inputs instead."""
     *others, last = function.nodes
-    name = registry.unique_name(f"start_of_{function.stem}")
-    return dataclasses.replace(function, name=name, nodes=tuple(others), outputs=last.inputs)
+    return function.start(others, last.inputs)
 
 
 def unbatch_instead_of_slicing(stage: DatasetOp) -> DatasetOp | None:
@@ -161,11 +158,9 @@ def unbatch_instead_of_slicing(stage: DatasetOp) -> DatasetOp | None:
     last = _last_stage(stage.f, TensorSliceDataset)
     if not last or not last.inputs or any(stage.f.specs[v].dtype.is_opaque for v in last.inputs):
         return None
-    arguments = {key: value for key, value in stage.arguments.items() if key != "inner"}
-    arguments["f"] = _without_last(stage.f)
-    mapped = MapDataset(**arguments, keeps_rows=False)
+    slices = UnbatchDataset(stage.as_map(_without_last(stage.f)))
     # Tensors whose lengths might disagree are left to fail in their own words.
-    return None if (slices := UnbatchDataset(mapped)).can_fail else slices
+    return None if slices.can_fail else slices
 
 
 def stack_windows(stage: DatasetOp) -> DatasetOp | None:

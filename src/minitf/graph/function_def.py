@@ -78,6 +78,11 @@ class FunctionDef(NodeList, Plain):
             self.derived[key] = compute()
         return self.derived[key]
 
+    def start(self, nodes: Sequence[Node], outputs: tuple[int, ...]) -> FunctionDef:
+        """A function of the same inputs that runs only some of the nodes."""
+        name = registry.unique_name(f"start_of_{self.stem}")
+        return FunctionDef(name, tuple(nodes), self.specs, self.inputs, outputs, self.keyed)
+
     def reached(self) -> list[FunctionDef]:
         """This function, and every one that it names, however indirectly."""
         found, seen = [self], {self}

@@ -102,6 +102,11 @@ class MapDataset(FunctionStage):
         return self.apply_to_all(cursor, (yield cursor.source.gather(indices)), indices)
 
 
+def is_plain_map(arguments: dict[str, Any]) -> bool:
+    """Whether a map with these arguments only calls f. A raw op's may also end or check data."""
+    return arguments.get("preserve_cardinality", True) and not arguments.get("output_specs")
+
+
 class FilterDataset(FunctionStage):
     def check(self) -> None:
         specs = self.f.output_specs

@@ -15,7 +15,9 @@ from minitf.data.chunks import EMPTY, END, Chunk
 from minitf.data.cursor import Cursor
 from minitf.data.dataset_op import Access, DatasetOp
 from minitf.data.stages.applying import FunctionStage
+from minitf.data.stages.mapping import MapDataset
 from minitf.data.stages.prefetching import PrefetchDataset
+from minitf.graph.function_def import FunctionDef
 from minitf.graph.op import Effect
 
 _WORTH_OPTIMIZING = 8  # Elements.
@@ -47,6 +49,12 @@ class FlatMapDataset(FunctionStage):
 
     def infer_access(self) -> Access:
         return min(self.source.access, Access.INDEXED if self.inner[1].length else Access.IN_ORDER)
+
+    def as_map(self, f: FunctionDef) -> MapDataset:
+        """The map that calls `f` in this stage's place, with its captures and its random keys."""
+        arguments = {key: value for key, value in self.arguments.items() if key != "inner"}
+        arguments["f"] = f
+        return MapDataset(**arguments, keeps_rows=False)
 
     def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
         if cursor.state is None:
