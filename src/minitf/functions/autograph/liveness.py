@@ -15,7 +15,7 @@ _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
 def assigned(nodes: Iterable[ast.AST]) -> Names:
-    inside = [each for node in nodes for each in walk(node)]
+    inside = list(walk(*nodes))
     own = {id(x) for c in inside if isinstance(c, ast.comprehension) for x in ast.walk(c.target)}
     return frozenset(name for node in inside if id(node) not in own for name in _binds(node))
 
@@ -54,7 +54,7 @@ def read(node: Any) -> Names:
 
 
 def declared(body: Sequence[ast.stmt], kind: Any) -> Names:
-    found: Any = (each for node in body for each in walk(node) if isinstance(each, kind))
+    found: Any = (node for node in walk(*body) if isinstance(node, kind))
     return frozenset(name for each in found for name in each.names)
 
 

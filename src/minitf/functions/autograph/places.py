@@ -13,7 +13,7 @@ from minitf.functions.autograph.syntax import deferred, name, runtime
 def places_set_in(body: Sequence[ast.AST], global_names: Names) -> list[ast.expr]:
     """The attributes, items and globals that the code sets, of objects from outside it."""
     changing, places = assigned(body), {}
-    for node in (each for statement in body for each in walk(statement)):
+    for node in walk(*body):
         owner: ast.expr
         key: ast.expr
         match node:
@@ -39,7 +39,7 @@ def places_set_in(body: Sequence[ast.AST], global_names: Names) -> list[ast.expr
 def appended_to(body: Sequence[ast.stmt]) -> list[ast.expr]:
     """The variables from outside the code on which it calls `append` or `extend`."""
     found = set()
-    for node in (each for statement in body for each in walk(statement)):
+    for node in walk(*body):
         match node:
             case ast.Attribute(value=ast.Name(id=text), attr="append" | "extend"):
                 found.add(text)

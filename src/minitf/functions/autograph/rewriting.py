@@ -250,10 +250,8 @@ class Statements:
         stops, skips = (syntax.jumps_in(node.body, x) for x in (ast.Break | ast.Return, _JUMPS))
         needed = self.liveness.each_trip[node] | self.liveness.after[node] | always
         target = [node.target] if isinstance(node, ast.For) else []
-        places, options = (
-            places_set_in([*target, *node.body], self.globals),
-            _loop_options(node.body),
-        )
+        places = places_set_in([*target, *node.body], self.globals)
+        options = _loop_options(node.body)
         if stops and isinstance(node, ast.For) and (lists := appended_to(node.body)):
             options["lists"] = deferred(ast.Tuple(lists, ast.Load()))
         read_inside = read(node) | always
@@ -303,7 +301,7 @@ class Statements:
 
 def _set_in(body: Sequence[ast.stmt]) -> Names:
     """The variables that converted code sets, itself or through the blocks that it defines."""
-    inside = [each for node in body for each in walk(node)]
+    inside = list(walk(*body))
     blocks = [x for x in inside if isinstance(x, ast.FunctionDef) and x.name.startswith(RUNTIME)]
     deeper = (declared(block.body, ast.Nonlocal) for block in blocks)
     return (assigned(body) - {block.name for block in blocks}).union(*deeper)

@@ -101,9 +101,9 @@ def compiled(definition: Definition, original: CodeType) -> CodeType:
     return code.replace(co_name=original.co_name, co_qualname=original.co_qualname)
 
 
-def walk(node: ast.AST) -> Iterator[ast.AST]:
-    """The node and those within it, except the insides of functions and classes."""
-    waiting = [node]
+def walk(*nodes: ast.AST) -> Iterator[ast.AST]:
+    """The nodes and those within them, except the insides of functions and classes."""
+    waiting = list(reversed(nodes))
     while waiting:
         yield (node := waiting.pop())
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef):

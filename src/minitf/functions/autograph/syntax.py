@@ -42,7 +42,7 @@ def assignment(targets: Iterable[str], value: ast.expr) -> ast.stmt:
 
 
 def contains(nodes: Iterable[ast.AST], kinds: Any) -> bool:
-    return any(isinstance(each, kinds) for node in nodes for each in walk(node))
+    return any(isinstance(node, kinds) for node in walk(*nodes))
 
 
 def jumps_in(body: Sequence[ast.AST], kinds: Any) -> bool:
