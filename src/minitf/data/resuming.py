@@ -44,7 +44,7 @@ def saved_state(dataset: DatasetOp, cursor: Cursor) -> bytes:
 
 
 def restored(dataset: DatasetOp, state: bytes) -> tuple[Cursor, Callable[[], None]]:
-    """The saved cursor, and the action that makes later epochs follow on from it."""
+    """The saved cursor, and the action that makes later epochs, and caches, follow on from it."""
     if not isinstance(state, bytes):
         raise TypeError(f"An iterator's state is the bytes from get_state, not {state!r:.80}.")
     digest, known, _ = _fingerprint(dataset)
@@ -58,10 +58,10 @@ def restored(dataset: DatasetOp, state: bytes) -> tuple[Cursor, Callable[[], Non
     cursor, epochs, stores = reader.read(known=known | {"run": run})
     run.epoch_keys = {each: key for each, key, *_ in epochs}
 
-    def set_epochs() -> None:
+    def set_later_epochs() -> None:
         for each, _, key, count in epochs:
             each.key, each.count = key, count
         for shelf, store in stores:
             shelf.store = store
 
-    return cursor, set_epochs
+    return cursor, set_later_epochs

@@ -101,12 +101,12 @@ class Stream:
 
     def prepare_state(self, state: bytes) -> Callable[[], None]:
         """Check the state, and return the action that takes it up, which cannot fail."""
-        cursor, set_epochs = resuming.restored(self._dataset, state)
+        cursor, set_later_epochs = resuming.restored(self._dataset, state)
 
         def resume() -> None:
             with self._lock:
                 self._stop()
-                set_epochs()
+                set_later_epochs()
                 self._use(cursor)
 
         return resume

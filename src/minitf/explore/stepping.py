@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from minitf.core import columns, dtypes
+from minitf.core import columns
 from minitf.core.arrays import Array, box_all
 from minitf.core.errors import OpError
 from minitf.data.elements import as_element
@@ -77,7 +77,7 @@ def run_in_steps(
 def _as_tensor(array: Array) -> Tensor:
     """In a vectorised function, rows of different shapes become a vector of variants."""
     if columns.is_uneven(array):
-        array = box_all(columns.to_rows(array), dtypes.variant.storage)
+        array = box_all(columns.to_rows(array))
     return EagerTensor(array)
 
 
