@@ -9,7 +9,7 @@ demo: $(VENV)/has-dev
 	$(BIN)/python examples/digits.py
 
 test: $(VENV)/has-dev
-	$(BIN)/pytest --quiet
+	$(BIN)/pytest --quiet --numprocesses auto
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

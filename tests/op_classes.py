@@ -4,7 +4,9 @@ import importlib
 import pkgutil
 
 import minitf
-from minitf.graph.op import Op
+from minitf._src.archive.schema import ENTRIES
+from minitf._src.graph.lowering import Composed
+from minitf._src.graph.op import Op
 
 for module in pkgutil.walk_packages(minitf.__path__, "minitf."):
     if "torch" not in module.name:
@@ -23,7 +25,9 @@ OPS = sorted(
     (
         op
         for op in descendants(Op)
-        if op.__module__.startswith("minitf") and not op.__subclasses__()
+        if op.__module__.startswith("minitf")
+        and op is not Composed
+        and (not op.__subclasses__() or op.__name__ in ENTRIES)
     ),
     key=lambda op: op.__name__,
 )

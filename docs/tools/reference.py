@@ -2,12 +2,11 @@
 
 import importlib
 import inspect
+import pkgutil
 import re
 from pathlib import Path
 
-NAMESPACES = """autograph autograph.experimental bitwise config data data.experimental debugging
-dtypes errors explore extend image io io.gfile linalg lookup math nest nn ragged random
-random.experimental raw_ops sparse strings testing train training""".split()  # noqa: SIM905
+METHODS = (Path(__file__).parents[2] / "tests/public_methods.txt").read_text("utf-8").split()
 # What TensorFlow does not have.
 OWN_NAMESPACES = {"tf.explore", "tf.extend", "tf.testing", "tf.training"}
 OWN_NAMES = {
@@ -20,16 +19,14 @@ OWN_NAMES = {
 }
 
 
-def public_names():
-    """`{"tf.math": {"abs": the function, ...}, ...}`"""
-    found = {}
-    for module in map(importlib.import_module, ["minitf", *(f"minitf.{x}" for x in NAMESPACES)]):
-        names = vars(module).get("__all__") or [
-            name for name in dir(module) if not name.startswith("_") and name != "missing_names"
-        ]
-        values = {name: getattr(module, name) for name in sorted(names, key=str.lower)}
-        title = module.__name__.replace("minitf", "tf", 1)
-        found[title] = {name: x for name, x in values.items() if not inspect.ismodule(x)}
+def public_names(name="minitf"):
+    """`{"tf.math": {"abs": the function, ...}, ...}`, without the aliases in `tf.compat.v*`."""
+    module = importlib.import_module(name)
+    values = {key: getattr(module, key) for key in sorted(module.__all__, key=str.lower)}
+    found = {name.replace("minitf", "tf", 1): values}
+    for inner in pkgutil.iter_modules(getattr(module, "__path__", ())):
+        if inner.name in dir(module) and inner.name not in ("v1", "v2"):
+            found |= public_names(f"{name}.{inner.name}")
     return found
 
 
@@ -62,20 +59,10 @@ def entry(title, value):
     return f"**`{title}`**\n\n{inspect.cleandoc(value.__doc__ or '')}\n"
 
 
-def methods(kind, neighbours):
-    """Its documented methods and properties, except those of a public class that it extends."""
-    parents = [x for x in neighbours.values() if x in kind.__mro__[1:]]
-    ours = (base for base in kind.__mro__ if base.__module__.startswith("minitf"))
-    names = {name for base in ours for name in vars(base) if not name.startswith("_")}
-    found = {
-        name: getattr(kind, name, None)
-        for name in sorted(names - {x for p in parents for x in dir(p)})
-    }
-    return {
-        name: x
-        for name, x in found.items()
-        if (inspect.isroutine(x) or isinstance(x, property)) and x.__doc__
-    }
+def methods(title, kind):
+    """The methods and properties of a class that are promised."""
+    names = (each.rpartition(".")[2] for each in METHODS if each.rpartition(".")[0] == title)
+    return {name: getattr(kind, name) for name in names}
 
 
 def reference_page():
@@ -85,7 +72,8 @@ def reference_page():
         for name, value in values.items():
             parts.append(entry(f"{space}.{name}", value))
             if inspect.isclass(value):
-                parts += [entry(f"{name}.{key}", x) for key, x in methods(value, values).items()]
+                promised = methods(f"{space}.{name}", value)
+                parts += [entry(f"{name}.{key}", x) for key, x in promised.items()]
     return "\n".join(parts)
 
 

@@ -1,10 +1,9 @@
 """minitf: tf.data and tf.function on NumPy. Use it as `import minitf as tf`."""
 
-import importlib
-import pkgutil
-import typing
+import importlib as _importlib
+import typing as _typing
 
-from minitf.core.dtypes import (
+from minitf._src.core.dtypes import (
     DType as DType,
     as_dtype as as_dtype,
     bool as bool,
@@ -23,66 +22,229 @@ from minitf.core.dtypes import (
     uint64 as uint64,
     variant as variant,
 )
-from minitf.core.missing import missing_names
-from minitf.core.shapes import TensorShape as TensorShape
-from minitf.core.specs import TensorSpec as TensorSpec, TypeSpec as TypeSpec
-from minitf.functions.concrete import ConcreteFunction as ConcreteFunction
-from minitf.functions.context import context as context
-from minitf.functions.control_flow import (
+from minitf._src.core.namespaces import publish
+from minitf._src.core.shapes import TensorShape as TensorShape
+from minitf._src.core.specs import TensorSpec as TensorSpec, TypeSpec as TypeSpec
+from minitf._src.functions.concrete import ConcreteFunction as ConcreteFunction
+from minitf._src.functions.context import context as context
+from minitf._src.functions.control_flow import (
     case as case,
     cond as cond,
     switch_case as switch_case,
     while_loop as while_loop,
 )
-from minitf.functions.function import function as function
-from minitf.functions.gradients import (
+from minitf._src.functions.function import function as function
+from minitf._src.functions.gradients import (
     GradientTape as GradientTape,
     UnconnectedGradients as UnconnectedGradients,
     custom_gradient as custom_gradient,
 )
-from minitf.functions.mapping import map_fn as map_fn, vectorized_map as vectorized_map
-from minitf.functions.module import Module as Module
-from minitf.functions.python_calls import (
+from minitf._src.functions.mapping import map_fn as map_fn, vectorized_map as vectorized_map
+from minitf._src.functions.module import Module as Module
+from minitf._src.functions.python_calls import (
     numpy_function as numpy_function,
     py_function as py_function,
 )
-from minitf.functions.scopes import (
+from minitf._src.functions.scopes import (
     control_dependencies as control_dependencies,
     device as device,
     name_scope as name_scope,
 )
-from minitf.functions.tensor_array import TensorArray as TensorArray
-from minitf.graph.func_graph import FuncGraph as FuncGraph, placeholder as placeholder
-from minitf.graph.scope import executing_eagerly as executing_eagerly, init_scope as init_scope
-from minitf.graph.tensor import Tensor as Tensor
-from minitf.ops.arrays import *  # noqa: F403
-from minitf.ops.casting import cast as cast
-from minitf.ops.composite import (
+from minitf._src.functions.tensor_array import TensorArray as TensorArray
+from minitf._src.graph.func_graph import FuncGraph as FuncGraph, placeholder as placeholder
+from minitf._src.graph.scope import executing_eagerly as executing_eagerly, init_scope as init_scope
+from minitf._src.graph.tensor import Tensor as Tensor
+from minitf._src.ops.arrays.coordinates import (
+    dynamic_stitch as dynamic_stitch,
+    gather_nd as gather_nd,
+    scatter_nd as scatter_nd,
+    tensor_scatter_nd_add as tensor_scatter_nd_add,
+    tensor_scatter_nd_max as tensor_scatter_nd_max,
+    tensor_scatter_nd_min as tensor_scatter_nd_min,
+    tensor_scatter_nd_sub as tensor_scatter_nd_sub,
+    tensor_scatter_nd_update as tensor_scatter_nd_update,
+    unravel_index as unravel_index,
+)
+from minitf._src.ops.arrays.cropping import slice_, strided_slice as strided_slice
+from minitf._src.ops.arrays.encoding import (
+    bitcast as bitcast,
+    eye as eye,
+    one_hot as one_hot,
+    sequence_mask as sequence_mask,
+)
+from minitf._src.ops.arrays.filling import (
+    broadcast_to as broadcast_to,
+    fill as fill,
+    ones as ones,
+    ones_like as ones_like,
+    zeros as zeros,
+    zeros_like as zeros_like,
+)
+from minitf._src.ops.arrays.gathering import gather as gather
+from minitf._src.ops.arrays.identities import (
+    ensure_shape as ensure_shape,
+    identity as identity,
+    identity_n as identity_n,
+    stop_gradient as stop_gradient,
+)
+from minitf._src.ops.arrays.joining import (
+    concat as concat,
+    split as split,
+    stack as stack,
+    unstack as unstack,
+)
+from minitf._src.ops.arrays.masking import (
+    boolean_mask as boolean_mask,
+    dynamic_partition as dynamic_partition,
+)
+from minitf._src.ops.arrays.measuring import (
+    broadcast_dynamic_shape as broadcast_dynamic_shape,
+    broadcast_static_shape as broadcast_static_shape,
+    rank as rank,
+    shape as shape,
+    shape_n as shape_n,
+    size as size,
+)
+from minitf._src.ops.arrays.padding import pad as pad
+from minitf._src.ops.arrays.ranges import range_
+from minitf._src.ops.arrays.reordering import (
+    reverse as reverse,
+    reverse_sequence as reverse_sequence,
+    roll as roll,
+)
+from minitf._src.ops.arrays.repeating import meshgrid as meshgrid, repeat as repeat, tile as tile
+from minitf._src.ops.arrays.reshaping import (
+    expand_dims as expand_dims,
+    reshape as reshape,
+    squeeze as squeeze,
+    transpose as transpose,
+)
+from minitf._src.ops.arrays.sorting import (
+    argsort as argsort,
+    searchsorted as searchsorted,
+    sort as sort,
+    unique as unique,
+    unique_with_counts as unique_with_counts,
+)
+from minitf._src.ops.arrays.spacing import linspace as linspace
+from minitf._src.ops.casting import cast as cast
+from minitf._src.ops.composite.ragged import (
     RaggedTensor as RaggedTensor,
     RaggedTensorSpec as RaggedTensorSpec,
+)
+from minitf._src.ops.composite.sparse import (
     SparseTensor as SparseTensor,
     SparseTensorSpec as SparseTensorSpec,
 )
-from minitf.ops.conversion import (
+from minitf._src.ops.conversion import (
     constant as constant,
     convert_to_tensor as convert_to_tensor,
     get_static_value as get_static_value,
     is_tensor as is_tensor,
 )
-from minitf.ops.math import *  # noqa: F403
-from minitf.ops.printing import print_
-from minitf.ops.text.formatting import as_string as as_string
-from minitf.ops.variables import Variable as Variable
+from minitf._src.ops.math.arithmetic import (
+    add as add,
+    add_n as add_n,
+    divide as divide,
+    multiply as multiply,
+    negative as negative,
+    realdiv as realdiv,
+    scalar_mul as scalar_mul,
+    subtract as subtract,
+    truncatediv as truncatediv,
+    truncatemod as truncatemod,
+)
+from minitf._src.ops.math.assertions import Assert as Assert
+from minitf._src.ops.math.comparison import (
+    clip_by_value as clip_by_value,
+    equal as equal,
+    greater as greater,
+    greater_equal as greater_equal,
+    less as less,
+    less_equal as less_equal,
+    maximum as maximum,
+    minimum as minimum,
+    not_equal as not_equal,
+    where as where,
+)
+from minitf._src.ops.math.contraction import einsum as einsum, tensordot as tensordot
+from minitf._src.ops.math.counting import (
+    histogram_fixed_width as histogram_fixed_width,
+    histogram_fixed_width_bins as histogram_fixed_width_bins,
+)
+from minitf._src.ops.math.logic import (
+    logical_and as logical_and,
+    logical_not as logical_not,
+    logical_or as logical_or,
+)
+from minitf._src.ops.math.logistic import sigmoid as sigmoid
+from minitf._src.ops.math.matrix_product import matmul as matmul
+from minitf._src.ops.math.norms import (
+    clip_by_global_norm as clip_by_global_norm,
+    clip_by_norm as clip_by_norm,
+    norm as norm,
+)
+from minitf._src.ops.math.powers import exp as exp, pow as pow, sqrt as sqrt, square as square
+from minitf._src.ops.math.reductions import (
+    argmax as argmax,
+    argmin as argmin,
+    reduce_all as reduce_all,
+    reduce_any as reduce_any,
+    reduce_max as reduce_max,
+    reduce_mean as reduce_mean,
+    reduce_min as reduce_min,
+    reduce_prod as reduce_prod,
+    reduce_sum as reduce_sum,
+)
+from minitf._src.ops.math.rounding import (
+    abs as abs,
+    floor as floor,
+    round as round,
+    saturate_cast as saturate_cast,
+    sign as sign,
+)
+from minitf._src.ops.math.scans import cumsum as cumsum
+from minitf._src.ops.math.shape_checks import assert_rank as assert_rank
+from minitf._src.ops.math.statistics import reduce_logsumexp as reduce_logsumexp
+from minitf._src.ops.math.trigonometry import (
+    acos as acos,
+    acosh as acosh,
+    asin as asin,
+    asinh as asinh,
+    atan as atan,
+    atan2 as atan2,
+    atanh as atanh,
+    cos as cos,
+    cosh as cosh,
+    sin as sin,
+    sinh as sinh,
+    tan as tan,
+    tanh as tanh,
+)
+from minitf._src.ops.math.value_checks import (
+    assert_equal as assert_equal,
+    assert_greater as assert_greater,
+    assert_less as assert_less,
+)
+from minitf._src.ops.printing import print_
+from minitf._src.ops.text.formatting import as_string as as_string
+from minitf._src.ops.variables import Variable as Variable
 
-__version__ = "0.1.0"
-print = print_
+double = float64
+half = float16
 newaxis = None
-half, double = float16, float64
-del print_
+print = print_
+range = range_
+slice = slice_
+truediv = divide
+__version__ = "0.1.0"
 
-_STORAGE = ["load", "save"]
 
-if typing.TYPE_CHECKING:
+def _programs() -> _typing.Any:
+    return _importlib.import_module("minitf._src.storage.programs")
+
+
+if _typing.TYPE_CHECKING:
     from minitf import (
         autograph as autograph,
         bitwise as bitwise,
@@ -109,18 +271,6 @@ if typing.TYPE_CHECKING:
         train as train,
         training as training,
     )
-    from minitf.storage.programs import load as load, save as save
-else:
+    from minitf._src.storage.programs import load as load, save as save
 
-    def __getattr__(name: str) -> object:
-        """Load a namespace such as `tf.image` when it is first used."""
-        if name in _STORAGE:
-            return getattr(importlib.import_module("minitf.storage.programs"), name)
-        if name in __dir__():
-            return importlib.import_module(f"minitf.{name}")
-        return missing_names(__name__)(name)
-
-
-def __dir__() -> list[str]:
-    modules = (module.name for module in pkgutil.iter_modules(__path__))  # noqa: F405
-    return [*{*globals(), *modules, *_STORAGE}]
+publish(globals(), later={"load": lambda: _programs().load, "save": lambda: _programs().save})

@@ -1,50 +1,29 @@
 """`tf.dtypes`."""
 
-from minitf.core.dtypes import (
-    DType,
-    as_dtype,
-    bool,
-    float16,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    resource,
-    string,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-    variant,
+from minitf._src.core.dtypes import (
+    DType as DType,
+    as_dtype as as_dtype,
+    bool as bool,
+    float16 as float16,
+    float32 as float32,
+    float64 as float64,
+    int8 as int8,
+    int16 as int16,
+    int32 as int32,
+    int64 as int64,
+    resource as resource,
+    string as string,
+    uint8 as uint8,
+    uint16 as uint16,
+    uint32 as uint32,
+    uint64 as uint64,
+    variant as variant,
 )
-from minitf.core.missing import missing_names
-from minitf.ops.casting import cast
-from minitf.ops.math.rounding import saturate_cast
+from minitf._src.core.namespaces import publish
+from minitf._src.ops.casting import cast as cast
+from minitf._src.ops.math.rounding import saturate_cast as saturate_cast
 
-half, double = float16, float64
-__all__ = [
-    "DType",
-    "as_dtype",
-    "bool",
-    "cast",
-    "double",
-    "float16",
-    "float32",
-    "float64",
-    "half",
-    "int16",
-    "int32",
-    "int64",
-    "int8",
-    "resource",
-    "saturate_cast",
-    "string",
-    "uint16",
-    "uint32",
-    "uint64",
-    "uint8",
-    "variant",
-]
-__getattr__ = missing_names(__name__)
+double = float64
+half = float16
+
+publish(globals())

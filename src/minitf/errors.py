@@ -1,6 +1,6 @@
 """`tf.errors`."""
 
-from minitf.core.errors import (
+from minitf._src.core.errors import (
     AlreadyExistsError as AlreadyExistsError,
     DataLossError as DataLossError,
     FailedPreconditionError as FailedPreconditionError,
@@ -14,6 +14,6 @@ from minitf.core.errors import (
     UnimplementedError as UnimplementedError,
     UnknownError as UnknownError,
 )
-from minitf.core.missing import missing_names
+from minitf._src.core.namespaces import publish
 
-__getattr__ = missing_names(__name__)
+publish(globals())

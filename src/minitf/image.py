@@ -1,7 +1,7 @@
 """`tf.image`."""
 
-from minitf.core.missing import missing_names
-from minitf.ops.images.augmentation import (
+from minitf._src.core.namespaces import publish
+from minitf._src.ops.images.augmentation import (
     random_brightness as random_brightness,
     random_contrast as random_contrast,
     random_crop as random_crop,
@@ -19,7 +19,7 @@ from minitf.ops.images.augmentation import (
     stateless_random_jpeg_quality as stateless_random_jpeg_quality,
     stateless_random_saturation as stateless_random_saturation,
 )
-from minitf.ops.images.colours import (
+from minitf._src.ops.images.colours import (
     adjust_brightness as adjust_brightness,
     adjust_contrast as adjust_contrast,
     adjust_gamma as adjust_gamma,
@@ -32,13 +32,13 @@ from minitf.ops.images.colours import (
     rgb_to_yuv as rgb_to_yuv,
     yuv_to_rgb as yuv_to_rgb,
 )
-from minitf.ops.images.cropping import (
+from minitf._src.ops.images.cropping import (
     central_crop as central_crop,
     crop_to_bounding_box as crop_to_bounding_box,
     pad_to_bounding_box as pad_to_bounding_box,
     resize_with_crop_or_pad as resize_with_crop_or_pad,
 )
-from minitf.ops.images.decoding import (
+from minitf._src.ops.images.decoding import (
     decode_and_crop_jpeg as decode_and_crop_jpeg,
     decode_bmp as decode_bmp,
     decode_gif as decode_gif,
@@ -48,27 +48,27 @@ from minitf.ops.images.decoding import (
     extract_jpeg_shape as extract_jpeg_shape,
     is_jpeg as is_jpeg,
 )
-from minitf.ops.images.encoding import (
+from minitf._src.ops.images.encoding import (
     adjust_jpeg_quality as adjust_jpeg_quality,
     encode_jpeg as encode_jpeg,
     encode_png as encode_png,
 )
-from minitf.ops.images.orientation import (
+from minitf._src.ops.images.orientation import (
     flip_left_right as flip_left_right,
     flip_up_down as flip_up_down,
     rot90 as rot90,
     transpose as transpose,
 )
-from minitf.ops.images.pixels import (
+from minitf._src.ops.images.pixels import (
     convert_image_dtype as convert_image_dtype,
     per_image_standardization as per_image_standardization,
     psnr as psnr,
     total_variation as total_variation,
 )
-from minitf.ops.images.resizing import (
+from minitf._src.ops.images.resizing import (
     ResizeMethod as ResizeMethod,
     resize as resize,
     resize_with_pad as resize_with_pad,
 )
 
-__getattr__ = missing_names(__name__)
+publish(globals())

@@ -1,62 +1,46 @@
 """`tf.linalg`."""
 
-from minitf.core.missing import missing_names
-from minitf.ops.arrays.encoding import eye
-from minitf.ops.math.contraction import cross, einsum, matvec, tensordot
-from minitf.ops.math.decompositions import (
-    cholesky,
-    cholesky_solve,
-    eigh,
-    eigvalsh,
-    lstsq,
-    matrix_rank,
-    pinv,
-    svd,
+from minitf._src.core.namespaces import publish
+from minitf._src.ops.arrays.encoding import eye as eye
+from minitf._src.ops.math.contraction import (
+    cross as cross,
+    einsum as einsum,
+    matvec as matvec,
+    tensordot as tensordot,
 )
-from minitf.ops.math.diagonals import (
-    adjoint,
-    band_part,
-    diag,
-    diag_part,
-    matrix_transpose,
-    set_diag,
-    trace,
+from minitf._src.ops.math.decompositions import (
+    cholesky as cholesky,
+    cholesky_solve as cholesky_solve,
+    eigh as eigh,
+    eigvalsh as eigvalsh,
+    lstsq as lstsq,
+    matrix_rank as matrix_rank,
+    pinv as pinv,
+    svd as svd,
 )
-from minitf.ops.math.matrix_product import matmul
-from minitf.ops.math.norms import global_norm, l2_normalize, norm, normalize
-from minitf.ops.math.solving import det, inv, logdet, slogdet, solve, triangular_solve
+from minitf._src.ops.math.diagonals import (
+    adjoint as adjoint,
+    band_part as band_part,
+    diag as diag,
+    diag_part as diag_part,
+    matrix_transpose as matrix_transpose,
+    set_diag as set_diag,
+    trace as trace,
+)
+from minitf._src.ops.math.matrix_product import matmul as matmul
+from minitf._src.ops.math.norms import (
+    global_norm as global_norm,
+    l2_normalize as l2_normalize,
+    norm as norm,
+    normalize as normalize,
+)
+from minitf._src.ops.math.solving import (
+    det as det,
+    inv as inv,
+    logdet as logdet,
+    slogdet as slogdet,
+    solve as solve,
+    triangular_solve as triangular_solve,
+)
 
-__all__ = [
-    "adjoint",
-    "band_part",
-    "cholesky",
-    "cholesky_solve",
-    "cross",
-    "det",
-    "diag",
-    "diag_part",
-    "eigh",
-    "eigvalsh",
-    "einsum",
-    "eye",
-    "global_norm",
-    "inv",
-    "l2_normalize",
-    "logdet",
-    "lstsq",
-    "matmul",
-    "matrix_rank",
-    "matrix_transpose",
-    "matvec",
-    "norm",
-    "normalize",
-    "pinv",
-    "set_diag",
-    "slogdet",
-    "solve",
-    "svd",
-    "tensordot",
-    "trace",
-    "triangular_solve",
-]
-__getattr__ = missing_names(__name__)
+publish(globals())

@@ -1,19 +1,14 @@
 """`tf.lookup`."""
 
-from minitf.core.missing import missing_names
-from minitf.ops.text.initializers import (
-    KeyValueTensorInitializer,
-    TextFileIndex,
-    TextFileInitializer,
+from minitf._src.core.namespaces import publish
+from minitf._src.ops.text.initializers import (
+    KeyValueTensorInitializer as KeyValueTensorInitializer,
+    TextFileIndex as TextFileIndex,
+    TextFileInitializer as TextFileInitializer,
 )
-from minitf.ops.text.tables import StaticHashTable, StaticVocabularyTable
+from minitf._src.ops.text.tables import (
+    StaticHashTable as StaticHashTable,
+    StaticVocabularyTable as StaticVocabularyTable,
+)
 
-__all__ = [
-    "KeyValueTensorInitializer",
-    "StaticHashTable",
-    "StaticVocabularyTable",
-    "TextFileIndex",
-    "TextFileInitializer",
-]
-
-__getattr__ = missing_names(__name__)
+publish(globals())

@@ -1,7 +1,7 @@
 """`tf.nest`."""
 
-from minitf.core.missing import missing_names
-from minitf.core.nest import (
+from minitf._src.core.namespaces import publish
+from minitf._src.core.nest import (
     assert_same_structure as assert_same_structure,
     flatten as flatten,
     is_nested as is_nested,
@@ -9,4 +9,4 @@ from minitf.core.nest import (
     pack_sequence_as as pack_sequence_as,
 )
 
-__getattr__ = missing_names(__name__)
+publish(globals())

@@ -1,71 +1,48 @@
 """`tf.nn`."""
 
-from minitf.core.missing import missing_names
-from minitf.ops.arrays.reordering import depth_to_space, space_to_depth
-from minitf.ops.math.activations import (
-    crelu,
-    elu,
-    gelu,
-    leaky_relu,
-    log_softmax,
-    relu,
-    relu6,
-    selu,
-    silu,
-    softmax,
-    softsign,
+from minitf._src.core.namespaces import publish
+from minitf._src.ops.arrays.reordering import (
+    depth_to_space as depth_to_space,
+    space_to_depth as space_to_depth,
 )
-from minitf.ops.math.layers import batch_normalization, bias_add, dropout, embedding_lookup
-from minitf.ops.math.logistic import sigmoid, softplus
-from minitf.ops.math.losses import (
-    compute_average_loss,
-    l2_loss,
-    log_poisson_loss,
-    sigmoid_cross_entropy_with_logits,
-    softmax_cross_entropy_with_logits,
-    sparse_softmax_cross_entropy_with_logits,
-    weighted_cross_entropy_with_logits,
+from minitf._src.ops.math.activations import (
+    crelu as crelu,
+    elu as elu,
+    gelu as gelu,
+    leaky_relu as leaky_relu,
+    log_softmax as log_softmax,
+    relu as relu,
+    relu6 as relu6,
+    selu as selu,
+    silu as silu,
+    softmax as softmax,
+    softsign as softsign,
 )
-from minitf.ops.math.norms import l2_normalize
-from minitf.ops.math.ranking import in_top_k, top_k
-from minitf.ops.math.statistics import moments, weighted_moments, zero_fraction
-from minitf.ops.math.trigonometry import tanh
+from minitf._src.ops.math.layers import (
+    batch_normalization as batch_normalization,
+    bias_add as bias_add,
+    dropout as dropout,
+    embedding_lookup as embedding_lookup,
+)
+from minitf._src.ops.math.logistic import sigmoid as sigmoid, softplus as softplus
+from minitf._src.ops.math.losses import (
+    compute_average_loss as compute_average_loss,
+    l2_loss as l2_loss,
+    log_poisson_loss as log_poisson_loss,
+    sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
+    softmax_cross_entropy_with_logits as softmax_cross_entropy_with_logits,
+    sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits,
+    weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits,
+)
+from minitf._src.ops.math.norms import l2_normalize as l2_normalize
+from minitf._src.ops.math.ranking import in_top_k as in_top_k, top_k as top_k
+from minitf._src.ops.math.statistics import (
+    moments as moments,
+    weighted_moments as weighted_moments,
+    zero_fraction as zero_fraction,
+)
+from minitf._src.ops.math.trigonometry import tanh as tanh
 
 swish = silu
-__all__ = [
-    "batch_normalization",
-    "bias_add",
-    "compute_average_loss",
-    "crelu",
-    "depth_to_space",
-    "dropout",
-    "elu",
-    "embedding_lookup",
-    "gelu",
-    "in_top_k",
-    "l2_loss",
-    "l2_normalize",
-    "leaky_relu",
-    "log_poisson_loss",
-    "log_softmax",
-    "moments",
-    "relu",
-    "relu6",
-    "selu",
-    "sigmoid",
-    "sigmoid_cross_entropy_with_logits",
-    "silu",
-    "softmax",
-    "softmax_cross_entropy_with_logits",
-    "softplus",
-    "softsign",
-    "space_to_depth",
-    "sparse_softmax_cross_entropy_with_logits",
-    "swish",
-    "tanh",
-    "top_k",
-    "weighted_cross_entropy_with_logits",
-    "weighted_moments",
-    "zero_fraction",
-]
-__getattr__ = missing_names(__name__)
+
+publish(globals())

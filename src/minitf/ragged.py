@@ -1,7 +1,7 @@
 """`tf.ragged`."""
 
-from minitf.core.missing import missing_names
-from minitf.ops.composite.building import (
+from minitf._src.core.namespaces import publish
+from minitf._src.ops.composite.building import (
     boolean_mask as boolean_mask,
     constant as constant,
     map_flat_values as map_flat_values,
@@ -10,6 +10,5 @@ from minitf.ops.composite.building import (
 )
 
 range = range_
-del range_
 
-__getattr__ = missing_names(__name__)
+publish(globals())

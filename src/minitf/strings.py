@@ -1,35 +1,30 @@
 """`tf.strings`."""
 
-from minitf.core.missing import missing_names
-from minitf.ops.text.editing import length, lower, strip, substr, upper
-from minitf.ops.text.formatting import as_string, format, to_number
-from minitf.ops.text.hashing import to_hash_bucket_fast
-from minitf.ops.text.joining import join, ngrams, reduce_join
-from minitf.ops.text.regex import regex_full_match, regex_replace
-from minitf.ops.text.splitting import bytes_split, split
-from minitf.ops.text.unicode import unicode_decode, unicode_encode, unicode_split, unicode_transcode
+from minitf._src.core.namespaces import publish
+from minitf._src.ops.text.editing import (
+    length as length,
+    lower as lower,
+    strip as strip,
+    substr as substr,
+    upper as upper,
+)
+from minitf._src.ops.text.formatting import (
+    as_string as as_string,
+    format as format,
+    to_number as to_number,
+)
+from minitf._src.ops.text.hashing import to_hash_bucket_fast as to_hash_bucket_fast
+from minitf._src.ops.text.joining import join as join, ngrams as ngrams, reduce_join as reduce_join
+from minitf._src.ops.text.regex import (
+    regex_full_match as regex_full_match,
+    regex_replace as regex_replace,
+)
+from minitf._src.ops.text.splitting import bytes_split as bytes_split, split as split
+from minitf._src.ops.text.unicode import (
+    unicode_decode as unicode_decode,
+    unicode_encode as unicode_encode,
+    unicode_split as unicode_split,
+    unicode_transcode as unicode_transcode,
+)
 
-__all__ = [
-    "as_string",
-    "bytes_split",
-    "format",
-    "join",
-    "length",
-    "lower",
-    "ngrams",
-    "reduce_join",
-    "regex_full_match",
-    "regex_replace",
-    "split",
-    "strip",
-    "substr",
-    "to_hash_bucket_fast",
-    "to_number",
-    "unicode_decode",
-    "unicode_encode",
-    "unicode_split",
-    "unicode_transcode",
-    "upper",
-]
-
-__getattr__ = missing_names(__name__)
+publish(globals())

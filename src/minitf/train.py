@@ -1,15 +1,16 @@
 """`tf.train`: checkpoints, and the messages that records hold."""
 
-from typing import Any
+import functools as _functools
 
-from minitf.core.missing import missing_names
-from minitf.ops.records.messages import message_class
-from minitf.storage.checkpoints import (
-    Checkpoint,
-    CheckpointManager,
-    latest_checkpoint,
+from minitf._src.core.namespaces import publish
+from minitf._src.formats.records.messages import message_class as _message_class
+from minitf._src.storage.checkpoints import (
+    Checkpoint as Checkpoint,
+    CheckpointManager as CheckpointManager,
+    latest_checkpoint as latest_checkpoint,
 )
 
+# These need protobuf, so each is built when it is first used.
 _MESSAGES = [
     "BytesList",
     "Example",
@@ -21,16 +22,5 @@ _MESSAGES = [
     "Int64List",
     "SequenceExample",
 ]
-__all__ = ["Checkpoint", "CheckpointManager", "latest_checkpoint", *_MESSAGES]
 
-
-def __getattr__(name: str) -> Any:
-    """The messages need protobuf, so they are built when one is first used."""
-    if name not in _MESSAGES:
-        missing_names(__name__)(name)
-    globals()[name] = message_class(name)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return __all__
+publish(globals(), later={name: _functools.partial(_message_class, name) for name in _MESSAGES})

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import minitf as tf
-from minitf.data.optimizer import rewritten
+from minitf._src.data.optimizer.driver import rewritten
 from minitf.testing import check_dataset
 
 D = tf.data.Dataset

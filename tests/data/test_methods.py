@@ -202,7 +202,7 @@ def test_splitting_a_reshuffling_dataset_warns_once(tf):
 
 @pytest.mark.own_api
 def test_debug_mode_calls_functions_as_plain_python(tf, monkeypatch):
-    monkeypatch.setattr("minitf.data.options.debug_mode.is_on", False)
+    monkeypatch.setattr("minitf._src.data.options.debug_mode.is_on", False)
     tf.data.experimental.enable_debug_mode()
     modes = []
 

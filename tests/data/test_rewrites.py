@@ -3,8 +3,8 @@
 import pytest
 
 import minitf as tf
-from minitf.data.optimizer import rewritten
-from minitf.data.rewrites import REWRITES
+from minitf._src.data.optimizer.driver import rewritten
+from minitf._src.data.optimizer.rewrites import REWRITES
 from minitf.testing import check_dataset
 
 D = tf.data.Dataset

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import minitf as tf
-from minitf.data.stages import pacing
-from minitf.transforms import many_rows
+from minitf._src.data.stages import pacing
+from minitf._src.transforms import many_rows
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (40, 12, 12, 3), np.uint8)
 FILES = [tf.io.encode_png(image[: 6 + n % 5]).numpy() for n, image in enumerate(PIXELS)]

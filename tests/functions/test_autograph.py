@@ -9,7 +9,7 @@ import traceback
 import pytest
 
 import minitf as tf
-from minitf.testing.sources import evaluate
+from minitf._src.testing.sources import evaluate
 
 total = 0
 

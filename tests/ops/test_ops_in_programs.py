@@ -6,8 +6,8 @@ import pytest
 from op_classes import OPS, has_example
 
 import minitf as tf
+from minitf._src.transforms.vectorise import vectorise
 from minitf.testing import check_function
-from minitf.transforms.vectorise import vectorise
 
 ROW = tf.TensorSpec([3], tf.float64)
 TOTAL, GENERATOR = tf.Variable(tf.zeros(3, tf.float64)), tf.random.Generator.from_seed(1)

@@ -14,7 +14,7 @@ import pytest
 from distributed import Client
 
 import minitf as tf
-from minitf.core.threads import CORES
+from minitf._src.runtime.threads import CORES
 from minitf.testing import check_dataset
 
 D, PATIENCE = tf.data.Dataset, 30
@@ -76,7 +76,7 @@ def test_two_epochs_equal_the_local_ones(client, tmp_path, name):
 
 
 def test_it_passes_the_general_checks(client, monkeypatch):
-    monkeypatch.setattr("minitf.data.distribute.stage._local_client", lambda: client)
+    monkeypatch.setattr("minitf._src.data.distribute.stage._local_client", lambda: client)
     check_dataset(D.range(40).filter(lambda x: x % 3 > 0).map(noisy).distribute(client).batch(4))
 
 
@@ -148,7 +148,7 @@ def test_a_page_steps_through_the_stages_that_workers_would_run(client, tmp_path
 
 def test_a_piece_starts_no_threads_of_its_own(monkeypatch):
     spy = mock.Mock(wraps=threading)
-    monkeypatch.setattr("minitf.core.threads.threading", spy)
+    monkeypatch.setattr("minitf._src.runtime.threads.threading", spy)
     ds = tf.data.Dataset.range(64).map(lambda x: tf.reduce_sum(tf.fill([500_000], x)), 2)
     expected = list(ds.batch(8).unbatch().as_numpy_iterator())
     assert spy.Thread.called or CORES == 1

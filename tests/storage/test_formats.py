@@ -11,8 +11,9 @@ import op_classes  # noqa: F401 - defines every class
 import pytest
 
 import minitf as tf
-from minitf.archive.container import VERSION
-from minitf.core.plain import CLASSES
+from minitf._src.archive.container import VERSION
+from minitf._src.archive.schema import ENTRIES
+from minitf._src.core.savable import CLASSES
 
 FORMATS = Path(__file__).with_name("formats")
 
@@ -95,16 +96,21 @@ def test_saved_cached_and_snapshotted_elements(folder):
     assert sorted(folder.rglob("*")) == before
 
 
-def stored_classes():
-    for name, kind in sorted(CLASSES.items()):
-        if "." not in name and dataclasses.is_dataclass(kind):
-            yield name, [field.name for field in dataclasses.fields(kind) if field.init]
-
-
 def test_no_class_or_field_that_a_file_may_hold_has_gone(folder):
-    now = dict(stored_classes())
     for name, *fields in map(str.split, (folder / "classes.txt").read_text().splitlines()):
-        assert set(fields) <= set(now[name]), name
+        if name in ENTRIES:
+            assert [field for field in ENTRIES[name].fields if field in fields] == fields, name
+        elif name in CLASSES:  # A family, or an op that only vectorising makes.
+            assert CLASSES[name].__subclasses__() or name in NEVER_STORED
+
+
+NEVER_STORED = {"BatchedCase", "BatchedWhile", "ForEachRow", "OnColumns", "_Unrepeatable", "Widen"}
+
+
+@pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
+def test_the_schema_covers_every_argument_of_its_class(entry):
+    arguments = [each.name for each in dataclasses.fields(CLASSES[entry.class_name]) if each.init]
+    assert sorted(entry.attributes.values()) == sorted(arguments)
 
 
 if __name__ == "__main__":
@@ -117,5 +123,6 @@ if __name__ == "__main__":
     rows().save(new)
     for ds in (rows().cache(new / "rows"), rows().snapshot(new)):
         list(ds)
-    lines = (" ".join([name, *fields]) + "\n" for name, fields in stored_classes())
+    stored = sorted((name, entry.fields) for name, entry in ENTRIES.items())
+    lines = (" ".join([name, *fields]) + "\n" for name, fields in stored)
     (new / "classes.txt").write_text("".join(lines))

@@ -7,12 +7,12 @@ from hypothesis import find, given
 
 import minitf as tf
 from minitf import extend, testing
-from minitf.core.plain import CLASSES
-from minitf.data.dataset_op import DatasetOp, stages
-from minitf.data.stages.selecting import SkipDataset
-from minitf.ops.math.arithmetic import Mul, Sub
-from minitf.testing import pipelines
-from minitf.testing.sources import evaluate
+from minitf._src.core.savable import CLASSES
+from minitf._src.data.dataset_op import DatasetOp, stages
+from minitf._src.data.stages.selecting import SkipDataset
+from minitf._src.ops.math.arithmetic import Mul, Sub
+from minitf._src.testing import pipelines
+from minitf._src.testing.sources import evaluate
 
 
 def over_generated(strategy, check):
@@ -92,7 +92,7 @@ def test_generated_pipelines_reach_every_dataset_op():
         name
         for name, kind in CLASSES.items()
         if issubclass(kind, DatasetOp)
-        and kind.__module__.startswith("minitf.data.stages")
+        and kind.__module__.startswith("minitf._src.data.stages")
         and name.endswith("Dataset")
     }
     assert defined - reached <= CHECKED_WITH_THEIR_FILES_OR_CLUSTER | {

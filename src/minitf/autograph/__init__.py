@@ -1,8 +1,11 @@
 """`tf.autograph`."""
 
-from minitf.autograph import experimental
-from minitf.core.missing import missing_names
-from minitf.functions.autograph.conversion import to_code
+import typing as _typing
 
-__all__ = ["experimental", "to_code"]
-__getattr__ = missing_names(__name__)
+from minitf._src.core.namespaces import publish
+from minitf._src.functions.autograph.conversion import to_code as to_code
+
+if _typing.TYPE_CHECKING:
+    from minitf.autograph import experimental as experimental
+
+publish(globals())

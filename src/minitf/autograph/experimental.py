@@ -1,7 +1,9 @@
 """`tf.autograph.experimental`."""
 
-from minitf.core.missing import missing_names
-from minitf.functions.autograph.conversion import do_not_convert, set_loop_options
+from minitf._src.core.namespaces import publish
+from minitf._src.functions.autograph.conversion import (
+    do_not_convert as do_not_convert,
+    set_loop_options as set_loop_options,
+)
 
-__all__ = ["do_not_convert", "set_loop_options"]
-__getattr__ = missing_names(__name__)
+publish(globals())

@@ -1,34 +1,25 @@
-"""`tf.data`: dataset ops, the optimizer, iterators, and `Dataset` as their facade."""
+"""`tf.data`: datasets and their iterators."""
 
-from minitf.core.missing import missing_names
-from minitf.data import experimental
-from minitf.data.base import DatasetSpec
-from minitf.data.bounds import INFINITE as INFINITE_CARDINALITY, UNKNOWN as UNKNOWN_CARDINALITY
-from minitf.data.dataset import Dataset
-from minitf.data.files.readers import (
-    FixedLengthRecordDataset,
-    TextLineDataset,
-    TFRecordDataset,
+import typing as _typing
+
+from minitf._src.core.namespaces import publish
+from minitf._src.data.api.base import DatasetSpec as DatasetSpec
+from minitf._src.data.api.dataset import Dataset as Dataset
+from minitf._src.data.api.iterators import Iterator as Iterator, IteratorSpec as IteratorSpec
+from minitf._src.data.api.readers import (
+    FixedLengthRecordDataset as FixedLengthRecordDataset,
+    TextLineDataset as TextLineDataset,
+    TFRecordDataset as TFRecordDataset,
 )
-from minitf.data.iterators import Iterator, IteratorSpec
-from minitf.data.options import Options, ThreadingOptions
-from minitf.data.stages.applying import AUTOTUNE
-from minitf.data.streams import NumpyIterator
+from minitf._src.data.bounds import INFINITE as _INFINITE, UNKNOWN as _UNKNOWN
+from minitf._src.data.options import Options as Options, ThreadingOptions as ThreadingOptions
+from minitf._src.data.reading.streams import NumpyIterator as NumpyIterator
+from minitf._src.data.stages.function_stage import AUTOTUNE as AUTOTUNE
 
-__all__ = [
-    "AUTOTUNE",
-    "INFINITE_CARDINALITY",
-    "UNKNOWN_CARDINALITY",
-    "Dataset",
-    "DatasetSpec",
-    "FixedLengthRecordDataset",
-    "Iterator",
-    "IteratorSpec",
-    "NumpyIterator",
-    "Options",
-    "TFRecordDataset",
-    "TextLineDataset",
-    "ThreadingOptions",
-    "experimental",
-]
-__getattr__ = missing_names(__name__)
+INFINITE_CARDINALITY = _INFINITE
+UNKNOWN_CARDINALITY = _UNKNOWN
+
+if _typing.TYPE_CHECKING:
+    from minitf.data import experimental as experimental
+
+publish(globals())

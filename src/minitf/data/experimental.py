@@ -1,177 +1,51 @@
 """`tf.data.experimental`."""
 
-import functools
-import operator
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
-
-from minitf.core.arrays import filler
-from minitf.core.errors import OutOfRangeError
-from minitf.core.missing import missing_names
-from minitf.data.base import DatasetSpec
-from minitf.data.bounds import INFINITE as INFINITE_CARDINALITY, UNKNOWN as UNKNOWN_CARDINALITY
-from minitf.data.dataset import Dataset
-from minitf.data.elements import as_element, map_specs
-from minitf.data.files.tables import CsvDataset, make_csv_dataset
-from minitf.data.iterators import Iterator, Optional
-from minitf.data.options import (
-    AutoShardPolicy,
-    AutotuneAlgorithm,
-    ExternalStatePolicy,
-    enable_debug_mode,
+from minitf._src.core.namespaces import publish
+from minitf._src.data.api.csv_datasets import (
+    CsvDataset as CsvDataset,
+    make_csv_dataset as make_csv_dataset,
 )
-from minitf.data.stages.applying import AUTOTUNE
-from minitf.data.stages.selecting import AssertCardinalityDataset
-from minitf.data.stages.sources import ListDataset
-from minitf.data.variants import integer
-from minitf.functions.structure import flat_specs, flat_tensors, joined, structure_of
-from minitf.graph.tensor import Tensor
-from minitf.ops.conversion import from_array
+from minitf._src.data.api.experimental import (
+    Counter as Counter,
+    RandomDataset as RandomDataset,
+    assert_cardinality as assert_cardinality,
+    at as at,
+    bucket_by_sequence_length as bucket_by_sequence_length,
+    cardinality as cardinality,
+    choose_from_datasets as choose_from_datasets,
+    dense_to_ragged_batch as dense_to_ragged_batch,
+    dense_to_sparse_batch as dense_to_sparse_batch,
+    enumerate_dataset as enumerate_dataset,
+    from_list as from_list,
+    from_variant as from_variant,
+    get_next_as_optional as get_next_as_optional,
+    get_single_element as get_single_element,
+    get_structure as get_structure,
+    group_by_window as group_by_window,
+    ignore_errors as ignore_errors,
+    load as load,
+    pad_to_cardinality as pad_to_cardinality,
+    rejection_resample as rejection_resample,
+    sample_from_datasets as sample_from_datasets,
+    save as save,
+    scan as scan,
+    snapshot as snapshot,
+    take_while as take_while,
+    to_variant as to_variant,
+    unbatch as unbatch,
+    unique as unique,
+)
+from minitf._src.data.api.iterators import Optional as Optional
+from minitf._src.data.bounds import INFINITE as _INFINITE, UNKNOWN as _UNKNOWN
+from minitf._src.data.options import (
+    AutoShardPolicy as AutoShardPolicy,
+    AutotuneAlgorithm as AutotuneAlgorithm,
+    ExternalStatePolicy as ExternalStatePolicy,
+    enable_debug_mode as enable_debug_mode,
+)
+from minitf._src.data.stages.function_stage import AUTOTUNE as AUTOTUNE
 
-Transformation = Callable[[Dataset], Dataset]
+INFINITE_CARDINALITY = _INFINITE
+UNKNOWN_CARDINALITY = _UNKNOWN
 
-
-def cardinality(dataset: Dataset) -> Tensor:
-    """`dataset.cardinality()`."""
-    return dataset.cardinality()
-
-
-def assert_cardinality(expected_cardinality: Any) -> Transformation:
-    """For `apply`: promise a length, which is checked as the dataset is read."""
-    count = integer(expected_cardinality, "expected_cardinality")
-    return lambda dataset: dataset._then(AssertCardinalityDataset, cardinality=count)
-
-
-def pad_to_cardinality(cardinality: Any, mask_key: str = "valid") -> Transformation:
-    """For `apply`: add elements of zeros up to a length, and mark the real ones under a key."""
-
-    def pad(dataset: Dataset) -> Dataset:
-        length, spec = int(dataset.cardinality()), dataset.element_spec
-        if not 0 <= length <= cardinality:
-            raise ValueError(f"Cannot pad a dataset of cardinality {length} to {cardinality}.")
-        if not isinstance(spec, Mapping):
-            raise ValueError(f"pad_to_cardinality needs elements that are dicts, not {spec!r}.")
-        zeros = map_specs(lambda leaf: from_array(filler(leaf)), spec)
-        padding = Dataset.from_tensors({**zeros, mask_key: False}).repeat(cardinality - length)
-        return dataset.map(lambda element: {**element, mask_key: True}).concatenate(padding)
-
-    return pad
-
-
-def from_list(elements: Sequence[Any], name: str | None = None) -> Dataset:
-    """The listed elements, which need one structure and dtype, but not one shape."""
-    if not isinstance(elements, list) or not elements:
-        raise ValueError("from_list needs a list of at least one element.")
-    values = list(map(as_element, elements))
-    structure = functools.reduce(joined, map(structure_of, values))
-    tensors, specs = tuple(flat_tensors(values)), flat_specs(structure)
-    return Dataset.from_op(ListDataset, structure, tensors=tensors, output_specs=specs)
-
-
-def at(dataset: Dataset, index: Any) -> Any:
-    """`dataset[index]`, with OutOfRangeError for an index that is negative or too large."""
-    try:
-        if operator.index(index) < 0:
-            raise IndexError(f"The index {index} is negative.")
-        return dataset[index]
-    except IndexError as error:
-        raise OutOfRangeError(str(error)) from None
-
-
-def to_variant(dataset: Dataset) -> Tensor:
-    """The variant tensor that holds the dataset."""
-    return dataset.variant_tensor
-
-
-def from_variant(variant: Tensor, structure: Any) -> Dataset:
-    """The dataset in a variant tensor, whose elements have the given structure."""
-    dataset = DatasetSpec(structure).from_components([variant])
-    found, claimed = dataset._handle.stage.specs, flat_specs(structure)
-    if len(found) != len(claimed) or not all(
-        a.is_compatible_with(b) for a, b in zip(found, claimed, strict=True)
-    ):
-        listed = ", ".join(spec.brief for spec in found)
-        raise TypeError(f"The dataset's elements are ({listed}), which do not fit {structure!r}.")
-    return dataset
-
-
-def get_structure(dataset_or_iterator: Any) -> Any:
-    """Its `element_spec`."""
-    return dataset_or_iterator.element_spec
-
-
-def _for_apply(method: Callable[..., Dataset]) -> Callable[..., Transformation]:
-    def transformation(*args: Any, **kwargs: Any) -> Transformation:
-        return lambda dataset: method(dataset, *args, **kwargs)
-
-    transformation.__doc__ = f"`Dataset.{method.__name__}`, for `apply`."
-    return transformation
-
-
-bucket_by_sequence_length = _for_apply(Dataset.bucket_by_sequence_length)
-dense_to_ragged_batch = _for_apply(Dataset.ragged_batch)
-dense_to_sparse_batch = _for_apply(Dataset.sparse_batch)
-group_by_window = _for_apply(Dataset.group_by_window)
-ignore_errors = _for_apply(Dataset.ignore_errors)
-rejection_resample = _for_apply(Dataset.rejection_resample)
-scan = _for_apply(Dataset.scan)
-take_while = _for_apply(Dataset.take_while)
-unbatch = _for_apply(Dataset.unbatch)
-unique = _for_apply(Dataset.unique)
-enumerate_dataset = _for_apply(Dataset.enumerate)
-Counter = Dataset.counter
-RandomDataset = Dataset.random
-sample_from_datasets = Dataset.sample_from_datasets
-get_single_element = Dataset.get_single_element
-get_next_as_optional = Iterator.get_next_as_optional
-save, load, snapshot = Dataset.save, Dataset.load, _for_apply(Dataset.snapshot)
-
-
-def choose_from_datasets(
-    datasets: Sequence[Dataset], choice_dataset: Dataset, stop_on_empty_dataset: bool = False
-) -> Dataset:
-    """`Dataset.choose_from_datasets`, but by default it goes on past a dataset that has ended."""
-    return Dataset.choose_from_datasets(datasets, choice_dataset, stop_on_empty_dataset)
-
-
-__all__ = [
-    "AUTOTUNE",
-    "INFINITE_CARDINALITY",
-    "UNKNOWN_CARDINALITY",
-    "AutoShardPolicy",
-    "Counter",
-    "CsvDataset",
-    "Optional",
-    "RandomDataset",
-    "assert_cardinality",
-    "at",
-    "bucket_by_sequence_length",
-    "cardinality",
-    "choose_from_datasets",
-    "dense_to_ragged_batch",
-    "dense_to_sparse_batch",
-    "enable_debug_mode",
-    "enumerate_dataset",
-    "from_list",
-    "from_variant",
-    "get_single_element",
-    "get_structure",
-    "group_by_window",
-    "ignore_errors",
-    "make_csv_dataset",
-    "pad_to_cardinality",
-    "rejection_resample",
-    "sample_from_datasets",
-    "scan",
-    "take_while",
-    "to_variant",
-    "unbatch",
-    "unique",
-    "AutotuneAlgorithm",
-    "ExternalStatePolicy",
-    "get_next_as_optional",
-    "save",
-    "load",
-    "snapshot",
-]
-__getattr__ = missing_names(__name__)
+publish(globals())

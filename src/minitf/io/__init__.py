@@ -1,67 +1,49 @@
 """`tf.io`: files, records, tables and image codecs."""
 
-from minitf.core.missing import missing_names
-from minitf.io import gfile
-from minitf.ops.files.contents import matching_files, read_file, write_file
-from minitf.ops.images import (
-    decode_and_crop_jpeg,
-    decode_bmp,
-    decode_gif,
-    decode_image,
-    decode_jpeg,
-    decode_png,
-    encode_jpeg,
-    encode_png,
-    extract_jpeg_shape,
-    is_jpeg,
-)
-from minitf.ops.records.features import (
-    FixedLenFeature,
-    FixedLenSequenceFeature,
-    RaggedFeature,
-    SparseFeature,
-    VarLenFeature,
-)
-from minitf.ops.records.parsing import (
-    parse_example,
-    parse_sequence_example,
-    parse_single_example,
-    parse_single_sequence_example,
-)
-from minitf.ops.records.raw import decode_raw
-from minitf.ops.records.tensors import parse_tensor, serialize_tensor
-from minitf.ops.records.writer import TFRecordOptions, TFRecordWriter
-from minitf.ops.tables.decoding import decode_csv
+import typing as _typing
 
-__all__ = [
-    "FixedLenFeature",
-    "FixedLenSequenceFeature",
-    "RaggedFeature",
-    "SparseFeature",
-    "TFRecordOptions",
-    "TFRecordWriter",
-    "VarLenFeature",
-    "decode_and_crop_jpeg",
-    "decode_bmp",
-    "decode_csv",
-    "decode_gif",
-    "decode_image",
-    "decode_jpeg",
-    "decode_png",
-    "decode_raw",
-    "encode_jpeg",
-    "encode_png",
-    "extract_jpeg_shape",
-    "gfile",
-    "is_jpeg",
-    "matching_files",
-    "parse_example",
-    "parse_sequence_example",
-    "parse_single_example",
-    "parse_single_sequence_example",
-    "parse_tensor",
-    "read_file",
-    "serialize_tensor",
-    "write_file",
-]
-__getattr__ = missing_names(__name__)
+from minitf._src.core.namespaces import publish
+from minitf._src.ops.files.contents import (
+    matching_files as matching_files,
+    read_file as read_file,
+    write_file as write_file,
+)
+from minitf._src.ops.images.decoding import (
+    decode_and_crop_jpeg as decode_and_crop_jpeg,
+    decode_bmp as decode_bmp,
+    decode_gif as decode_gif,
+    decode_image as decode_image,
+    decode_jpeg as decode_jpeg,
+    decode_png as decode_png,
+    extract_jpeg_shape as extract_jpeg_shape,
+    is_jpeg as is_jpeg,
+)
+from minitf._src.ops.images.encoding import encode_jpeg as encode_jpeg, encode_png as encode_png
+from minitf._src.ops.records.csv import decode_csv as decode_csv
+from minitf._src.ops.records.features import (
+    FixedLenFeature as FixedLenFeature,
+    FixedLenSequenceFeature as FixedLenSequenceFeature,
+    RaggedFeature as RaggedFeature,
+    SparseFeature as SparseFeature,
+    VarLenFeature as VarLenFeature,
+)
+from minitf._src.ops.records.parsing import (
+    parse_example as parse_example,
+    parse_sequence_example as parse_sequence_example,
+    parse_single_example as parse_single_example,
+    parse_single_sequence_example as parse_single_sequence_example,
+)
+from minitf._src.ops.records.raw import decode_raw as decode_raw
+from minitf._src.ops.records.tensors import (
+    parse_tensor as parse_tensor,
+    serialize_tensor as serialize_tensor,
+)
+from minitf._src.ops.records.writer import (
+    TFRecordOptions as TFRecordOptions,
+    TFRecordWriter as TFRecordWriter,
+)
+
+if _typing.TYPE_CHECKING:
+    from minitf.io import gfile as gfile
+
+publish(globals())

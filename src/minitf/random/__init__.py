@@ -1,14 +1,16 @@
 """`tf.random`. The distributions are TensorFlow's, but the values for a given seed are not."""
 
-from minitf.core.missing import missing_names
-from minitf.ops.random.algorithms import Algorithm as Algorithm
-from minitf.ops.random.generator import (
+import typing as _typing
+
+from minitf._src.core.namespaces import publish
+from minitf._src.ops.random.algorithms import Algorithm as Algorithm
+from minitf._src.ops.random.generator import (
     Generator as Generator,
     create_rng_state as create_rng_state,
     get_global_generator as get_global_generator,
     set_global_generator as set_global_generator,
 )
-from minitf.ops.random.stateful import (
+from minitf._src.ops.random.stateful import (
     categorical as categorical,
     gamma as gamma,
     normal as normal,
@@ -17,7 +19,7 @@ from minitf.ops.random.stateful import (
     truncated_normal as truncated_normal,
     uniform as uniform,
 )
-from minitf.ops.random.stateless import (
+from minitf._src.ops.random.stateless import (
     fold_in as fold_in,
     split as split,
     stateless_binomial as stateless_binomial,
@@ -28,7 +30,9 @@ from minitf.ops.random.stateless import (
     stateless_truncated_normal as stateless_truncated_normal,
     stateless_uniform as stateless_uniform,
 )
-from minitf.ops.seeds import set_seed as set_seed
-from minitf.random import experimental as experimental
+from minitf._src.ops.seeds import set_seed as set_seed
 
-__getattr__ = missing_names(__name__)
+if _typing.TYPE_CHECKING:
+    from minitf.random import experimental as experimental
+
+publish(globals())

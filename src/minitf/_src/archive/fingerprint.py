@@ -1,0 +1,144 @@
+"""Digests of what objects are made of, which are the same in every process that builds them."""
+
+import collections
+import functools
+import hashlib
+import itertools
+import json
+import types
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from minitf._src.archive.encoding import Encoder
+from minitf._src.archive.entries import Entry, entry_of
+from minitf._src.core.arrays import Array
+from minitf._src.core.dtypes import DType
+from minitf._src.core.savable import Savable
+from minitf._src.core.tasks import Task, drive
+from minitf._src.graph.node import Node
+
+# A field at its default: the object's id, its stored name, and the field.
+Default = tuple[int, str, str]
+_MOST_SPELLINGS = 256
+
+
+class Fingerprint(Encoder):
+    """Names, source lines and random keys do not count.
+
+    With `with_state`, the values of Variables and the code of Python functions do.
+    """
+
+    def __init__(
+        self,
+        value: Any,
+        with_state: bool = False,
+        spelled: Collection[Default] = (),
+        array_digests: dict[int, Any] | None = None,
+    ) -> None:
+        super().__init__(_array_digest)
+        self.with_state, self.spelled = with_state, spelled
+        self.by_digest: dict[str, Any] = {}
+        self.defaults: list[Default] = []
+        self.array_digests = {} if array_digests is None else array_digests
+        self._identities = itertools.count()
+        self._callbacks: dict[int, Any] = {}  # Seen already: one may close over itself.
+        self.text = _digest(drive(self.encode([value])))
+
+    def reference(self, value: Any, entry: Any) -> str:
+        stored = entry_of(type(value)) if isinstance(value, Savable) else None
+        number = next(self._identities) if stored and stored.has_identity else None
+        self.by_digest[digest := _digest([entry, number])] = value
+        return digest
+
+    def array(self, array: Array) -> Task[Any]:
+        if array.dtype.kind == "V" or array.size < 2**10:
+            return (yield super().array(array))
+        if id(array) not in self.array_digests:
+            self.array_digests[id(array)] = yield super().array(array)
+        return self.array_digests[id(array)]
+
+    def fields(self, entry: Entry, value: Savable) -> dict[str, Any]:
+        fields = {}
+        for name, item, is_default in entry.values(value):
+            if name in entry.unhashed and not (self.with_state and name == "value"):
+                continue
+            if is_default and not _is_singleton(item):
+                self.defaults.append((id(value), entry.name, name))
+            if not is_default or (id(value), entry.name, name) in self.spelled:
+                fields[name] = item
+        return fields
+
+    def parts(self, value: Any) -> tuple[str, Iterable[Any]]:
+        return ("node", value[:3]) if isinstance(value, Node) else super().parts(value)
+
+    def unplain(self, value: Any) -> tuple[str, Iterable[Any]]:
+        if isinstance(value, types.CodeType):
+            return "code", [value.co_code, value.co_names, value.co_consts]
+        if not self.with_state or id(value) in self._callbacks:
+            return "python", [type(value).__name__]
+        self._callbacks[id(value)] = value
+        return "python", [type(value).__name__, *_made_of(value)]
+
+
+def spellings(value: Any, with_state: bool = False) -> Iterator[Fingerprint]:
+    """Today's fingerprint of the value, and then those that the first release may have given it.
+
+    That release left a field out only if it held the very object that was the default, which for
+    a string or a large number depends on how Python loaded the code.
+    """
+    yield (first := Fingerprint(value, with_state))
+    by_field = collections.defaultdict(list)
+    for default in first.defaults:
+        by_field[default[1:]].append(default)
+    choices = itertools.chain(_unions([*by_field.values()]), _unions([[d] for d in first.defaults]))
+    for spelled in itertools.islice(choices, _MOST_SPELLINGS):
+        yield Fingerprint(value, with_state, spelled, first.array_digests)
+
+
+def _unions(groups: list[list[Default]]) -> Iterator[set[Default]]:
+    for count in range(1, len(groups) + 1):
+        for chosen in itertools.combinations(groups, count):
+            yield set().union(*chosen)
+
+
+def _is_singleton(value: Any) -> bool:
+    is_small = isinstance(value, int) and -5 <= value <= 256
+    return is_small or value is None or isinstance(value, DType) or value in ((), "", b"")
+
+
+def _made_of(callback: Any) -> list[Any]:
+    """A callback's code, and what it is bound to that is a number, a string or a callback."""
+    match callback:
+        case types.FunctionType(__defaults__=defaults, __closure__=cells):
+            held = [*(defaults or ()), *(callback.__kwdefaults__ or {}).values()]
+            held += map(_contents, cells or ())
+            return [callback.__code__, *filter(_counts, held)]
+        case functools.partial(func=function, args=args, keywords=named):
+            held = [*args, *itertools.chain(*named.items())]
+        case types.MethodType(__func__=function, __self__=owner):
+            held = list(getattr(owner, "__dict__", {}).values())
+        case _ if isinstance(function := type(callback).__call__, types.FunctionType):
+            held = list(getattr(callback, "__dict__", {}).values())
+        case _:
+            return [getattr(callback, "__name__", None)]
+    return [function, *filter(_counts, held)]
+
+
+def _counts(value: Any) -> bool:
+    return callable(value) or isinstance(value, int | float | str | bytes)
+
+
+def _contents(cell: types.CellType) -> Any:
+    return None if cell == types.CellType() else cell.cell_contents
+
+
+def _array_digest(array: Array) -> str:
+    data = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+    digest = hashlib.sha256(data.data if data.size else b"").hexdigest()
+    return f"{array.dtype.name}{array.shape}{digest}"
+
+
+def _digest(encoded: Any) -> str:
+    return hashlib.sha256(json.dumps(encoded).encode()).hexdigest()[:32]

@@ -1,0 +1,49 @@
+"""The hash that all randomness comes from. A draw is a function of its key, with no state.
+
+A key is a uint64. `fold` derives a new one for each epoch, element, call and op, and
+`bits` spreads one into as many random words as needed. Both work on whole arrays of keys.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core.arrays import Array
+
+# The increment and multipliers of the SplitMix64 generator.
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_ROUNDS = [
+    (np.uint64(30), np.uint64(0xBF58476D1CE4E5B9)),
+    (np.uint64(27), np.uint64(0x94D049BB133111EB)),
+]
+_LAST_SHIFT = np.uint64(31)
+
+
+def _scrambled(words: Any) -> Array:
+    for shift, multiplier in _ROUNDS:
+        words = np.multiply(words ^ (words >> shift), multiplier)
+    return np.asarray(words ^ (words >> _LAST_SHIFT))
+
+
+def _words(value: Any) -> Array:
+    return np.asarray(value % 2**64 if isinstance(value, int) else value).astype(np.uint64)
+
+
+def fold(key: Any, *data: Any) -> Array:
+    """A key that depends on `key` and on each of the integers. Arrays broadcast."""
+    folded = _words(key)
+    for item in data:
+        step = np.multiply(np.add(_words(item), np.uint64(1)), _STEP)
+        folded = _scrambled(np.add(_scrambled(folded), step))
+    return folded
+
+
+def bits(key: Array, count: int, start: int = 0) -> Array:
+    """`count` random words for each key, along a new last axis."""
+    steps = np.arange(start + 1, start + count + 1, dtype=np.uint64) * _STEP
+    return _scrambled(key[..., np.newaxis] + steps)
+
+
+def unit_floats(words: Array) -> Array:
+    """A float64 in [0, 1) from each random word."""
+    return (words >> np.uint64(11)).astype(np.int64) * 2.0**-53

@@ -1,0 +1,1 @@
+"""What users call: `Dataset`, its readers and its iterators."""

@@ -1,0 +1,244 @@
+"""What a dataset is, apart from the methods that make one from another."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from minitf._src.archive.fingerprint import Fingerprint
+from minitf._src.core import dtypes, nest
+from minitf._src.core.savable import Savable
+from minitf._src.core.shapes import TensorShape, as_shape
+from minitf._src.core.specs import CompositeTensor, TensorSpec, TypeSpec
+from minitf._src.core.tasks import drive
+from minitf._src.data.api.iterators import (
+    DatasetToSingleElement,
+    Iterator,
+    MakeIterator,
+    OwnedIterator,
+)
+from minitf._src.data.bounds import ANY_LENGTH, INFINITE, INT64_MAX, Bounds
+from minitf._src.data.dataset_op import Access, DatasetOp, OpaqueDataset
+from minitf._src.data.optimizer.driver import open_cursor, optimize
+from minitf._src.data.optimizer.explain import explain
+from minitf._src.data.options import Options, options_from
+from minitf._src.data.reading.counting import counted, why_no_length
+from minitf._src.data.reading.streams import NumpyIterator, elements, tensor_leaves
+from minitf._src.data.variants import DatasetCardinality, Handle, make, pipeline_graph, stage_in
+from minitf._src.functions.structure import flat_specs, joined, rebuild
+from minitf._src.graph.func_graph import FuncGraph
+from minitf._src.graph.scope import scope
+from minitf._src.graph.tensor import EagerTensor, Tensor
+from minitf._src.ops.conversion import constant
+
+if TYPE_CHECKING:
+    from minitf._src.data.api.dataset import Dataset
+
+
+class DatasetBase(CompositeTensor):
+    """A stage in a variant tensor, and the structure that its flat elements have in Python."""
+
+    full_class: ClassVar[type[Dataset]]
+
+    def __init__(self, handle: Handle, structure: Any) -> None:
+        self._handle, self._structure = handle, structure
+
+    @classmethod
+    def from_op(cls, kind: type[DatasetOp], structure: Any, **arguments: Any) -> Dataset:
+        """A dataset made by a dataset op, whose elements have the given structure of specs."""
+        for name, value in arguments.items():
+            if isinstance(value, DatasetBase):
+                arguments[name] = value._handle
+            elif type(value) is tuple and value and isinstance(value[0], DatasetBase):
+                arguments[name] = tuple(each._handle for each in value)
+        return cls.full_class(make(kind, **arguments), structure)
+
+    def _then(self, kind: type[DatasetOp], **arguments: Any) -> Dataset:
+        return self.from_op(kind, self._structure, source=self, **arguments)
+
+    @property
+    def _stage(self) -> DatasetOp:
+        """The real stage, which a dataset that was made while tracing does not have."""
+        if scope.graph is not None and not isinstance(self._handle.variant, EagerTensor):
+            raise TypeError(
+                "This needs the pipeline itself, which does not exist yet while a function is "
+                "traced. Do it outside the function, and pass the result in."
+            )
+        return stage_in(self._handle.variant.array)
+
+    @property
+    def element_spec(self) -> Any:
+        """The structure of an element, with a spec for each of its tensors."""
+        return nest.map_leaves(_without_bounds, self._structure)
+
+    @property
+    def variant_tensor(self) -> Tensor:
+        """The scalar tensor that holds the dataset, as raw ops take it."""
+        return self._handle.variant
+
+    _variant_tensor = variant_tensor
+
+    @property
+    def spec(self) -> DatasetSpec:
+        return DatasetSpec(self.element_spec, self._handle.variant.shape)
+
+    @property
+    def components(self) -> Sequence[Tensor]:
+        return (self._handle.variant,)
+
+    def options(self) -> Options:
+        """The options that have been set anywhere in the pipeline."""
+        return options_from(MappingProxyType(self._handle.stage.traits.settings))
+
+    def fingerprint(self) -> Tensor:
+        """A uint64 that is the same for pipelines that were built alike."""
+        return constant(int(Fingerprint(self._stage, with_state=True).text[:16], 16), dtypes.uint64)
+
+    # Reading.
+
+    def __iter__(self) -> Iterator:
+        if scope.graph is None:
+            return OwnedIterator(self._stage, self.element_spec)
+        return Iterator(MakeIterator(self.element_spec)(self.variant_tensor), self.element_spec)
+
+    def as_numpy_iterator(self) -> NumpyIterator:
+        """An iterator of NumPy values."""
+        if scope.graph is not None:
+            raise RuntimeError("as_numpy_iterator works only eagerly, not in a traced function.")
+        if any(isinstance(leaf, DatasetSpec) for leaf in nest.flatten(self._structure)):
+            raise TypeError("Elements that are datasets have no NumPy form: use flat_map first.")
+        return NumpyIterator(self._stage, self._structure)
+
+    def get_single_element(self, name: str | None = None) -> Any:
+        """The dataset's only element."""
+        op = DatasetToSingleElement(flat_specs(self._structure))
+        return rebuild(self._structure, op.apply(self.variant_tensor))
+
+    def __getitem__(self, index: Any) -> Any:
+        """The element at an index, of the pass that the next iterator would read."""
+        if isinstance(index, slice):
+            raise TypeError("A dataset cannot be sliced: use skip(n) and take(n).")
+        stage, position = self._stage, operator.index(index)
+        self._require_access("Indexing")
+        if position < 0 and stage.bounds.length is not None:
+            position += stage.bounds.length
+        if not 0 <= position < min(stage.bounds.high, INT64_MAX):
+            raise IndexError(f"There is no element {index} in a dataset of length {stage.bounds}.")
+        with np.errstate(all="ignore"):
+            chunk = drive(open_cursor(stage, peek=True).gather(np.array([position])))
+        if failure := chunk.failure(0):
+            raise failure.exception()
+        return elements(self._structure, chunk, tensor_leaves)[0]
+
+    def _require_access(self, purpose: str) -> None:
+        stage = self._handle.stage
+        if stage.access is Access.IN_ORDER:
+            while blocked := [each for each in stage.inputs if each.access is Access.IN_ORDER]:
+                stage = blocked[0]
+            raise TypeError(
+                f"{purpose} needs random access, but the pipeline's {stage.type} can only be "
+                "read in order."
+            )
+
+    # Length.
+
+    def cardinality(self, exact: bool = False) -> Tensor:
+        """The length, INFINITE_CARDINALITY or UNKNOWN_CARDINALITY. `exact` counts if it must."""
+        if exact:
+            return constant(counted(self._stage).bounds.cardinality, dtypes.int64)
+        return DatasetCardinality()(self.variant_tensor)
+
+    def __len__(self) -> int:
+        if scope.graph is not None:
+            raise TypeError("len(dataset) needs AutoGraph while tracing. Use ds.cardinality().")
+        if (length := self._stage.bounds.cardinality) <= INFINITE:
+            raise TypeError(why_no_length(self._stage))
+        return length
+
+    def __bool__(self) -> bool:
+        return True
+
+    # The pipeline as a graph.
+
+    @property
+    def graph(self) -> FuncGraph:
+        """The ops that build the pipeline."""
+        return pipeline_graph(self._stage)
+
+    def optimize(self) -> Dataset:
+        """The pipeline as it will run. Iterating does this anyway: it is here to be looked at."""
+        return self.full_class(Handle.of(optimize(self._stage)), self._structure)
+
+    def explain(self) -> str:
+        """The stages before and after optimizing, and what was not vectorised, and why."""
+        return explain(self._stage)
+
+    def __repr__(self) -> str:
+        return f"<{self._handle.stage.type} element_spec={self.element_spec}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DatasetSpec(TypeSpec, Savable):
+    """Describes a dataset by its elements."""
+
+    element_spec: Any
+    dataset_shape: Any = ()
+    bounds: Bounds = field(default=ANY_LENGTH, kw_only=True)  # Known of windows, while tracing.
+
+    def __post_init__(self) -> None:
+        vars(self)["dataset_shape"] = as_shape(self.dataset_shape)
+
+    @classmethod
+    def from_value(cls, value: DatasetBase) -> DatasetSpec:
+        return value.spec
+
+    @property
+    def component_specs(self) -> Sequence[TensorSpec]:
+        return (TensorSpec(self.dataset_shape, dtypes.variant),)
+
+    def from_components(self, components: Sequence[Tensor]) -> Dataset:
+        (variant,) = components
+        if isinstance(variant, EagerTensor) and not variant.array.ndim:
+            stage = stage_in(variant.array)
+        else:
+            stage = OpaqueDataset(flat_specs(self.element_spec), self.bounds)
+        return DatasetBase.full_class(Handle(variant, stage), self.element_spec)
+
+    def stacked(self, count: int | None = None) -> DatasetSpec:
+        return DatasetSpec(self.element_spec, TensorShape([count]) + self.dataset_shape)
+
+    def unstacked(self) -> DatasetSpec:
+        return DatasetSpec(self.element_spec, self.dataset_shape.with_rank_at_least(1)[1:])
+
+    def join(self, other: TypeSpec) -> Self | None:
+        if not isinstance(other, DatasetSpec):
+            return None
+        try:
+            element_spec = joined(self.element_spec, other.element_spec)
+        except TypeError:
+            return None
+        shape = self.dataset_shape.most_specific_compatible_shape(other.dataset_shape)
+        return type(self)(element_spec, shape)
+
+    def _identity(self) -> Any:
+        spec = self.element_spec
+        return nest.outline(spec), tuple(nest.flatten(spec)), self.dataset_shape.dims
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, DatasetSpec) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __repr__(self) -> str:
+        return f"DatasetSpec({self.element_spec!r}, {self.dataset_shape!r})"
+
+
+def _without_bounds(spec: Any) -> Any:
+    is_bounded = isinstance(spec, DatasetSpec) and spec.bounds != ANY_LENGTH
+    return DatasetSpec(spec.element_spec, spec.dataset_shape) if is_bounded else spec

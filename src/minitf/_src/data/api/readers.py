@@ -1,0 +1,115 @@
+"""The datasets of records in files, under TensorFlow's names."""
+
+from typing import Any
+
+from minitf._src.core import dtypes
+from minitf._src.core.specs import TensorSpec
+from minitf._src.data.api.dataset import Dataset
+from minitf._src.data.stages import files as stages
+from minitf._src.data.variants import integer
+from minitf._src.formats.files.compression import compression_named
+from minitf._src.graph.tensor import Tensor, static_value
+from minitf._src.ops import arrays
+from minitf._src.ops.conversion import convert_one
+from minitf._src.ops.files.names import as_names
+
+_STRING = TensorSpec((), dtypes.string)
+
+
+class FileReader(Dataset):
+    """What the readers share. Their `buffer_size` changes nothing: blocks are sized as needed."""
+
+    def __init__(
+        self,
+        kind: type[stages.FileStage],
+        filenames: Any,
+        compression_type: Any,
+        num_parallel_reads: Any = None,
+        structure: Any = _STRING,
+        **arguments: Any,
+    ) -> None:
+        arguments["compression_type"] = compression_tensor(compression_type)
+
+        def read(names: Any) -> Dataset:
+            names = as_names(names, "filenames")
+            return Dataset.from_op(kind, structure, filenames=names, **arguments)
+
+        if isinstance(filenames, Dataset):
+            _check_names(filenames.element_spec)
+        elif num_parallel_reads is not None:
+            names = arrays.reshape(as_names(filenames, "filenames"), [-1])
+            filenames = Dataset.from_tensor_slices(names)
+        if not isinstance(filenames, Dataset):
+            made = read(filenames)
+        elif num_parallel_reads is None:
+            made = filenames.flat_map(read)
+        else:
+            made = filenames.interleave(read, cycle_length=num_parallel_reads)
+        super().__init__(made._handle, made._structure)
+
+
+def compression_tensor(name: Any) -> Tensor:
+    if not isinstance(name, Tensor):
+        name = compression_named(name)
+    tensor = convert_one("compression_type", name, [dtypes.string])
+    if (known := static_value(tensor)) is not None:
+        compression_named(known.tolist())
+    return tensor
+
+
+def _check_names(spec: Any) -> None:
+    if not isinstance(spec, TensorSpec) or not spec.is_compatible_with(_STRING):
+        raise TypeError(f"A dataset of `filenames` must have scalar strings, not {spec!r}.")
+
+
+class TextLineDataset(FileReader):
+    """The lines of text files, without their endings."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(stages.TextLineDataset, filenames, compression_type, num_parallel_reads)
+
+
+class TFRecordDataset(FileReader):
+    """The records of TFRecord files, with their checksums verified."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(stages.TFRecordDataset, filenames, compression_type, num_parallel_reads)
+
+
+class FixedLengthRecordDataset(FileReader):
+    """The records of `record_bytes` each between the header and the footer of binary files."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_bytes: Any,
+        header_bytes: Any = None,
+        footer_bytes: Any = None,
+        buffer_size: Any = None,
+        compression_type: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            stages.FixedLengthRecordDataset,
+            filenames,
+            compression_type,
+            num_parallel_reads,
+            record_bytes=integer(record_bytes, "record_bytes"),
+            header_bytes=0 if header_bytes is None else integer(header_bytes, "header_bytes"),
+            footer_bytes=0 if footer_bytes is None else integer(footer_bytes, "footer_bytes"),
+        )

@@ -1,0 +1,245 @@
+"""Stages that put elements together into batches, and take batches apart."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from minitf._src.core import columns
+from minitf._src.core.arrays import Array
+from minitf._src.core.errors import DataLossError, InvalidArgumentError, OpError
+from minitf._src.core.specs import TensorSpec
+from minitf._src.core.tasks import Task
+from minitf._src.data.bounds import ANY_LENGTH, BatchSizes, Bounds
+from minitf._src.data.dataset_op import Access, DatasetOp
+from minitf._src.data.reading.chunks import END, Chunk
+from minitf._src.data.reading.cursor import Cursor
+from minitf._src.graph.tensor import Tensor, static_shape
+
+
+class BatchDataset(DatasetOp):
+    source: DatasetOp
+    batch_size: int
+    drop_remainder: bool
+
+    @property
+    def can_fail(self) -> bool:  # type: ignore[override]
+        return not all(spec.shape.is_fully_defined() for spec in self.source.specs)
+
+    def check(self) -> None:
+        if self.batch_size < 1:
+            raise ValueError(f"`batch_size` must be at least 1, not {self.batch_size}.")
+
+    def infer_specs(self) -> Sequence[TensorSpec]:
+        size = self.batch_size if self.drop_remainder else None
+        return [spec.stacked(size) for spec in self.row_specs()]
+
+    def row_specs(self) -> Sequence[TensorSpec]:
+        return self.source.specs
+
+    def infer_bounds(self) -> Bounds:
+        spare = 0 if self.drop_remainder else self.batch_size - 1
+        return self.source.bounds.through(lambda length: (length + spare) // self.batch_size)
+
+    def infer_batch_sizes(self) -> BatchSizes:
+        size, rows = self.batch_size, self.source.bounds
+        if self.drop_remainder or rows.low == math.inf or size == 1:
+            return BatchSizes.of([(size, 1)])
+        if rows.length is None:
+            return BatchSizes()
+        whole, rest = divmod(rows.length, size)
+        return BatchSizes.of([(size, whole), (rest, min(rest, 1))])
+
+    def infer_access(self) -> Access:
+        return self.source.access
+
+    def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
+        size = self.batch_size
+        chunk = yield cursor.source.read(need * size, room * size)
+        if len(chunk) >= size:
+            whole = len(chunk) // size * size
+            cursor.source.unread(chunk[whole:])
+            return self.batches(chunk[:whole], size)
+        if self.drop_remainder:
+            chunk = chunk[np.array(chunk.faults()[:1], np.int64)]
+        return self.batches(chunk, len(chunk)) if chunk else END
+
+    def skip(self, cursor: Cursor, count: int) -> Task[int]:
+        whole, rest = divmod((yield cursor.source.skip(count * self.batch_size)), self.batch_size)
+        if rest and (tail := (yield cursor.source.read(*[self.batch_size - rest] * 2))):
+            cursor.unread(self.batches(tail, len(tail)))  # It stopped at a fault, in this batch.
+            cursor.position += 1
+            return whole
+        return whole + (rest > 0 and not self.drop_remainder)
+
+    def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
+        length, parts = self.source.bounds.high, []
+        for size, run in itertools.groupby(
+            indices.tolist(), lambda index: min(self.batch_size, length - index * self.batch_size)
+        ):
+            starts = np.array([index * self.batch_size for index in run], np.int64)
+            rows = yield cursor.source.gather((starts[:, np.newaxis] + np.arange(size)).ravel())
+            parts.append(self.batches(rows, size))
+        return Chunk.join(parts)
+
+    def batches(self, chunk: Chunk, size: int) -> Chunk:
+        """The chunk, whose length is a multiple of `size`, as that many times fewer elements."""
+        count = len(chunk) // size
+        if chunk.failures is None and all(
+            map(self.needs_no_work, itertools.count(), chunk.columns)
+        ):
+            return Chunk([c.reshape(count, size, *c.shape[1:]) for c in chunk.columns], count)
+        return Chunk.join([self._batch(chunk[i * size : (i + 1) * size]) for i in range(count)])
+
+    def _batch(self, rows: Chunk) -> Chunk:
+        if rows.failures is not None:
+            first = [*rows.faults(), rows.first_failure()][0]
+            return Chunk.failed(rows.failures[first], self.specs)
+        try:
+            stacked = list(map(self.stack, itertools.count(), rows.columns))
+        except OpError as error:
+            return self.failed(error)
+        return Chunk([array[np.newaxis] for array in stacked], 1)
+
+    def needs_no_work(self, component: int, column: Array) -> bool:
+        return not columns.is_uneven(column)
+
+    def stack(self, component: int, column: Array) -> Array:
+        column = columns.evened(column)
+        if columns.is_uneven(column):
+            shapes = [list(row.shape) for row in columns.to_rows(column)]
+            place = next(i for i, shape in enumerate(shapes) if shape != shapes[0])
+            raise InvalidArgumentError(
+                f"Cannot batch tensors with different shapes in component {component}: the first "
+                f"element has shape {shapes[0]}, and element {place} has {shapes[place]}. "
+                "Use padded_batch or ragged_batch."
+            )
+        return column
+
+
+class PaddedBatchDataset(BatchDataset):
+    padded_shapes: tuple[Tensor, ...]  # -1 pads to the longest in the batch.
+    padding_values: tuple[Tensor, ...]
+    can_fail = True
+
+    def row_specs(self) -> Sequence[TensorSpec]:
+        shapes = (static_shape(shape) or [] for shape in self.padded_shapes)
+        return [
+            TensorSpec([None if size == -1 else size for size in shape], spec.dtype)
+            for shape, spec in zip(shapes, self.source.specs, strict=True)
+        ]
+
+    def needs_no_work(self, component: int, column: Array) -> bool:
+        wanted = self.specs[component].shape[1:]
+        is_static = (
+            len(wanted) == column.ndim - 1 and (self.padded_shapes[component].array < 0).all()
+        )
+        return not columns.is_uneven(column) and (bool(is_static) or wanted == column.shape[1:])
+
+    def stack(self, component: int, column: Array) -> Array:
+        wanted, rows = self.padded_shapes[component].array, columns.to_rows(column)
+        if {row.ndim for row in rows} != {len(wanted)}:
+            raise InvalidArgumentError(
+                f"Component {component} must have rank {len(wanted)} to pad."
+            )
+        if not len(wanted):
+            return columns.evened(column)
+        sizes = np.array([row.shape for row in rows])
+        largest = sizes.max(0)
+        shape = np.where(wanted < 0, largest, wanted)
+        if (largest > shape).any():
+            raise DataLossError(
+                f"Cannot pad component {component} to {shape.tolist()}: the batch reaches "
+                f"{largest.tolist()}. Raise `padded_shapes`, or cut the elements first."
+            )
+        padded = np.full((len(rows), *shape), self.padding_values[component].array)
+        if len(shape) == 1:
+            padded[np.arange(shape[0]) < sizes] = np.concatenate(rows)
+        else:
+            for slot, row in zip(padded, rows, strict=True):
+                slot[tuple(map(slice, row.shape))] = row
+        return padded
+
+
+class UnbatchDataset(DatasetOp):
+    source: DatasetOp
+
+    @property
+    def can_fail(self) -> bool:  # type: ignore[override]
+        specs = self.source.specs
+        return any(spec.shape.rank is None for spec in specs) or (
+            len(specs) > 1 and any(spec.shape[0] is None for spec in specs)
+        )
+
+    def check(self) -> None:
+        if not self.source.specs or any(spec.shape.rank == 0 for spec in self.source.specs):
+            raise ValueError("Cannot unbatch a scalar: every component needs a first axis.")
+        if len(self._static_sizes()) > 1:
+            raise ValueError(f"Cannot unbatch components of sizes {sorted(self._static_sizes())}.")
+
+    def _static_sizes(self) -> set[int]:
+        return {spec.shape[0] for spec in self.source.specs} - {None}
+
+    def _sizes(self) -> BatchSizes:
+        static = self._static_sizes()
+        return BatchSizes.of([(*static, 1)]) if static else self.source.batch_sizes or BatchSizes()  # type: ignore[list-item]
+
+    def infer_specs(self) -> Sequence[TensorSpec]:
+        return [spec.unstacked() for spec in self.source.specs]
+
+    def infer_batch_sizes(self) -> BatchSizes | None:
+        return None
+
+    def infer_bounds(self) -> Bounds:
+        sizes, batches = self._sizes(), self.source.bounds
+        if (total := sizes.total(batches.length)) is not None:
+            return Bounds.exactly(total)
+        listed = [size for size, _ in sizes.runs]
+        if listed:
+            return batches * Bounds(min(listed), max(listed))
+        return batches if batches.low == math.inf else batches * ANY_LENGTH
+
+    def infer_access(self) -> Access:
+        sizes = self._sizes()
+        if not sizes.runs or not (sizes.is_ordered or sizes.is_uniform):
+            return Access.IN_ORDER
+        # A failed batch is one failure, not one for each row, so it would shift what follows.
+        return min(self.source.access, Access.INDEXED if self.traits.can_fail else Access.DIRECT)
+
+    def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
+        batches = yield cursor.source.read(1, room)
+        return self._rows(batches) if batches else END
+
+    def _rows(self, batches: Chunk) -> Chunk:
+        if batches.failures is None and not any(map(columns.is_uneven, batches.columns)):
+            sizes = {column.shape[1:2] for column in batches.columns}
+            if len(sizes) == 1 and () not in sizes:
+                count = len(batches) * sizes.pop()[0]
+                return Chunk([c.reshape(count, *c.shape[2:]) for c in batches.columns], count)
+        return Chunk.join([self._split(batches, index) for index in range(len(batches))])
+
+    def _split(self, batches: Chunk, index: int) -> Chunk:
+        if failure := batches.failure(index):
+            return Chunk.failed(failure, self.specs)
+        parts = batches.element(index)
+        if len({part.shape[:1] for part in parts}) > 1 or not parts[0].ndim:
+            shapes = [list(part.shape) for part in parts]
+            message = f"Cannot unbatch components of shapes {shapes}: their first axes must agree."
+            return self.failed(InvalidArgumentError(message))
+        return Chunk(parts, len(parts[0]))
+
+    def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
+        sizes = self._sizes()
+        widths, counts = np.array(sizes.runs).T
+        row_edges, batch_edges = (np.cumsum([0, *each]) for each in (widths * counts, counts))
+        cycle, within = np.divmod(indices, row_edges[-1])
+        run = np.searchsorted(row_edges, within, "right") - 1
+        batch, row = np.divmod(within - row_edges[run], widths[run])
+        wanted, which = np.unique(
+            cycle * sizes.period + batch_edges[run] + batch, return_inverse=True
+        )
+        batches = yield cursor.source.gather(wanted)
+        parts = [self._split(batches, index) for index in range(len(batches))]
+        starts = np.cumsum([0, *map(len, parts)])
+        return Chunk.join(parts)[np.minimum(starts[which] + row, starts[which + 1] - 1)]

@@ -1,0 +1,196 @@
+"""Elements in a file: `Dataset.save` and `load`, `cache(filename)` and `snapshot`."""
+
+import bisect
+import contextlib
+import glob
+import itertools
+import os
+from collections.abc import Generator, Sequence
+from typing import Any
+
+import numpy as np
+
+from minitf._src.archive.container import Reader, writing
+from minitf._src.archive.fingerprint import spellings
+from minitf._src.core.arrays import Array
+from minitf._src.core.errors import DataLossError, FailedPreconditionError, OpError, as_op_error
+from minitf._src.core.specs import TensorSpec
+from minitf._src.core.tasks import Task, drive
+from minitf._src.data.bounds import ENDLESS, BatchSizes, Bounds
+from minitf._src.data.dataset_op import Access, DatasetOp, Passthrough
+from minitf._src.data.optimizer.driver import open_cursor
+from minitf._src.data.reading.chunks import END, Chunk
+from minitf._src.data.reading.cursor import MOST_ELEMENTS, Cursor
+from minitf._src.data.stages.caching import read_to_keep
+from minitf._src.functions.structure import flat_specs
+from minitf._src.graph.op import Effect
+
+_KIND, _FILE = "set of elements", "elements.mtf"
+_PART_BYTES = 8 * 2**20
+
+
+def _writer(path: str, dataset: DatasetOp, structure: Any) -> Generator[None, Chunk | None, None]:
+    """Send it chunks, and then None. If it is dropped before that, it leaves no file."""
+    counts: list[int] = []
+    with writing(path, _KIND) as writer:
+        loose, size, is_last = [], 0, False
+        while not is_last:
+            if not (is_last := (chunk := (yield)) is None):
+                loose.append(chunk)
+                size += chunk.nbytes + 1024
+            if (is_last or size >= _PART_BYTES) and (part := Chunk.join(loose)):
+                writer.add(part, f"part-{len(counts)}")
+                counts.append(len(part))
+                loose, size = [], 0
+        index = {"structure": structure, "counts": counts, "batch_sizes": dataset.batch_sizes}
+        writer.add(index)
+    yield
+
+
+class _Parts:
+    """An open file of elements, with the part that was last read."""
+
+    def __init__(self, path: str, specs: Sequence[TensorSpec], length: Bounds) -> None:
+        self.reader = Reader(path, _KIND)
+        index = self.reader.read()
+        self.edges = [0, *itertools.accumulate(index["counts"])]
+        self.number, self.part = -1, END
+        found = flat_specs(index["structure"])
+        fits = len(found) == len(specs) and all(map(TensorSpec.is_subtype_of, found, specs))
+        if not fits or not length.low <= self.edges[-1] <= length.high:
+            one, other = (", ".join(spec.brief for spec in side) for side in (found, specs))
+            raise FailedPreconditionError(
+                f"{path!r} holds {self.edges[-1]} elements of ({one}), but this pipeline's are "
+                f"({other}) and its length is {length}. Delete the file, or use another name."
+            )
+
+    def span(self, start: int, count: int) -> Chunk:
+        if start >= self.edges[-1]:
+            return END
+        number = bisect.bisect_right(self.edges, start) - 1
+        if number != self.number:
+            self.number, self.part = number, self.reader.read(f"part-{number}")
+        if len(self.part) != self.edges[number + 1] - self.edges[number]:
+            raise DataLossError(f"Part {number} of {self.reader.name} has the wrong length.")
+        return self.part[start - self.edges[number] :][:count]
+
+
+class StoredElements(DatasetOp):
+    """The family of stages that read such a file."""
+
+    own_effect = Effect.READS_FILES
+    can_fail = True
+    path: str
+
+    def stored(self, cursor: Cursor, start: int, count: int) -> Chunk:
+        try:
+            cursor.scratch = cursor.scratch or _Parts(self.path, self.specs, self.bounds)
+            return cursor.scratch.span(start, count)
+        except OpError as error:
+            cursor.is_ended = True
+            return self.failed(error, is_fault=True)
+
+
+class LoadDataset(StoredElements):
+    output_specs: tuple[TensorSpec, ...]
+    length: int
+    sizes: BatchSizes | None
+
+    def infer_specs(self) -> Sequence[TensorSpec]:
+        return self.output_specs
+
+    def infer_bounds(self) -> Bounds:
+        return Bounds.exactly(self.length)
+
+    def infer_batch_sizes(self) -> BatchSizes | None:
+        return self.sizes
+
+    def infer_access(self) -> Access:
+        return Access.INDEXED
+
+    def read(self, cursor: Cursor, need: int, room: int) -> Chunk:
+        return self.stored(cursor, cursor.position, room)
+
+    def skip(self, cursor: Cursor, count: int) -> int:
+        return min(count, self.length - cursor.position)
+
+    def gather(self, cursor: Cursor, indices: Array) -> Chunk:
+        order = np.argsort(indices)  # So that each part is read once.
+        first = np.zeros(1, int)  # Indexing by an array copies, which lets the part go.
+        rows = [self.stored(cursor, index, 1)[first] for index in indices[order].tolist()]
+        return Chunk.join(rows)[np.argsort(order)]
+
+
+class FileCacheDataset(StoredElements, Passthrough):
+    """A pass reads the file if it is there when the pass begins, and otherwise writes it."""
+
+    makes_folder: bool = False
+
+    def infer_access(self) -> Access:
+        return Access.IN_ORDER
+
+    def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
+        if cursor.state is None:
+            cursor.state = "reading" if os.path.exists(self.path) else "writing"
+        if cursor.state == "reading":
+            return self.stored(cursor, cursor.position, room)
+        is_first = cursor.position == 0
+        chunk, cursor.is_ended = yield from read_to_keep(cursor, need, room)
+        try:
+            self._write(cursor, chunk, is_first)
+        except OSError as error:
+            cursor.is_ended, cursor.scratch = True, None
+            message = f"Cannot write the cache {self.path!r}: {error.strerror}"
+            return self.failed(as_op_error(type(error)(message)), is_fault=True)
+        return chunk
+
+    def _write(self, cursor: Cursor, chunk: Chunk, is_first: bool) -> None:
+        """A pass that was restored midway, or that meets a fault, writes nothing."""
+        if is_first:
+            if self.makes_folder:
+                os.makedirs(os.path.dirname(self.path), exist_ok=True)
+            next(writer := _writer(self.path, self.source, self.specs))
+            cursor.scratch = writer
+        if chunk.faults():
+            cursor.scratch = None
+        if cursor.scratch is not None:
+            cursor.scratch.send(chunk)
+            if cursor.is_ended:
+                cursor.scratch.send(None)
+
+
+def save_elements(dataset: DatasetOp, structure: Any, folder: str) -> None:
+    if dataset.bounds == ENDLESS:
+        raise ValueError("Cannot save the elements of an infinite dataset. Cut it with take(n).")
+    os.makedirs(folder, exist_ok=True)
+    cursor = open_cursor(dataset)
+    with contextlib.closing(_writer(os.path.join(folder, _FILE), dataset, structure)) as writer:
+        next(writer)
+        try:
+            while chunk := drive(cursor.read(1, MOST_ELEMENTS)):
+                if chunk.failures is not None:
+                    raise chunk.failures[chunk.first_failure()].exception()
+                writer.send(chunk)
+        finally:
+            cursor.run.stop()
+        writer.send(None)
+
+
+def saved_elements(folder: str, element_spec: Any) -> tuple[Any, dict[str, Any]]:
+    """The structure of what `save_elements` wrote, and the arguments of its LoadDataset."""
+    with Reader(path := os.path.join(folder, _FILE), _KIND) as reader:
+        index = reader.read()
+    structure = index["structure"] if element_spec is None else element_spec
+    specs, length = flat_specs(structure), sum(index["counts"])
+    _Parts(path, specs, Bounds.exactly(length))
+    sizes = index["batch_sizes"]
+    return structure, {"path": path, "output_specs": specs, "length": length, "sizes": sizes}
+
+
+def snapshot_path(dataset: DatasetOp, folder: str) -> str:
+    """The file that is named after the pipeline, by any of its fingerprints."""
+    names = (os.path.join(folder, f"{each.text}.mtf") for each in spellings(dataset, True))
+    today = next(names)
+    if os.path.exists(today) or not glob.glob("*.mtf", root_dir=folder):
+        return today
+    return next(filter(os.path.exists, names), today)

@@ -1,0 +1,1 @@
+"""Pictures of graphs, a stepper and a profiler."""

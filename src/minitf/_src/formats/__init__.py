@@ -1,0 +1,1 @@
+"""Codecs and wire formats: bytes to arrays and back. Nothing here knows of tensors or ops."""

@@ -1,0 +1,126 @@
+"""FarmHash's Fingerprint64, which decides TensorFlow's hash buckets, for many strings at once.
+
+The algorithm has a formula for each range of lengths. Each is computed here on arrays of uint64,
+which wrap as its arithmetic does. The letters follow its published description.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from minitf._src.core.arrays import Array
+
+_K0 = np.uint64(0xC3A5C85C97CB3127)
+_K1 = np.uint64(0xB492B66FBE98F273)
+_K2 = np.uint64(0x9AE16A3B2F90404F)
+_BLOCK = 64
+
+# The eight bytes at an offset in each string, as a number. A negative offset is from the end.
+Word = Callable[[int | Array], Array]
+
+
+def fingerprint64(texts: Sequence[bytes]) -> Array:
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    ends = np.cumsum(lengths)
+    joined = b"".join([*texts, bytes(8)])
+    words = np.ndarray((len(joined) - 7,), "<u8", joined, strides=(1,))  # One at every byte.
+    # Strings of one kind share a formula and, if long, a number of blocks.
+    kinds = np.searchsorted(_LONGEST, lengths) + np.maximum(lengths - 1, 0) // _BLOCK
+    hashes = np.empty(len(texts), np.uint64)
+    for kind in np.unique(kinds).tolist():
+        rows = np.flatnonzero(kinds == kind)
+        word = _reader(words, ends[rows] - lengths[rows], ends[rows])
+        formula = _FORMULAS[min(kind, len(_LONGEST))]
+        hashes[rows] = formula(word, lengths[rows].astype(np.uint64))
+    return hashes
+
+
+def _reader(words: Array, starts: Array, ends: Array) -> Word:
+    def word(offset: int | Array) -> Array:
+        if isinstance(offset, int):
+            return words[(ends if offset < 0 else starts) + offset]
+        return words[starts + offset.astype(np.int64)]
+
+    return word
+
+
+def _rotate(x: Array, bits: int) -> Array:
+    return (x >> bits) | (x << (64 - bits))
+
+
+def _shift_mix(x: Array) -> Array:
+    return x ^ (x >> 47)
+
+
+def _combine(u: Array, v: Array, factor: Array) -> Array:
+    return _shift_mix((v ^ _shift_mix((u ^ v) * factor)) * factor) * factor
+
+
+def _empty(word: Word, length: Array) -> Array:
+    return length + _K2
+
+
+def _up_to_3(word: Word, length: Array) -> Array:
+    first, middle, last = (word(offset) & 0xFF for offset in (0, length >> 1, -1))
+    return _shift_mix((first + (middle << 8)) * _K2 ^ (length + (last << 2)) * _K0) * _K2
+
+
+def _up_to_7(word: Word, length: Array) -> Array:
+    first, last = word(0) & 0xFFFFFFFF, word(-4) & 0xFFFFFFFF
+    return _combine(length + (first << 3), last, _K2 + length * 2)
+
+
+def _up_to_16(word: Word, length: Array) -> Array:
+    factor, a, b = _K2 + length * 2, word(0) + _K2, word(-8)
+    return _combine(_rotate(b, 37) * factor + a, (_rotate(a, 25) + b) * factor, factor)
+
+
+def _fold(a: Array, b: Array, c: Array, d: Array, salt: Array | np.uint64) -> tuple[Array, Array]:
+    return _rotate(a + b, 43) + _rotate(c, 30) + d, a + _rotate(b + salt, 18) + c
+
+
+def _up_to_32(word: Word, length: Array) -> Array:
+    factor = _K2 + length * 2
+    return _combine(*_fold(word(0) * _K1, word(8), word(-8) * factor, word(-16) * _K2, _K2), factor)
+
+
+def _up_to_64(word: Word, length: Array) -> Array:
+    factor, a = _K2 + length * 2, word(0) * _K2
+    y, rest = _fold(a, word(8), word(-8) * factor, word(-16) * _K2, _K2)
+    g, h = (y + word(-32)) * factor, (_combine(y, rest, factor) + word(-24)) * factor
+    return _combine(*_fold(word(16) * factor, word(24), g, h, a), factor)
+
+
+def _weak_hash(word: Word, start: int, a: Array, b: Array) -> tuple[Array, Array]:
+    """Two numbers from the 32 bytes at `start` and two seeds."""
+    w, x, y, z = (word(start + offset) for offset in (0, 8, 16, 24))
+    total = a + w + x + y
+    return total + z, _rotate(b + a + w + z, 21) + _rotate(total, 44) + a + w
+
+
+def _longer(word: Word, length: Array) -> Array:
+    zero = np.zeros_like(length)
+    x = (zero + 81) * _K2 + word(0)
+    y = (zero + 81) * _K1 + 113
+    z = _shift_mix(y * _K2 + 113) * _K2
+    v = w = (zero, zero)
+    factor, weight = zero + _K1, 1
+    # The last round reads the last 64 bytes, which may overlap the block before.
+    for start in (*range(0, int(length[0]) - _BLOCK, _BLOCK), -_BLOCK):
+        if start < 0:
+            factor, weight = _K1 + ((z & 0xFF) << 1), 9
+            carried = w[0] + ((length - 1) & 63)
+            v = v[0] + carried, v[1]
+            w = carried + v[0], w[1]
+        x = (_rotate(x + y + v[0] + word(start + 8), 37) * factor) ^ (w[1] * weight)
+        y = _rotate(y + v[1] + word(start + 48), 42) * factor + v[0] * weight + word(start + 40)
+        z = _rotate(z + w[0], 33) * factor
+        v = _weak_hash(word, start, v[1] * factor, x + w[0])
+        w = _weak_hash(word, start + 32, z + w[1], y + word(start + 16))
+        x, z = z, x
+    low = _combine(v[0], w[0], factor) + _shift_mix(y) * _K0 + z
+    return _combine(low, _combine(v[1], w[1], factor) + x, factor)
+
+
+_LONGEST = (0, 3, 7, 16, 32, 64)
+_FORMULAS = (_empty, _up_to_3, _up_to_7, _up_to_16, _up_to_32, _up_to_64, _longer)

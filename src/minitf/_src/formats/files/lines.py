@@ -1,0 +1,49 @@
+"""Text files: how they begin, and their whole lines."""
+
+import codecs
+
+from minitf._src.core.errors import InvalidArgumentError
+from minitf._src.formats.files.streams import ByteStream
+
+MOST_LINE_BYTES = 2**27
+_FIRST_LINE_BYTES = 2**16
+
+_NOT_TEXT = {
+    codecs.BOM_UTF16_LE: "UTF-16 text. Save it as UTF-8",
+    codecs.BOM_UTF16_BE: "UTF-16 text. Save it as UTF-8",
+    b"PK\x03\x04": "a ZIP archive or a spreadsheet workbook. Unpack it, or export it as CSV",
+    b"\xd0\xcf\x11\xe0": "an Office document. Export it as CSV",
+    b"\xfd7zXZ\x00": "compressed with xz. Unpack it: only GZIP and ZLIB can be read",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it: only GZIP and ZLIB can be read",
+    b"BZh91AY&SY": "compressed with bzip2. Unpack it: only GZIP and ZLIB can be read",
+}
+
+
+def begin_text(stream: ByteStream) -> bytes:
+    """Pass a byte order mark, refuse a file that would read as nonsense, and say how lines end.
+
+    They end in LF, unless the first ones end in CR alone, as some Mac spreadsheets write them.
+    """
+    stream.check_is_plain()
+    head = stream.peek(_FIRST_LINE_BYTES)[:_FIRST_LINE_BYTES]
+    for start, description in _NOT_TEXT.items():
+        if head.startswith(start):
+            raise InvalidArgumentError(f"{stream.name} is {description}.")
+    if head.startswith(codecs.BOM_UTF8):
+        stream.advance(len(codecs.BOM_UTF8))
+    return b"\r" if b"\n" not in head and b"\r" in head[:-1] else b"\n"
+
+
+def peek_lines(stream: ByteStream, size: int, ending: bytes) -> bytes:
+    """About `size` bytes of whole lines with their endings, at least one. Empty at the end."""
+    while True:
+        data = stream.peek(size)
+        if len(data) < size and not stream.error:
+            return data
+        if end := data.rfind(ending, 0, size) + 1:
+            return data[:end]
+        if len(data) < size:
+            raise stream.cut_short()
+        if size >= MOST_LINE_BYTES:
+            raise stream.damage(f"a line is longer than the limit of {MOST_LINE_BYTES:,} bytes.")
+        size = min(size * 4, MOST_LINE_BYTES)

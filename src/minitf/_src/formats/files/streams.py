@@ -1,0 +1,118 @@
+"""A file's plain bytes, read from the front with bounded memory."""
+
+import itertools
+import weakref
+import zlib
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from minitf._src.core.errors import DataLossError, OpError
+from minitf._src.formats.files.compression import HEAD_BYTES, compression_of, inflated
+from minitf._src.formats.files.paths import file_errors, local_path
+
+_MOST_READ = 2**24  # A read allocates what it asks for, whether or not the file has that much.
+_COMPRESSED_READ = 2**16
+
+
+class ByteStream:
+    """`peek` looks ahead and `advance` moves on. `offset` counts bytes after decompression.
+
+    Damage only makes `peek` come up short, so that the records before it can be had. Whoever
+    runs out of bytes calls `check` to learn whether that was the true end.
+    """
+
+    def __init__(self, path: Any, compression: str = "", offset: int = 0) -> None:
+        self.name, self.compression, self.offset = local_path(path), compression, 0
+        with file_errors(self.name):
+            self._file = open(self.name, "rb")  # noqa: SIM115
+        self.close = weakref.finalize(self, self._file.close)
+        self._buffer = b""
+        self.error: OpError | None = None
+        self._pieces = _plain_pieces(self._file, self.name, compression) if compression else None
+        self.skip(offset)
+
+    def peek(self, size: int) -> bytes:
+        """The next `size` bytes or more. Fewer means that they are the last."""
+        if (held := len(self._buffer)) < size:
+            parts = [self._buffer] if held else []
+            while held < size and (piece := self._read(size - held)):
+                parts.append(piece)
+                held += len(piece)
+            self._buffer = b"".join(parts)
+        return self._buffer
+
+    def advance(self, count: int) -> None:
+        """Move past bytes that `peek` has shown."""
+        self._buffer = self._buffer[count:]
+        self.offset += count
+
+    def skip(self, count: int) -> None:
+        """Move past bytes that the file is known to have had."""
+        if count > len(self._buffer) and not self.compression and self._file.seekable():
+            self.offset, self._buffer = self.offset + count, b""
+            with file_errors(self.name):
+                self._file.seek(self.offset)
+            return
+        while count and (step := min(count, len(self.peek(min(count, _MOST_READ))))):
+            self.advance(step)
+            count -= step
+
+    def size_on_disk(self) -> int | None:
+        """How many plain bytes there are in all, if that is known without reading them."""
+        if self.compression or not self._file.seekable():
+            return None
+        with file_errors(self.name):
+            here, size = self._file.tell(), self._file.seek(0, 2)
+            self._file.seek(here)
+        return size
+
+    def check(self) -> None:
+        """Raise whatever ended the stream early."""
+        if self.error:
+            raise self.error
+
+    def check_is_plain(self) -> None:
+        """At the start of a file, refuse bytes that are still compressed."""
+        if found := compression_of(self.peek(HEAD_BYTES)):
+            advice = "It is compressed twice." if self.compression else _advice(found)
+            raise DataLossError(f"{self.name} is {found} data at offset 0. {advice}")
+
+    def damage(self, problem: str) -> DataLossError:
+        """The error for a problem with the record that begins here."""
+        unpacked = " after decompression" if self.compression else ""
+        return DataLossError(f"{self.name}, offset {self.offset}{unpacked}: {problem}")
+
+    def cut_short(self) -> OpError:
+        """The error for a record that begins here and that the file does not finish."""
+        return self.error or self.damage("truncated record: the file ends before it does.")
+
+    def _read(self, size: int) -> bytes:
+        if self.error:
+            return b""
+        try:
+            with file_errors(self.name):
+                if self._pieces is None:
+                    return self._file.read(min(size, _MOST_READ))
+                return next(filter(None, self._pieces), b"")
+        except OpError as error:
+            self.error = error
+        return b""
+
+
+def _plain_pieces(file: BinaryIO, name: str, compression: str) -> Iterator[bytes]:
+    head, count = file.read(_COMPRESSED_READ), 0
+    rest = iter(lambda: file.read(_COMPRESSED_READ), b"")
+    try:
+        for piece in inflated(itertools.chain([head], rest), compression):
+            count += len(piece)
+            yield piece
+    except zlib.error as error:
+        if not count and (found := compression_of(head)) != compression:
+            problem = f"it is not {compression} data. {_advice(found)}"
+        else:
+            problem = f"its {compression} data is damaged ({error})."
+        raise DataLossError(f"{name}, offset {count} after decompression: {problem}") from None
+
+
+def _advice(found: str) -> str:
+    return f'Set compression_type="{found}".' if found else "Leave out `compression_type`."

@@ -1,0 +1,1 @@
+"""TFRecord framing, and the protobuf messages that records hold."""

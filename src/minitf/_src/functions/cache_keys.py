@@ -1,0 +1,77 @@
+"""Which calls of a `tf.function` can share a trace."""
+
+import contextlib
+import weakref
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core import nest
+from minitf._src.core.specs import CompositeTensor, TensorSpec, TypeSpec
+from minitf._src.graph.tensor import EagerTensor, Operand, Reference, Tensor
+from minitf._src.ops.conversion import convert_to_tensor
+
+
+def as_argument(leaf: Any) -> Any:
+    """NumPy values are traced as tensors. Python's own are fixed in the trace."""
+    return convert_to_tensor(leaf) if isinstance(leaf, np.ndarray | np.generic) else leaf
+
+
+class Whole(Reference):
+    """An argument that is fixed in the trace as one object, though it looks like a nest."""
+
+    __hash__ = Reference.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return other is self.deref() or super().__eq__(other)
+
+
+def kept_whole(argument: Any) -> Any:
+    """A dataclass with attributes beyond its fields, such as a model, would lose them in a copy."""
+    fields = getattr(type(argument), "__dataclass_fields__", None)
+    has_more = fields is not None and getattr(argument, "__dict__", {}).keys() - fields
+    return Whole(argument) if has_more and nest.is_nested(argument) else argument
+
+
+def cache_key(arguments: Any) -> Any:
+    """The same for two nests exactly if they have the same specs and Python values."""
+    if type(arguments) is EagerTensor:
+        return arguments.dtype.name, arguments.array.shape
+    if nest.is_nested(arguments):
+        items = nest.children(arguments)
+        return type(arguments), *items, *map(cache_key, items.values())
+    spec = arguments.spec if isinstance(arguments, Tensor | CompositeTensor) else arguments
+    if isinstance(spec, TensorSpec):
+        return spec.dtype.name, spec.shape.dims
+    return spec if isinstance(spec, TypeSpec) else _constant_key(arguments)
+
+
+def _constant_key(value: Any) -> Hashable:
+    if isinstance(value, float):
+        return float, value.hex()  # NaN is then equal to itself, and -0.0 is not 0.0.
+    if isinstance(value, set):
+        return set, frozenset(value)
+    if isinstance(value, Operand) or not isinstance(value, Hashable):
+        return Reference(value)
+    if type(value).__eq__ is object.__eq__:  # No later object can equal it, so let it go.
+        with contextlib.suppress(TypeError):
+            return weakref.ref(value)
+    return type(value), value
+
+
+def widened(traced: Any, given: Any) -> Any:
+    """The structure that covers both, or None if they differ in more than shapes."""
+    if nest.outline(traced) != nest.outline(given):
+        return None
+    leaves = []
+    for old, new in zip(nest.flatten(traced), nest.flatten(given), strict=True):
+        if isinstance(old, TypeSpec) and isinstance(new, TypeSpec):
+            if (both := old.join(new)) is None:
+                return None
+            leaves.append(both)
+        elif cache_key(old) == cache_key(new):
+            leaves.append(new)
+        else:
+            return None
+    return nest.pack_sequence_as(given, leaves)

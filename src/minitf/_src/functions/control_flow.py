@@ -1,0 +1,119 @@
+"""`tf.cond`, `tf.switch_case`, `tf.case` and `tf.while_loop`. Eagerly they are plain Python."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from minitf._src.core import dtypes, nest
+from minitf._src.functions.autograph import converted
+from minitf._src.functions.branching import select
+from minitf._src.functions.carried import as_carried, as_condition
+from minitf._src.functions.looping import loop
+from minitf._src.graph.scope import executing_eagerly
+from minitf._src.graph.tensor import Operand, Tensor
+from minitf._src.ops.arrays import ensure_shape, stop_gradient
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import convert_indices
+from minitf._src.ops.math import Assert, add_n
+
+Branch = Callable[[], Any]
+
+
+def _choose(index: Tensor, branches: dict[str, Any]) -> Any:
+    if not all(map(callable, branches.values())):
+        raise TypeError("Each branch must be a function that takes no arguments.")
+    if executing_eagerly():
+        listed, chosen = list(branches.values()), int(index.array)
+        return listed[chosen if 0 <= chosen < len(listed) else -1]()
+    traced = {name: functools.partial(_result, branch) for name, branch in branches.items()}
+    return nest.map_leaves(as_carried, select(index, traced, ["The result"])[0])
+
+
+def _result(branch: Branch) -> list[Any]:
+    return [converted(branch)()]
+
+
+def cond(
+    pred: Any,
+    true_fn: Branch | None = None,
+    false_fn: Branch | None = None,
+    name: str | None = None,
+) -> Any:
+    """`true_fn() if pred else false_fn()`. Only the branch that is taken runs."""
+    return _choose(as_condition(pred), {"cond_false": false_fn, "cond_true": true_fn})
+
+
+def switch_case(
+    branch_index: Any, branch_fns: Any, default: Branch | None = None, name: str | None = None
+) -> Any:
+    """The result of the branch with that index, or else of `default`, or else of the last."""
+    is_listed = not isinstance(branch_fns, Mapping) and all(map(callable, branch_fns))
+    by_index = dict(enumerate(branch_fns) if is_listed else branch_fns)
+    if not by_index or sorted(by_index) != list(range(len(branch_fns))):
+        raise ValueError(f"The branches must be numbered from 0 up, not {sorted(by_index)}.")
+    branches = {f"case_{index}": by_index[index] for index in sorted(by_index)}
+    index = ensure_shape(convert_indices("switch_case", branch_index), ())
+    return _choose(index, branches | ({"case_default": default} if default else {}))
+
+
+def case(
+    pred_fn_pairs: Sequence[tuple[Any, Branch]],
+    default: Branch | None = None,
+    exclusive: bool = False,
+    strict: bool = False,
+    name: str | None = None,
+) -> Any:
+    """The result of the first branch whose predicate holds, or else of `default`."""
+    pairs = list(pred_fn_pairs)
+    holding = add_n([cast(as_condition(pred), dtypes.int32) for pred, _ in pairs])
+    if exclusive:
+        Assert(holding <= 1, ["With exclusive=True, at most one predicate may hold."])
+    if default is None:
+        Assert(holding >= 1, ["With no `default`, one of the predicates must hold."])
+        default = pairs.pop()[1]
+    for pred, branch in reversed(pairs):
+        default = functools.partial(cond, pred, branch, default)
+    return default()
+
+
+def while_loop(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    maximum_iterations: Any = None,
+    name: str | None = None,
+) -> Any:
+    """`while cond(*loop_vars): loop_vars = body(*loop_vars)`."""
+    if not isinstance(loop_vars, list | tuple) or not loop_vars:
+        raise ValueError("`loop_vars` must be a list or a tuple of at least one variable.")
+    count, is_limited = len(loop_vars), maximum_iterations is not None
+
+    def goes_on(*state: Any) -> Any:
+        holds = as_condition(converted(cond)(*state[:count]))
+        return holds & (state[-1] < cast(maximum_iterations, dtypes.int32)) if is_limited else holds
+
+    def step(*state: Any) -> list[Any]:
+        results = converted(body)(*state[:count])
+        if not isinstance(results, list | tuple) or (count == 1 and len(results) != 1):
+            results = [results]
+        if len(results) != count:
+            raise ValueError(f"The loop has {count} variables, but `body` returns {len(results)}.")
+        return [*results, *([state[-1] + 1] if is_limited else [])]
+
+    state = [*loop_vars, *[0] * is_limited]
+    if executing_eagerly():
+        state = nest.map_leaves(as_carried, state)
+        while goes_on(*state):
+            state = step(*state)
+    else:
+        names = [f"loop_vars[{place}]" for place in range(len(state))]
+        shapes = dict(zip(names, shape_invariants or (), strict=False))
+        state = loop(goes_on, step, dict(zip(names, state, strict=True)), shapes)
+    results = nest.pack_sequence_as(nest.map_leaves(id, loop_vars), nest.flatten(state[:count]))
+    if back_prop:
+        return results
+    return nest.map_leaves(lambda x: stop_gradient(x) if isinstance(x, Operand) else x, results)

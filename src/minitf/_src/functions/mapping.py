@@ -1,0 +1,187 @@
+"""`tf.map_fn` and `tf.vectorized_map`: one op that calls a function on each row of tensors."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core import columns, keys, nest
+from minitf._src.core.arrays import Array, filler
+from minitf._src.core.errors import OpError
+from minitf._src.core.specs import BatchableSpec, TensorSpec, TypeSpec
+from minitf._src.functions.autograph import converted
+from minitf._src.functions.structure import as_value, as_values, rebuild
+from minitf._src.functions.tracing import Trace, name_of
+from minitf._src.graph.func_graph import KEY
+from minitf._src.graph.function_def import FunctionDef
+from minitf._src.graph.op import Batched, Effect, Gradients, Op
+from minitf._src.graph.scope import bad_value, executing_eagerly
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays import broadcast_to, concat, shape, stack, stop_gradient
+from minitf._src.ops.composite import RaggedTensor
+from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.math import reduce_sum
+from minitf._src.runtime.budget import ShrinkChunk
+from minitf._src.runtime.tuning import MOST_BYTES
+from minitf._src.transforms.backprop import Wanted
+from minitf._src.transforms.differentiate import ControlFlow, pullback
+from minitf._src.transforms.vectorise import vectorise
+
+
+@dataclass(frozen=True)
+class MapDefun(ControlFlow):
+    """Calls f on each row of the inputs marked in `batched`, vectorised if nobody could tell."""
+
+    f: FunctionDef
+    batched: Batched
+
+    @property
+    def functions(self) -> Sequence[FunctionDef]:
+        return (self.f,)
+
+    def infer(self, *inputs: Tensor) -> list[TensorSpec]:
+        return [spec.stacked(inputs[0].shape[0]) for spec in self.f.output_specs]
+
+    def kernel(self, *inputs: Array) -> list[Array]:
+        counts = {len(x) for x, is_batched in zip(inputs, self.batched, strict=True) if is_batched}
+        if len(counts) > 1:
+            raise ValueError(f"The tensors to map over must have one length, not {sorted(counts)}.")
+        if not (count := counts.pop()):
+            return [filler(spec)[np.newaxis][:0] for spec in self.f.output_specs]
+        size, done, parts = 1, 0, []
+        if self.f.effect <= Effect.READS_STATE:
+            size = max(1, MOST_BYTES // vectorise(self.f, self.batched).bytes_per_row)
+        while done < count:
+            size = min(size, count - done)
+            try:
+                parts.append(self._on_rows(inputs, done, size))
+                done += size
+            except (OpError, ShrinkChunk):
+                if size == 1:
+                    raise
+                size //= 2
+        outputs = [columns.evened(columns.join(each)) for each in zip(*parts, strict=True)]
+        if any(map(columns.is_uneven, outputs)):
+            raise ValueError(
+                "The function's results differ in shape. Pass a tf.RaggedTensorSpec as "
+                "`fn_output_signature`."
+            )
+        return outputs
+
+    def _on_rows(self, inputs: Sequence[Array], start: int, count: int) -> list[Array]:
+        rows: Any = (start, ...) if count == 1 else slice(start, start + count)
+        own = [x[rows] if marked else x for x, marked in zip(inputs, self.batched, strict=True)]
+        if count == 1:
+            return [output[np.newaxis] for output in self.f.run(own)]
+        return vectorise(self.f, self.batched).columns(own, count)
+
+    def backward(
+        self, wanted: Wanted, dys: Gradients, outputs: Sequence[Tensor], inputs: Sequence[Tensor]
+    ) -> Gradients:
+        marked = list(zip(inputs, self.batched, strict=True))
+
+        def one_row(rows: Any) -> Gradients:
+            operands = [x if row is None else row for x, row in zip(inputs, rows[0], strict=True)]
+            return pullback(self.f, operands, wanted, rows[1])
+
+        given = [[x if is_batched else None for x, is_batched in marked], list(dys)]
+        found = zip(map_rows(f"backward_{self.f.stem}", one_row, given), self.batched, strict=True)
+        return [g if is_batched or g is None else reduce_sum(g, 0) for g, is_batched in found]
+
+
+class RowKeys(Op):
+    """A key for each row of a tensor."""
+
+    def kernel(self, key: Array, rows: Array) -> Array:
+        return keys.fold(key, np.arange(len(rows))[:, np.newaxis])
+
+    def infer(self, key: Tensor, rows: Tensor) -> TensorSpec:
+        return KEY.stacked(rows.shape[0])
+
+
+def map_rows(name: str, function: Callable[[Any], Any], elements: Any) -> Any:
+    """Trace the function on one row of a nest of tensors, and apply it to all rows."""
+    rows = nest.map_leaves(lambda x: None if x is None else x.spec.unstacked(), elements)
+    with (trace := Trace(name, {"element": rows})) as (row,):
+        traced = trace.finish(function(row))
+    mapped, others = [x for x in nest.flatten(elements) if x is not None], traced.hidden_inputs()
+    batched = [True] * len(mapped) + [False] * len(others)
+    if traced.function.keyed:
+        others[-1], batched[-1] = RowKeys()(others[-1], mapped[0]), True
+    outputs = MapDefun(traced.function, tuple(batched)).apply(*mapped, *others)
+    return rebuild(traced.signature.results, outputs)
+
+
+def _map(function: Callable[[Any], Any], elems: Any, signature: Any, is_traced: bool) -> Any:
+    """Rows of ragged and sparse tensors travel in boxes, in both directions."""
+    whole, result_specs = as_values(elems), []
+    if any(leaf.shape.rank == 0 for leaf in nest.flatten(whole)) or not nest.flatten(whole):
+        raise ValueError("`elems` must be tensors with a first axis to map over.")
+
+    def pack(wanted: Any, result: Any) -> Tensor:
+        if wanted is None or isinstance(wanted, BatchableSpec):
+            value = as_value(result)
+        else:
+            value = convert_to_tensor(result, getattr(wanted, "dtype", wanted))
+        result_specs.append(spec := wanted if isinstance(wanted, TypeSpec) else value.spec)
+        return spec.box(value) if isinstance(spec, BatchableSpec) else value
+
+    def on_row(row: Any) -> Any:
+        result = converted(function)(nest.map_leaves(_opened, whole, row))
+        wanted = nest.map_leaves(lambda _: None, result) if signature is None else signature
+        return nest.map_leaves(pack, wanted, result)
+
+    boxed = nest.map_leaves(lambda x: x if isinstance(x, Tensor) else x.spec.split_boxes(x), whole)
+    counts = {leaf.shape[0] for leaf in nest.flatten(boxed)}
+    if len(counts - {None}) > 1:
+        raise bad_value(f"The tensors to map over must have one length, not {counts}.")
+    if is_traced or counts == {0}:
+        results = map_rows(name_of(function), on_row, boxed)
+    else:
+        rows = [on_row(nest.map_leaves(lambda x, i=i: x[i], boxed)) for i in range(counts.pop())]
+        results = nest.map_leaves(lambda *each: stack(each), *rows)
+    specs = iter(result_specs)
+    return nest.map_leaves(lambda column: _stacked(next(specs), column), results)
+
+
+def _opened(whole: Any, row: Tensor) -> Any:
+    return row if isinstance(whole, Tensor) else whole.spec.unstacked().unbox(row)
+
+
+def _stacked(spec: TypeSpec, column: Tensor) -> Any:
+    return spec.stack_boxes(column) if isinstance(spec, BatchableSpec) else column
+
+
+def map_fn(
+    fn: Callable[[Any], Any],
+    elems: Any,
+    dtype: Any = None,
+    parallel_iterations: int | None = None,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    infer_shape: bool = True,
+    name: str | None = None,
+    fn_output_signature: Any = None,
+) -> Any:
+    """The stacked results of `fn` on each row. Eagerly, `fn` runs as Python for each."""
+    signature = dtype if fn_output_signature is None else fn_output_signature
+    if signature is None and isinstance(elems, RaggedTensor):
+        signature = elems.spec.unstacked()
+    results = _map(fn, elems, signature, is_traced=not executing_eagerly())
+    return results if back_prop or executing_eagerly() else nest.map_leaves(stop_gradient, results)
+
+
+def vectorized_map(
+    fn: Callable[[Any], Any], elems: Any, fallback_to_while_loop: bool = True, warn: bool = True
+) -> Any:
+    """`map_fn` that always traces `fn` and vectorises it. A tensor of one row serves every row."""
+    whole = as_values(elems)
+    longer = [x for x in nest.flatten(whole) if isinstance(x, Tensor) and x.shape[:1] != [1]]
+
+    def repeated(x: Any) -> Any:
+        if not longer or not isinstance(x, Tensor) or x.shape[:1] != [1]:
+            return x
+        return broadcast_to(x, concat([shape(longer[0])[:1], shape(x)[1:]], 0))
+
+    return _map(fn, nest.map_leaves(repeated, whole), None, is_traced=True)

@@ -1,0 +1,156 @@
+"""`tf.TensorArray`: a list of tensors that a traced loop can fill."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from minitf._src.core import dtypes
+from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.savable import Savable
+from minitf._src.core.shapes import TensorShape, as_shape
+from minitf._src.core.specs import VARIANT, CompositeTensor, TensorSpec, TypeSpec
+from minitf._src.graph.scope import executing_eagerly
+from minitf._src.graph.tensor import Tensor, static_value
+from minitf._src.ops import arrays, lists
+from minitf._src.ops.conversion import convert_indices, convert_to_tensor
+
+
+@dataclass(frozen=True)
+class TensorArraySpec(TypeSpec, Savable):
+    element_shape: TensorShape  # What writes have shown so far.
+    dtype: DType
+    dynamic_size: bool
+    infer_shape: bool
+    size: int | None = None
+
+    @property
+    def component_specs(self) -> Sequence[TensorSpec]:
+        return (VARIANT,)
+
+    def from_components(self, components: Sequence[Tensor]) -> "TensorArray":
+        array = TensorArray.__new__(TensorArray)
+        array._spec, array._items = self, components[0]
+        return array
+
+    def join(self, other: TypeSpec) -> Self | None:
+        """All items have one shape, so a write on any path tells it."""
+        if not isinstance(other, TensorArraySpec) or other.dtype is not self.dtype:
+            return None
+        if not self.element_shape.is_compatible_with(other.element_shape):
+            return None
+        shape = self.element_shape.merge_with(other.element_shape)
+        size = self.size if self.size == other.size else None
+        return replace(self, element_shape=shape, size=size)
+
+
+class TensorArray(CompositeTensor):
+    """`write` returns the changed array: keep that, as `ta = ta.write(i, x)`."""
+
+    def __init__(
+        self,
+        dtype: Any,
+        size: Any = None,
+        dynamic_size: bool | None = None,
+        clear_after_read: bool | None = None,
+        tensor_array_name: str | None = None,
+        infer_shape: bool = True,
+        element_shape: Any = None,
+        name: str | None = None,
+    ) -> None:
+        count = convert_indices("TensorArray", 0 if size is None else size)
+        known = None if dynamic_size else static_value(count)
+        self._items = lists.TensorListReserve()(count)
+        self._spec = TensorArraySpec(
+            as_shape(element_shape),
+            as_dtype(dtype),
+            bool(dynamic_size),
+            infer_shape,
+            None if known is None else int(known),
+        )
+
+    @property
+    def spec(self) -> TensorArraySpec:
+        return self._spec
+
+    @property
+    def components(self) -> Sequence[Tensor]:
+        return (self._items,)
+
+    @property
+    def dtype(self) -> DType:
+        return self._spec.dtype
+
+    @property
+    def element_shape(self) -> TensorShape:
+        return self._spec.element_shape
+
+    @property
+    def dynamic_size(self) -> bool:
+        return self._spec.dynamic_size
+
+    def _holding(self, items: Tensor, shape: TensorShape, size: int | None) -> "TensorArray":
+        if not self.element_shape.is_compatible_with(shape):
+            raise ValueError(
+                f"Cannot write the shape {shape} to a TensorArray of {self.element_shape}. "
+                "Pass infer_shape=False for items that differ."
+            )
+        shape = self.element_shape.merge_with(shape if self._spec.infer_shape else None)
+        changed = replace(self._spec, element_shape=shape, size=size).from_components([items])
+        # TensorFlow's eager array changes in place, and programs rely on it.
+        if executing_eagerly():
+            self._spec, self._items = changed._spec, items
+        return changed
+
+    def write(self, index: Any, value: Any, name: str | None = None) -> "TensorArray":
+        """The array with an item set."""
+        item, place = convert_to_tensor(value, self.dtype), convert_indices("write", index)
+        items = lists.TensorListSetItem(self.dynamic_size)(self._items, place, item)
+        return self._holding(items, item.shape, self._spec.size)
+
+    def unstack(self, value: Any, name: str | None = None) -> "TensorArray":
+        """The array of the tensor's rows."""
+        rows = convert_to_tensor(value, self.dtype)
+        size = None if self.dynamic_size else rows.shape[0]
+        return self._holding(lists.TensorListFromTensor()(rows), rows.shape[1:], size)
+
+    def scatter(self, indices: Any, value: Any, name: str | None = None) -> "TensorArray":
+        """The array with the tensor's rows set at the indices, whose count must be static."""
+        rows, array = convert_to_tensor(value, self.dtype), self
+        for row, index in enumerate(convert_indices("scatter", indices)):
+            array = array.write(index, rows[row])
+        return array
+
+    def identity(self) -> "TensorArray":
+        """The same array."""
+        return self
+
+    def mark_used(self) -> None:
+        """Accepted. An array that is never used draws no warning here."""
+
+    def close(self, name: str | None = None) -> None:
+        """Accepted. An array is freed with its last reference."""
+
+    def read(self, index: Any, name: str | None = None) -> Tensor:
+        """One item."""
+        op = lists.TensorListGetItem(TensorSpec(self.element_shape, self.dtype))
+        return op(self._items, convert_indices("read", index))
+
+    def stack(self, name: str | None = None) -> Tensor:
+        """The items along a new first axis."""
+        spec = TensorSpec(self.element_shape, self.dtype).stacked(self._spec.size)
+        return lists.TensorListStack(spec)(self._items)
+
+    def gather(self, indices: Any, name: str | None = None) -> Tensor:
+        """Some of the items, stacked."""
+        return arrays.gather(self.stack(), indices)
+
+    def concat(self, name: str | None = None) -> Tensor:
+        """The items joined along their first axis."""
+        spec = TensorSpec(self.element_shape[1:], self.dtype).stacked()
+        return lists.TensorListConcat(spec)(self._items)
+
+    def size(self, name: str | None = None) -> Tensor:
+        """The number of items."""
+        if self._spec.size is not None:
+            return convert_to_tensor(self._spec.size, dtypes.int32)
+        return lists.TensorListLength()(self._items)

@@ -1,0 +1,119 @@
+"""Ops that hand their input on unchanged."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from minitf._src.core import nest
+from minitf._src.core.arrays import Array
+from minitf._src.core.shapes import TensorShape, as_shape
+from minitf._src.core.specs import CompositeTensor, TensorSpec
+from minitf._src.graph.examples import Draw, Example
+from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.scope import entered
+from minitf._src.graph.tensor import SymbolicTensor, Tensor
+from minitf._src.ops.conversion import convert_to_tensor
+
+
+class PassThrough(Op):
+    can_raise = False
+    batches_uneven = True
+
+    def kernel(self, x: Array) -> Array:
+        return x
+
+    def infer(self, x: Tensor) -> TensorSpec:
+        return x.spec
+
+    def partial_value(self, x: Tensor) -> Array | None:
+        return x.known
+
+    def batch(self, batched: Batched, x: Tensor) -> Tensor:
+        return x
+
+    def on_each(self, value: Any) -> Any:
+        """Apply the op to a tensor, or to each tensor of a composite or of a nest."""
+        if isinstance(value, CompositeTensor):
+            return value.spec.from_components([self(x) for x in value.components])
+        is_sequence = type(value) in (list, tuple)  # These become one tensor if they can.
+        if nest.is_nested(value) and (not is_sequence or _holds_composites(value)):
+            return nest.map_structure(self.on_each, value)
+        return self(convert_to_tensor(value))
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(), draw.spec()
+
+
+def _holds_composites(value: Any) -> bool:
+    return any(isinstance(leaf, CompositeTensor) for leaf in nest.flatten(value))
+
+
+class Identity(PassThrough):
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy,)
+
+
+class StopGradient(PassThrough):
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (None,)
+
+
+@dataclass(frozen=True)
+class EnsureShape(Op):
+    shape: TensorShape
+
+    def kernel(self, x: Array) -> Array:
+        if x.shape != self.shape.dims and not self.shape.is_compatible_with(x.shape):
+            raise ValueError(
+                f"The shape {x.shape} is not compatible with the expected shape {self.shape}."
+            )
+        return x
+
+    def infer(self, x: Tensor) -> TensorSpec:
+        return TensorSpec(x.shape.merge_with(self.shape), x.dtype)
+
+    def partial_value(self, x: Tensor) -> Array | None:
+        return x.known
+
+    def batch(self, batched: Batched, x: Tensor) -> Any:
+        return x if self.shape.is_compatible_with(x.shape[1:]) else NotImplemented
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy,)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        spec = draw.spec()
+        return cls(TensorShape([draw.choice([size, None]) for size in spec.shape])), spec
+
+
+def identity(input: Any, name: str | None = None) -> Any:
+    """A new tensor with the same value. Of a Variable, the value that it has now."""
+    return Identity().on_each(input)
+
+
+def identity_n(input: Any, name: str | None = None) -> list[Any]:
+    """The `identity` of each tensor in a list."""
+    return list(map(identity, input))
+
+
+def stop_gradient(input: Any, name: str | None = None) -> Any:
+    """The same value, which gradients treat as a constant."""
+    return StopGradient().on_each(input)
+
+
+def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
+    """x with a better known static shape, which is checked when it runs."""
+    return EnsureShape(as_shape(shape))(convert_to_tensor(x))
+
+
+def _set_shape(tensor: SymbolicTensor, shape: Any) -> None:
+    """`ensure_shape` in place: from now on, the tensor stands for the checked value."""
+    merged = tensor.shape.merge_with(shape)
+    if merged != tensor.shape:
+        with entered(tensor.graph):  # With no tapes: to them, it is still the same tensor.
+            checked: Any = EnsureShape(merged)(tensor)
+        tensor.index, tensor.spec, tensor.shape = checked.index, checked.spec, checked.shape
+
+
+SymbolicTensor.set_shape = _set_shape  # type: ignore[method-assign, assignment]

@@ -1,0 +1,131 @@
+"""Reversing, rolling, and trading space for depth."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.core.missing import refuse_arguments
+from minitf._src.core.shapes import resolve_axis
+from minitf._src.core.specs import TensorSpec
+from minitf._src.graph.examples import Draw, Example
+from minitf._src.graph.op import Batched, Gradients
+from minitf._src.graph.scope import bad_value
+from minitf._src.graph.tensor import Tensor, static_value
+from minitf._src.ops.arrays.gathering import gather
+from minitf._src.ops.arrays.joining import concat, size_along, slice_along, unstack
+from minitf._src.ops.arrays.ranges import range_
+from minitf._src.ops.arrays.reshaping import move_axis, reshape
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import convert_indices, convert_to_tensor, static_ints
+from minitf._src.ops.movement import Movement
+
+
+@dataclass(frozen=True)
+class ReverseV2(Movement):
+    axes: tuple[int, ...]
+
+    def _resolved(self, rank: int) -> list[int]:
+        axes = [resolve_axis(axis, rank) for axis in self.axes]
+        if len(set(axes)) < len(axes):
+            raise ValueError(f"The axes {list(self.axes)} name one axis twice.")
+        return axes
+
+    def kernel(self, x: Array) -> Array:
+        return np.flip(x, tuple(self._resolved(x.ndim))) if self.axes else x
+
+    def infer(self, x: Tensor) -> TensorSpec:
+        if x.shape.rank is not None:
+            self._resolved(x.shape.rank)
+        return x.spec
+
+    def batch(self, batched: Batched, x: Tensor) -> Tensor:
+        return ReverseV2(tuple(axis + 1 for axis in self._resolved(len(x.shape) - 1)))(x)
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (self(dy),)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        x = draw.spec()
+        return cls(tuple(axis for axis in range(-len(x.shape), 0) if draw.flag())), x
+
+
+def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
+    """The tensor backward along each axis in the list `axis`."""
+    return ReverseV2(tuple(static_ints(axis, "axis")))(convert_to_tensor(tensor))
+
+
+def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
+    """Items moved `shift` places along `axis`, and round its end. Both may be lists."""
+    x, axes = convert_to_tensor(input), static_ints(axis, "axis")
+    shifts = reshape(cast(convert_indices("Roll", shift), dtypes.int64), [-1])
+    for each, places in zip(axes, unstack(shifts, len(axes)), strict=True):
+        if x.shape.rank is not None and not -x.shape.rank <= each < x.shape.rank:
+            raise bad_value(f"A tensor of shape {x.shape} has no axis {each} to roll.")
+        count, known = size_along(x, each), static_value(places)
+        if isinstance(count, int) and known is not None:  # Two blocks copy faster than a gather.
+            seam = -int(known) % max(count, 1)
+            x = concat([slice_along(x, each, seam, None), slice_along(x, each, 0, seam)], each)
+        else:
+            count = cast(count, dtypes.int64)
+            x = gather(x, (range_(count) - places) % count, axis=each)
+    return x
+
+
+def reverse_sequence(
+    input: Any,
+    seq_lengths: Any,
+    seq_axis: Any = None,
+    batch_axis: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Reverse, for each slice i along `batch_axis`, the first `seq_lengths[i]` along `seq_axis`."""
+    x = convert_to_tensor(input)
+    sequence, batch = (resolve_axis(axis, len(x.shape)) for axis in (seq_axis, batch_axis or 0))
+    if sequence == batch:
+        raise bad_value(f"seq_axis and batch_axis must differ, but both are {batch}.")
+    count = size_along(x, sequence)
+    # Looking each length up among the possible ones refuses any other.
+    lengths = gather(range_(count + 1), convert_indices("ReverseSequence", seq_lengths))[:, None]
+    steps = range_(count)
+    sources = steps + cast(steps < lengths, dtypes.int32) * (lengths - 1 - 2 * steps)
+    picked = gather(
+        move_axis(x, batch, 0), sources, axis=sequence + (sequence < batch), batch_dims=1
+    )
+    return move_axis(picked, 0, batch)
+
+
+def space_to_depth(
+    input: Any, block_size: int, data_format: str = "NHWC", name: str | None = None
+) -> Tensor:
+    """A batch of images in which each square block of pixels has become one pixel's channels."""
+    x, (count, height, width, depth) = _images("space_to_depth", input, block_size, data_format)
+    rows, columns = height // block_size, width // block_size
+    blocks = reshape(x, [count, rows, block_size, columns, block_size, depth])
+    return reshape(move_axis(blocks, 2, 3), [count, rows, columns, depth * block_size**2])
+
+
+def depth_to_space(
+    input: Any, block_size: int, data_format: str = "NHWC", name: str | None = None
+) -> Tensor:
+    """The inverse of `space_to_depth`."""
+    x, (count, rows, columns, depth) = _images("depth_to_space", input, block_size, data_format)
+    channels = depth // block_size**2
+    blocks = reshape(x, [count, rows, columns, block_size, block_size, channels])
+    return reshape(
+        move_axis(blocks, 2, 3), [count, rows * block_size, columns * block_size, channels]
+    )
+
+
+def _images(function: str, input: Any, block_size: int, layout: str) -> tuple[Tensor, list[Any]]:
+    refuse_arguments(f"tf.nn.{function}", data_format=layout != "NHWC")
+    x = convert_to_tensor(input)
+    if block_size < 2 or x.shape.rank not in (None, 4):
+        raise bad_value(
+            f"{function} needs four axes and a block size of at least 2, "
+            f"but got the shape {x.shape} and {block_size}."
+        )
+    return x, [size_along(x, axis) for axis in range(4)]

@@ -1,0 +1,186 @@
+"""Turning what users pass into tensors. Public functions do this; ops take only tensors."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.specs import CompositeTensor
+from minitf._src.graph.primitives import Const
+from minitf._src.graph.scope import bad_type, scope
+from minitf._src.graph.tensor import EagerTensor, Operand, Tensor, static_value
+from minitf._src.ops.literals import to_array
+from minitf._src.ops.movement import Pack
+
+# Whatever `convert_to_tensor` takes, or a ragged or sparse tensor where a function allows one.
+TensorLike: TypeAlias = Operand | CompositeTensor | ArrayLike | Sequence[Any]
+
+
+def from_array(array: Array) -> Tensor:
+    """A tensor of an array that nobody will write to."""
+    return EagerTensor(array) if scope.graph is None else scope.graph.record(Const(array), ())[0]
+
+
+@functools.lru_cache(maxsize=1024, typed=True)
+def _number(value: float, dtype: DType | None) -> Array:
+    return to_array(value, dtype)
+
+
+def convert_to_tensor(
+    value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None
+) -> Tensor:
+    """The value as a tensor. `dtype` must hold; `dtype_hint` is used where the value allows."""
+    wanted = None if dtype is None else as_dtype(dtype)
+    if isinstance(value, Operand):
+        tensor = value if isinstance(value, Tensor) else _read(value)
+        if wanted is not None and tensor.dtype is not wanted:
+            raise ValueError(
+                f"Expected a tensor of dtype {wanted.name}, but got one of {tensor.dtype.name}. "
+                "Use tf.cast to convert it."
+            )
+        return tensor
+    if wanted is None and dtype_hint is not None:
+        try:
+            return convert_to_tensor(value, dtype_hint)
+        except (TypeError, ValueError):
+            pass
+    if isinstance(value, list | tuple) and (held := _first_operand(value)) is not None:
+        return Pack()(*(convert_to_tensor(item, wanted or held.dtype) for item in value))
+    return _literal(value, wanted)
+
+
+def _literal(value: Any, dtype: DType | None) -> Tensor:
+    # 0.0 and -0.0 are equal, so the cache could not tell them apart.
+    is_cached = type(value) is int or (type(value) is float and value != 0)
+    return from_array(_number(value, dtype) if is_cached else to_array(value, dtype))
+
+
+def _read(value: Any) -> Tensor:
+    if not hasattr(value, "read_value"):
+        raise ValueError(f"This needs a dense tensor, not a {type(value).__name__}.")
+    return value.read_value()
+
+
+def _first_operand(items: Sequence[Any]) -> Any:
+    if any(issubclass(kind, Operand | list | tuple) for kind in set(map(type, items))):
+        for item in items:
+            found = _first_operand(item) if isinstance(item, list | tuple) else item
+            if isinstance(found, Operand):
+                return found
+    return None
+
+
+def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = None) -> Tensor:
+    """A tensor with a copy of the value. With `shape`, a scalar is repeated to fill it."""
+    wanted = None if dtype is None else as_dtype(dtype)
+    if isinstance(value, EagerTensor) and shape is None and wanted in (None, value.dtype):
+        return value if scope.graph is None else from_array(value.array)
+    if isinstance(value, np.ndarray | np.generic) and wanted and value.dtype.kind in "fiub":
+        value = value.astype(wanted.storage) if wanted is not dtypes.string else value
+    array = _known(value, wanted)
+    if array is None:
+        raise TypeError("tf.constant needs a value, not a symbolic tensor: use tf.identity.")
+    if shape is not None:
+        sizes = static_ints(shape, "shape")
+        if array.size not in (1, np.prod(sizes)):
+            raise TypeError(f"tf.constant cannot put {array.size} values in the shape {sizes}.")
+        array = np.broadcast_to(array.reshape(()), sizes) if array.size == 1 else array
+        array = array.reshape(sizes)
+    return from_array(array)
+
+
+def _holds_tensors(value: Any) -> bool:
+    return _first_operand([value]) is not None
+
+
+def _known(value: Any, dtype: DType | None = None) -> Array | None:
+    if _holds_tensors(value):
+        return static_value(convert_to_tensor(value, dtype))
+    return to_array(value, dtype)
+
+
+def convert_alike(op: str, values: Sequence[Any], accepts: Sequence[DType] = ()) -> list[Tensor]:
+    """Tensors of one dtype, as an op's operands: plain values follow tensors, which never promote.
+
+    `op` is for messages. With `accepts`, any other dtype is refused.
+    """
+    for value in values:
+        if isinstance(value, Tensor):
+            dtype = value.dtype
+            break
+    else:
+        dtype = _common_dtype(values)
+    tensors = []
+    for value in values:
+        if not isinstance(value, Tensor):
+            if type(value) is float or type(value) is int:
+                value = _literal(value, dtype)
+            else:
+                value = convert_to_tensor(value, None if _holds_tensors(value) else dtype, dtype)
+        if value.dtype is not dtype:
+            raise bad_type(
+                f"{op} needs operands of one dtype, but got {dtype.name} and {value.dtype.name}. "
+                "Use tf.cast to convert one of them."
+            )
+        tensors.append(value)
+    if accepts and dtype not in accepts:
+        listed = ", ".join(each.name for each in accepts)
+        raise bad_type(f"{op} does not take {dtype.name}, only {listed}. Use tf.cast first.")
+    return tensors
+
+
+def _common_dtype(values: Sequence[Any]) -> DType:
+    if (held := _first_operand(values)) is not None:
+        return held.dtype
+    typed = [value for value in values if hasattr(value, "__array__")]
+    found = [to_array(value).dtype for value in typed[:1] or values]
+    return as_dtype(next((dtype for dtype in found if dtype.kind == "f"), found[0]))
+
+
+def convert_one(op: str, value: Any, accepts: Sequence[DType] = ()) -> Tensor:
+    """`convert_alike` for a single operand."""
+    return convert_alike(op, [value], accepts)[0]
+
+
+def convert_indices(op: str, value: Any) -> Tensor:
+    """An integer tensor, for an argument that is a shape, a size or an index."""
+    is_empty = isinstance(value, list | tuple) and not value
+    tensor = convert_to_tensor(value, dtypes.int32 if is_empty else None)
+    return convert_one(op, tensor, dtypes.INTEGERS)
+
+
+def static_ints(value: Any, argument: str) -> list[int]:
+    """An argument that must be known while tracing, such as an axis, as a list of integers."""
+    if type(value) is int:
+        return [value]
+    known = _known(value)
+    if known is None:
+        raise NotImplementedError(f"minitf needs `{argument}` to be known while tracing.")
+    if known.size and known.dtype.kind not in "iu":
+        raise TypeError(f"`{argument}` must be an integer or integers, not {value!r}.")
+    return known.reshape(-1).tolist()
+
+
+def static_int(value: Any, argument: str) -> int:
+    integers = static_ints(value, argument)
+    if len(integers) != 1:
+        raise TypeError(f"`{argument}` must be one integer, not {value!r}.")
+    return integers[0]
+
+
+def is_tensor(x: Any) -> bool:
+    """Whether x is a tensor or stands for one, as a Variable does."""
+    return isinstance(x, Operand)
+
+
+def get_static_value(tensor: Any, partial: bool = False) -> Any:
+    """The tensor's value as NumPy if it is known without running a graph, otherwise None."""
+    if not isinstance(tensor, Tensor):
+        return None if isinstance(tensor, Operand) else tensor
+    known = tensor.known if partial else static_value(tensor)
+    return None if known is None else known.copy()[()]

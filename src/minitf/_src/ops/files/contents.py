@@ -1,0 +1,84 @@
+"""Ops on whole files."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array, as_array, objects
+from minitf._src.core.files import replacing
+from minitf._src.core.specs import TensorSpec
+from minitf._src.formats.files.paths import file_errors, local_path, matches
+from minitf._src.graph.op import Effect, Op
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.conversion import convert_one
+from minitf._src.ops.files.names import as_names
+
+
+def _only(strings: Array, argument: str) -> bytes:
+    if strings.ndim:
+        raise ValueError(f"`{argument}` must be a scalar, but has the shape {strings.shape}.")
+    return strings.item()
+
+
+class ReadFile(Op):
+    effect = Effect.READS_FILES
+
+    def kernel(self, filename: Array) -> Array:
+        path = local_path(_only(filename, "filename"))
+        with file_errors(path), open(path, "rb", buffering=0) as file:
+            return as_array(file.read())
+
+    def infer(self, filename: Tensor) -> TensorSpec:
+        filename.shape.with_rank(0)
+        return TensorSpec((), dtypes.string)
+
+
+class WriteFile(Op):
+    effect = Effect.WRITES
+
+    def kernel(self, filename: Array, contents: Array) -> tuple[()]:
+        path, data = local_path(_only(filename, "filename")), _only(contents, "contents")
+        with file_errors(path):
+            if not os.path.lexists(folder := os.path.dirname(path) or "."):
+                os.makedirs(folder, exist_ok=True)
+            with replacing(path, durable=False) as file:
+                file.write(data)
+        return ()
+
+    def infer(self, filename: Tensor, contents: Tensor) -> tuple[()]:
+        filename.shape.with_rank(0)
+        contents.shape.with_rank(0)
+        return ()
+
+
+@dataclass(frozen=True)
+class MatchingFiles(Op):
+    must_match: bool = False
+    effect = Effect.READS_FILES
+
+    def kernel(self, patterns: Array) -> Array:
+        listed = patterns.ravel().tolist()
+        found = sorted(os.fsencode(name) for pattern in listed for name in matches(pattern))
+        if self.must_match and not found:
+            raise ValueError(f"No files matched pattern: {', '.join(map(os.fsdecode, listed))}")
+        return objects(found)
+
+    def infer(self, patterns: Tensor) -> TensorSpec:
+        return TensorSpec([None], dtypes.string)
+
+
+def read_file(filename: Any, name: str | None = None) -> Tensor:
+    """All the bytes of a file, as a string scalar."""
+    return ReadFile()(as_names(filename, "filename"))
+
+
+def write_file(filename: Any, contents: Any, name: str | None = None) -> None:
+    """Write a string scalar as a file, making its folder if need be."""
+    data = convert_one("write_file", contents, [dtypes.string])
+    WriteFile().apply(as_names(filename, "filename"), data)
+
+
+def matching_files(pattern: Any, name: str | None = None) -> Tensor:
+    """The sorted names of the files that match a pattern, or each of several."""
+    return MatchingFiles()(as_names(pattern, "pattern"))

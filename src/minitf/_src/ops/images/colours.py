@@ -1,0 +1,275 @@
+"""Colour spaces, and adjustments of colour and tone."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.core.specs import TensorSpec
+from minitf._src.graph.examples import Draw, Example, Within
+from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.tensor import Tensor, static_value
+from minitf._src.ops.arrays import ensure_shape, stack, unstack
+from minitf._src.ops.batching import all_batched
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import convert_one, convert_to_tensor
+from minitf._src.ops.images.layout import as_images, check_rank, example_images, fill_by_pieces
+from minitf._src.ops.images.pixels import as_floats, convert_image_dtype, like
+from minitf._src.ops.math import pow, reduce_mean, reduce_sum
+from minitf._src.runtime.threads import map_on_threads
+
+Planes = Sequence[Array] | Array
+
+_GREY = [[0.2989, 0.5870, 0.1140]]
+_YUV = [
+    [0.299, 0.587, 0.114],
+    [-0.14714119, -0.28886916, 0.43601035],
+    [0.61497538, -0.51496512, -0.10001026],
+]
+# Pixels at a time. More would leave the cache; fewer, and threads queue for the GIL.
+_PIECE = 160_000
+
+
+class Recolour(Op):
+    """Maps each pixel's three channels to three others. Some members also take an amount."""
+
+    allocates = True
+
+    def recolour(self, *planes_and_amounts: Any, **_: Any) -> Planes:
+        """Takes [3, rows, pixels], which it may overwrite, and any amount as [rows, 1]."""
+        raise NotImplementedError
+
+    def kernel(self, images: Array, *amounts: Array) -> Array:
+        if images.shape[-1:] != (3,):
+            raise ValueError(f"Expected 3 channels, but the images have shape {images.shape}.")
+        result = np.empty(images.shape, images.dtype)
+        # Once vectorised, an amount has an item for each row.
+        amounts = tuple(x.reshape(-1, 1) for x in amounts)
+        pixels, into = (
+            x.reshape(len(amounts[0]) if amounts else 1, -1, 3) for x in (images, result)
+        )
+
+        def fill(piece: tuple[slice, slice]) -> None:
+            planes = pixels[piece].transpose(2, 0, 1)
+            planes = planes.astype(np.promote_types(images.dtype, np.float32), "C")
+            for channel, plane in enumerate(self.recolour(planes, *(x[piece[0]] for x in amounts))):
+                into[piece][..., channel] = plane
+
+        map_on_threads(fill, _pieces(*pixels.shape[:2]))
+        return result
+
+    def infer(self, images: Tensor, *amounts: Tensor) -> TensorSpec:
+        channels = images.shape.with_rank_at_least(1)[-1:].merge_with([3])
+        return TensorSpec(images.shape[:-1] + channels, images.dtype)
+
+    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
+        return self(*all_batched(batched, inputs))
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        images = Within(TensorSpec([*draw.shape(), 3], draw.choice(dtypes.FLOATS)), 0, 1)
+        takes_amount = cls in (AdjustHue, AdjustSaturation)
+        return cls(), images, *[Within(TensorSpec(()), -1, 2)] * takes_amount
+
+
+def _pieces(rows: int, length: int) -> list[tuple[slice, slice]]:
+    """Groups of short rows, or parts of long ones."""
+    together = max(_PIECE // max(length, 1), 1)
+    return [
+        (slice(row, row + together), slice(start, start + _PIECE))
+        for row in range(0, rows, together)
+        for start in range(0, length, _PIECE)
+    ]
+
+
+def _extremes(rgb: Array) -> tuple[Array, Array]:
+    return np.minimum(np.minimum(*rgb[:2]), rgb[2]), np.maximum(np.maximum(*rgb[:2]), rgb[2])
+
+
+def _arc(rgb: Array, low: Array, high: Array) -> Array:
+    """The hue, as a signed distance from red round a hexagon whose sides are `high - low` long.
+
+    Along each side one channel rises or falls, so their changes add up to the distance.
+    """
+    red, green, blue = rgb
+    return np.copysign((high - red) + (green - low) + (blue - low), green - blue)
+
+
+def _turned(arc: Array, turns: Array, low: Array, high: Array) -> Planes:
+    """The colour `turns` on from `arc`. A channel is high within one side of its own hue."""
+    side = high - low
+    halfway, base = 3 * side, low - side
+    planes = []
+    for own_hue in (0, 1 / 3, 2 / 3):
+        offset = turns - own_hue
+        plane = 6 * (offset - np.rint(offset)) * side
+        plane += arc
+        np.abs(plane, out=plane)
+        plane -= halfway
+        np.abs(plane, out=plane)  # By now, the distance from the opposite hue.
+        plane += base
+        planes.append(np.minimum(np.maximum(plane, low, out=plane), high, out=plane))
+    return planes
+
+
+def _ratio(a: Array, b: Array) -> Array:
+    """a / b, or 0 where b is not positive."""
+    return a / np.where(b > 0, b, np.inf)
+
+
+class RGBToHSV(Recolour):
+    def recolour(self, rgb: Array) -> Planes:
+        low, high = _extremes(rgb)
+        turns = _ratio(_arc(rgb, low, high), 6 * (high - low))
+        return turns - np.floor(turns), _ratio(high - low, high), high
+
+
+class HSVToRGB(Recolour):
+    def recolour(self, hsv: Array) -> Planes:
+        hue, saturation, value = hsv
+        shares = abs(6 * hue - 3) - 1, 2 - abs(6 * hue - 2), 2 - abs(6 * hue - 4)
+        return [(1 - saturation + saturation * share.clip(0, 1)) * value for share in shares]
+
+
+class AdjustHue(Recolour):
+    def recolour(self, rgb: Array, delta: Array) -> Planes:
+        low, high = _extremes(rgb)
+        return _turned(_arc(rgb, low, high), delta, low, high)
+
+
+class AdjustSaturation(Recolour):
+    def recolour(self, rgb: Array, factor: Array) -> Planes:
+        low, high = _extremes(rgb)
+        # At full saturation the lowest channel reaches 0. fmin passes over black's 0 / 0.
+        factor = np.fmin(high / (high - low), factor).clip(0, np.inf)
+        rgb -= high
+        rgb *= factor
+        rgb += high
+        return rgb
+
+
+class AdjustContrastv2(Op):
+    """Takes images and a factor. Composed, it would spend its time in loops over three channels."""
+
+    allocates = True
+
+    def kernel(self, images: Array, factor: Array) -> Array:
+        check_rank(images.shape[factor.ndim :])
+        *batch, height, width, channels = images.shape
+        result = np.empty(images.shape, np.promote_types(images.dtype, np.float32))
+        count = math.prod(batch)
+        lines, into = (x.reshape(count, height, width * channels) for x in (images, result))
+        factors = factor.repeat(count // factor.size).reshape(count, 1, 1)
+
+        def fill(run: slice) -> None:
+            pixels = np.ascontiguousarray(lines[run], result.dtype)
+            totals = pixels.sum(1).reshape(len(pixels), width, channels).sum(1)
+            means = np.tile(totals / (height * width), width)[:, np.newaxis]
+            piece = np.subtract(pixels, means, out=into[run])
+            piece *= factors[run]
+            piece += means
+
+        fill_by_pieces(fill, count, height * width * channels)
+        return result.astype(images.dtype, copy=False)
+
+    def infer(self, images: Tensor, factor: Tensor) -> TensorSpec:
+        check_rank(images.shape.dims)
+        return images.spec
+
+    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
+        return self(*all_batched(batched, inputs))
+
+    def gradient(self, dy: Tensor, y: Tensor, images: Tensor, factor: Tensor) -> Gradients:
+        centred = images - reduce_mean(images, (-3, -2), keepdims=True)
+        return self(dy, factor), cast(reduce_sum(dy * centred), factor.dtype)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(), example_images(draw, dtypes.FLOATS), TensorSpec(())
+
+
+def _scalar(amount: Any) -> Tensor:
+    amount = cast(amount, dtypes.float32)
+    return amount if amount.shape.rank == 0 else ensure_shape(amount, ())
+
+
+def _channels(images: Tensor, count: int) -> list[Tensor]:
+    if images.shape.rank == 0 or images.shape[-1] not in (None, count):
+        raise ValueError(f"Expected {count} on the last axis, the channels, of {images.shape}.")
+    return list(unstack(images, count, axis=-1))
+
+
+def _mixed(images: Tensor, matrix: list[list[float]]) -> Tensor:
+    # Not a matmul, whose rounding would depend on how many images there are.
+    first, second, third = _channels(images, 3)
+    return stack([first * a + second * b + third * c for a, b, c in matrix], -1)
+
+
+def rgb_to_grayscale(images: Any, name: str | None = None) -> Tensor:
+    """One channel of brightness, in the images' own dtype."""
+    images = convert_to_tensor(images)
+    grey = _mixed(convert_image_dtype(images, dtypes.float32), _GREY)
+    return convert_image_dtype(grey, images.dtype)
+
+
+def grayscale_to_rgb(images: Any, name: str | None = None) -> Tensor:
+    """The one channel, three times."""
+    return stack(_channels(convert_to_tensor(images), 1) * 3, -1)
+
+
+def rgb_to_yuv(images: Any) -> Tensor:
+    """Brightness and two colour differences, from floats in [0, 1]."""
+    return _mixed(convert_one("rgb_to_yuv", images, dtypes.FLOATS), _YUV)
+
+
+def yuv_to_rgb(images: Any) -> Tensor:
+    """The inverse of `rgb_to_yuv`."""
+    return _mixed(convert_one("yuv_to_rgb", images, dtypes.FLOATS), np.linalg.inv(_YUV).tolist())
+
+
+def rgb_to_hsv(images: Any, name: str | None = None) -> Tensor:
+    """Hue, saturation and value, from floats. All are in [0, 1]."""
+    return RGBToHSV()(convert_one("RGBToHSV", images, dtypes.FLOATS))
+
+
+def hsv_to_rgb(images: Any, name: str | None = None) -> Tensor:
+    """The inverse of `rgb_to_hsv`."""
+    return HSVToRGB()(convert_one("HSVToRGB", images, dtypes.FLOATS))
+
+
+def adjust_brightness(image: Any, delta: Any) -> Tensor:
+    """Add `delta`, on the scale from 0 to 1. Integer images saturate, floats do not."""
+    floats = as_floats(image := convert_to_tensor(image))
+    return like(image, floats + cast(delta, floats.dtype))
+
+
+def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
+    """Scale each pixel's distance from the mean of its channel in its image."""
+    floats = as_floats(images := as_images(images, any_batch_axes=True))
+    return like(images, AdjustContrastv2()(floats, _scalar(contrast_factor)))
+
+
+def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
+    """`gain * image ** gamma`, on the scale from 0 to 1."""
+    floats = as_floats(image := convert_to_tensor(image))
+    gamma = cast(gamma, floats.dtype)
+    if (known := static_value(gamma)) is not None and (known < 0).any():
+        raise ValueError(f"`gamma` cannot be negative, but is {known}.")
+    return like(image, pow(floats, gamma) * cast(gain, floats.dtype))
+
+
+def adjust_saturation(image: Any, saturation_factor: Any, name: str | None = None) -> Tensor:
+    """Multiply the saturation of RGB pixels, up to full saturation."""
+    floats = as_floats(image := convert_to_tensor(image))
+    return like(image, AdjustSaturation()(floats, _scalar(saturation_factor)))
+
+
+def adjust_hue(image: Any, delta: Any, name: str | None = None) -> Tensor:
+    """Move RGB pixels round the colour wheel by `delta` turns, from -1 to 1."""
+    delta = _scalar(delta)
+    if (known := static_value(delta)) is not None and not -1 <= known <= 1:
+        raise ValueError(f"`delta` must be from -1 to 1, not {known}.")
+    return like(image := convert_to_tensor(image), AdjustHue()(as_floats(image), delta))

@@ -1,0 +1,205 @@
+"""Immutable lists of tensors in a variant, which loops carry, and the gradients of lists."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core import columns, dtypes
+from minitf._src.core.arrays import Array, as_array, box, filler, unbox, zeros
+from minitf._src.core.savable import Savable
+from minitf._src.core.specs import VARIANT, TensorSpec
+from minitf._src.graph.op import Gradients, Op
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays import zeros_like
+from minitf._src.ops.conversion import from_array
+
+_BLOCK = 64
+
+
+@dataclass(frozen=True, eq=False)
+class TensorList(Savable):
+    """Holds only the items that were set, in blocks, so that a changed copy is cheap.
+
+    A list's gradient is a list too, in which an item that is missing counts as zeros.
+    """
+
+    size: int
+    blocks: dict[int, dict[int, Array]]
+
+    def get(self, index: int) -> Array | None:
+        return self.blocks.get(index // _BLOCK, {}).get(index)
+
+    def with_items(self, items: dict[int, Array]) -> "TensorList":
+        changed: dict[int, dict[int, Array]] = {}
+        for index, item in items.items():
+            if (number := index // _BLOCK) not in changed:
+                changed[number] = dict(self.blocks.get(number, ()))
+            changed[number][index] = item
+        return TensorList(max(self.size, max(items, default=-1) + 1), self.blocks | changed)
+
+    def __add__(self, other: "TensorList") -> "TensorList":
+        items = {index: item for block in other.blocks.values() for index, item in block.items()}
+        for index, item in items.items():
+            if (mine := self.get(index)) is not None:
+                is_list = item.dtype == dtypes.variant.storage
+                items[index] = box(unbox(mine) + unbox(item)) if is_list else as_array(mine + item)
+        return self.with_items(items)
+
+
+_EMPTY = TensorList(0, {})
+
+
+def empty_list() -> Tensor:
+    return from_array(box(_EMPTY))
+
+
+def zeros_of(x: Tensor) -> Tensor:
+    """The gradient that adds nothing to x's."""
+    return empty_list() if x.dtype is dtypes.variant else zeros_like(x)
+
+
+def add_gradients(one: Tensor, other: Tensor) -> Tensor:
+    return TensorListAdd()(one, other) if one.dtype is dtypes.variant else one + other
+
+
+class TensorListReserve(Op):
+    def kernel(self, size: Array) -> Array:
+        if size < 0:
+            raise ValueError(f"A TensorArray's size must not be negative, but is {size}.")
+        return box(TensorList(int(size), {}))
+
+    def infer(self, size: Tensor) -> TensorSpec:
+        return VARIANT
+
+
+class TensorListLength(Op):
+    can_raise = False
+
+    def kernel(self, items: Array) -> Array:
+        return np.array(unbox(items).size, np.int32)
+
+    def infer(self, items: Tensor) -> TensorSpec:
+        return TensorSpec((), dtypes.int32)
+
+
+@dataclass(frozen=True)
+class TensorListSetItem(Op):
+    grows: bool
+
+    def kernel(self, items: Array, index: Array, item: Array) -> Array:
+        held = unbox(items)
+        if index < 0 or (index >= held.size and not self.grows):
+            raise ValueError(
+                f"Cannot write index {index} of a TensorArray of size {held.size}. "
+                "Raise `size`, or pass dynamic_size=True."
+            )
+        return box(held.with_items({int(index): item}))
+
+    def infer(self, items: Tensor, index: Tensor, item: Tensor) -> TensorSpec:
+        return VARIANT
+
+    def gradient(self, dy: Tensor, y: Tensor, items: Tensor, index: Tensor, item: Tensor) -> Any:
+        overwritten = TensorListSetItem(True)(dy, index, zeros_of(item))
+        return overwritten, None, TensorListGetItem(item.spec)(dy, index, item)
+
+
+@dataclass(frozen=True)
+class TensorListGetItem(Op):
+    """An item that was never set reads as zeros. A gradient's get their shape from `like`."""
+
+    spec: TensorSpec
+
+    def kernel(self, items: Array, index: Array, *like: Array) -> Array:
+        held = unbox(items)
+        if not like and not 0 <= index < held.size:
+            raise ValueError(f"Cannot read index {index} of a TensorArray of size {held.size}.")
+        if (item := held.get(int(index))) is not None:
+            self.spec.shape.assert_is_compatible_with(item.shape)
+            return item
+        if self.spec.dtype is dtypes.variant:
+            return box(_EMPTY)
+        if not like and not self.spec.shape.is_fully_defined():
+            raise ValueError(f"Index {index} of the TensorArray was never written.")
+        return zeros(like[0].shape if like else self.spec.shape.as_list(), self.spec.dtype)
+
+    def infer(self, *inputs: Tensor) -> TensorSpec:
+        return self.spec
+
+    def gradient(self, dy: Tensor, y: Tensor, items: Tensor, index: Tensor, *like: Any) -> Any:
+        return TensorListSetItem(True)(empty_list(), index, dy), None, *[None] * len(like)
+
+
+@dataclass(frozen=True)
+class TensorListStack(Op):
+    spec: TensorSpec  # Of the result.
+
+    def kernel(self, items: Array, *like: Array) -> Array:
+        held = unbox(items)
+        rows = [held.get(index) for index in range(len(like[0]) if like else held.size)]
+        written = (row for row in rows if row is not None)
+        sample = next(written, filler(self.spec.unstacked()))
+        blank = zeros(like[0].shape[1:] if like else sample.shape, self.spec.dtype)
+        if not rows:
+            return blank[np.newaxis][:0]
+        stacked = columns.from_rows([blank if row is None else row for row in rows])
+        if columns.is_uneven(stacked):
+            raise ValueError("Cannot stack a TensorArray whose items differ in shape.")
+        self.spec.shape.assert_is_compatible_with(stacked.shape)
+        return stacked
+
+    def infer(self, *inputs: Tensor) -> TensorSpec:
+        return self.spec
+
+    def gradient(self, dy: Tensor, y: Tensor, items: Tensor, *like: Tensor) -> Gradients:
+        return TensorListFromTensor()(dy), *[None] * len(like)
+
+
+@dataclass(frozen=True)
+class TensorListConcat(Op):
+    spec: TensorSpec  # Of the result.
+
+    def kernel(self, items: Array) -> Array:
+        held = unbox(items)
+        rows = [row for row in map(held.get, range(held.size)) if row is not None]
+        return np.concatenate(rows) if rows else filler(self.spec)
+
+    def infer(self, items: Tensor) -> TensorSpec:
+        return self.spec
+
+    def gradient(self, dy: Tensor, y: Tensor, items: Tensor) -> Gradients:
+        return (TensorListSplitLike()(dy, items),)
+
+
+class TensorListSplitLike(Op):
+    def kernel(self, joined: Array, like: Array) -> Array:
+        held, parts = unbox(like), {}
+        for index in range(held.size):
+            if (row := held.get(index)) is not None:
+                parts[index], joined = np.split(joined, [len(row)])
+        return box(_EMPTY.with_items(parts))
+
+    def infer(self, joined: Tensor, like: Tensor) -> TensorSpec:
+        return VARIANT
+
+
+class TensorListFromTensor(Op):
+    def kernel(self, rows: Array) -> Array:
+        return box(_EMPTY.with_items(dict(enumerate(columns.to_rows(rows)))))
+
+    def infer(self, rows: Tensor) -> TensorSpec:
+        return VARIANT
+
+    def gradient(self, dy: Tensor, y: Tensor, rows: Tensor) -> Gradients:
+        return (TensorListStack(rows.spec)(dy, rows),)
+
+
+class TensorListAdd(Op):
+    def kernel(self, one: Array, other: Array) -> Array:
+        return box(unbox(one) + unbox(other))
+
+    def infer(self, one: Tensor, other: Tensor) -> TensorSpec:
+        return VARIANT
+
+    def gradient(self, dy: Tensor, y: Tensor, one: Tensor, other: Tensor) -> Gradients:
+        return dy, dy

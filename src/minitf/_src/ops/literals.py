@@ -1,0 +1,96 @@
+"""Python and NumPy values as arrays, by TensorFlow's dtype rules instead of NumPy's."""
+
+import os
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array, objects
+from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.shapes import TensorShape
+
+_TEXT = (bytes, str, os.PathLike)
+
+
+@np.errstate(all="ignore")
+def to_array(value: Any, dtype: DType | None = None) -> Array:
+    """A copy of the value. Integers may become floats, but floats never become integers."""
+    if isinstance(value, TensorShape):
+        if not value.is_fully_defined():
+            raise ValueError(f"The shape {value} is not fully known. Use tf.shape(x) instead.")
+        return np.array(value.dims, (dtype or dtypes.int32).storage)
+    is_typed = _has_own_dtype(value)
+    array = _natural_array(value)
+    if array.dtype.kind in "OSUT":
+        found = dtypes.string
+    elif is_typed:
+        found = as_dtype(array.dtype)
+    else:
+        found = _python_dtype(array)
+    if dtype is None:
+        dtype = found
+    elif dtype is not found and array.size and not _may_become(found, dtype):
+        raise TypeError(
+            f"Cannot convert {reprlib.repr(value)} to a tensor of dtype {dtype.name}: it is "
+            f"{found.name}. Use tf.cast to bring the two to one dtype."
+        )
+    if dtype is dtypes.string:
+        return objects([_encoded(item) for item in array.ravel().tolist()]).reshape(array.shape)
+    converted = array.astype(dtype.storage, order="C")
+    is_narrowed = not is_typed and dtype.is_integer and dtype.size >= dtypes.int32.size
+    if is_narrowed and not np.array_equal(converted, array):
+        raise ValueError(f"{reprlib.repr(value)} is out of range for {dtype.name}.")
+    return converted
+
+
+def _first_item(value: Any) -> Any:
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return value
+
+
+def _has_own_dtype(value: Any) -> bool:
+    return hasattr(_first_item(value), "__array__")
+
+
+def _natural_array(value: Any) -> Array:
+    try:
+        array = np.asarray(value, object if isinstance(_first_item(value), _TEXT) else None)
+        if array.dtype.kind in "SU" and not hasattr(value, "__array__"):
+            array = np.asarray(value, object)  # NumPy has turned numbers into text.
+    except ValueError:
+        raise ValueError(
+            f"Cannot convert the non-rectangular sequence {reprlib.repr(value)} to a tensor. "
+            "Pad its rows, or use tf.ragged.constant."
+        ) from None
+    return array
+
+
+def _python_dtype(array: Array) -> DType:
+    if array.dtype.kind == "f":
+        return dtypes.float32
+    if array.dtype.kind == "i" and array.size:
+        fits = array.min() >= -(2**31) and array.max() < 2**31
+        return dtypes.int32 if fits else dtypes.int64
+    return as_dtype(array.dtype)
+
+
+def _may_become(found: DType, wanted: DType) -> bool:
+    if wanted.is_floating:
+        return found.is_numeric or found.is_bool
+    return wanted.is_integer and (found.is_integer or found.is_bool)
+
+
+def _encoded(item: Any) -> bytes:
+    if isinstance(item, bytes):
+        return bytes(item)
+    if isinstance(item, str):
+        return item.encode(errors="surrogateescape")
+    if isinstance(item, os.PathLike):
+        return os.fsencode(item)
+    raise ValueError(
+        f"Cannot convert {reprlib.repr(item)} ({type(item).__name__}) to a tensor. A tensor holds "
+        "numbers of up to 64 bits, or strings, but not both, in rows of equal length."
+    )

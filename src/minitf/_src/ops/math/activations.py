@@ -1,0 +1,170 @@
+"""The activation functions of neural networks."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.core.shapes import resolve_axis
+from minitf._src.core.specs import TensorSpec
+from minitf._src.graph.examples import Draw, Example
+from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.joining import concat
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_int
+from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.elementwise import Elementwise, elementwise
+from minitf._src.ops.math.comparison import minimum, where
+from minitf._src.ops.math.logistic import sigmoid
+from minitf._src.ops.math.powers import exp, expm1, square
+from minitf._src.ops.math.reductions import reduce_sum
+from minitf._src.ops.math.rounding import abs
+from minitf._src.ops.math.special import erfc
+from minitf._src.ops.math.trigonometry import tanh
+
+# The constants for which SELU keeps a mean of 0 and a variance of 1 (Klambauer et al., 2017).
+_SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+
+
+class Relu(Elementwise):
+    allocates = works_in_place = True
+
+    def kernel(self, x: Array, out: Array | None = None) -> Array:
+        return np.maximum(x, 0, out=out)
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * cast(y > 0, dy.dtype),)
+
+
+class Relu6(Elementwise):
+    allocates = True
+
+    def kernel(self, x: Array) -> Array:
+        return np.minimum(np.maximum(x, 0), 6)
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * cast((y > 0) & (y < 6), dy.dtype),)
+
+
+@dataclass(frozen=True)
+class OverClasses(Op):
+    axis: int = -1
+    can_raise = False
+
+    def normalised(self, shifted: Array) -> Array:
+        """The result, from logits whose classes are in the last axis and at most 0."""
+        raise NotImplementedError
+
+    def kernel(self, logits: Array) -> Array:
+        axis = resolve_axis(self.axis, logits.ndim)
+        return self.normalised(below_greatest(logits.swapaxes(axis, -1))).swapaxes(axis, -1)
+
+    def infer(self, logits: Tensor) -> TensorSpec:
+        if logits.shape.rank is not None:
+            resolve_axis(self.axis, logits.shape.rank)
+        return logits.spec
+
+    def batch(self, batched: Batched, logits: Tensor) -> Tensor:
+        return replace(self, axis=resolve_axis(self.axis, len(logits.shape) - 1) + 1)(logits)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        logits = draw.spec(dtypes.FLOATS, min_rank=1)
+        return cls(draw.axis(len(logits.shape))), logits
+
+
+def below_greatest(logits: Array) -> Array:
+    """Shifted so that exp cannot overflow, and contiguous so that sums round alike in a batch."""
+    greatest = np.maximum.reduce(logits, -1, keepdims=True, initial=-np.inf)
+    return np.subtract(logits, greatest + 0, order="C")  # Adding 0 turns -0.0 into 0.0.
+
+
+class Softmax(OverClasses):
+    def normalised(self, shifted: Array) -> Array:
+        weights = np.exp(shifted)
+        return weights / np.add.reduce(weights, -1, keepdims=True)
+
+    def gradient(self, dy: Tensor, y: Tensor, logits: Tensor) -> Gradients:
+        return (y * (dy - reduce_sum(dy * y, self.axis, keepdims=True)),)
+
+
+class LogSoftmax(OverClasses):
+    def normalised(self, shifted: Array) -> Array:
+        return shifted - np.log(np.add.reduce(np.exp(shifted), -1, keepdims=True))
+
+    def gradient(self, dy: Tensor, y: Tensor, logits: Tensor) -> Gradients:
+        return (dy - exp(y) * reduce_sum(dy, self.axis, keepdims=True),)
+
+
+@composite_dispatch
+def softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
+    """exp(logits), scaled to sum to 1 along the axis, which is the last if not given."""
+    op = Softmax(-1 if axis is None else static_int(axis, "axis"))
+    return op(convert_one(op.type, logits, dtypes.FLOATS))
+
+
+def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
+    """log(softmax(logits)), accurate where the softmax is tiny."""
+    op = LogSoftmax(-1 if axis is None else static_int(axis, "axis"))
+    return op(convert_one(op.type, logits, dtypes.FLOATS))
+
+
+def relu(features: Any, name: str | None = None) -> Tensor:
+    """max(features, 0)."""
+    return elementwise(Relu(), features)
+
+
+def relu6(features: Any, name: str | None = None) -> Tensor:
+    """min(max(features, 0), 6)."""
+    return elementwise(Relu6(), features)
+
+
+def crelu(features: Any, axis: Any = -1, name: str | None = None) -> Tensor:
+    """relu(features) and relu(-features), joined along the axis."""
+    x = convert_to_tensor(features)
+    return relu(concat([x, -x], axis))
+
+
+def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tensor:
+    """The features, with those below 0 multiplied by alpha. Integers give float32."""
+    x = convert_to_tensor(features)
+    x = cast(x, dtypes.float32) if x.dtype.is_integer else x
+    return where(x > 0, x, x * cast(alpha, x.dtype))
+
+
+def elu(features: Any, name: str | None = None) -> Tensor:
+    """The features, with each x below 0 replaced by exp(x) - 1."""
+    x = convert_one("Elu", features, dtypes.FLOATS)
+    return where(x > 0, x, expm1(minimum(x, 0)))
+
+
+def selu(features: Any, name: str | None = None) -> Tensor:
+    """`elu`, scaled on each side so that layers keep their inputs normalised."""
+    x = convert_one("Selu", features, dtypes.FLOATS)
+    return where(x < 0, _SELU_SCALE * _SELU_ALPHA * expm1(minimum(x, 0)), _SELU_SCALE * x)
+
+
+def gelu(features: Any, approximate: bool = False, name: str | None = None) -> Tensor:
+    """x times the chance that a standard normal draw is below x. `approximate` is much faster."""
+    x = convert_to_tensor(features)
+    if not x.dtype.is_floating:
+        raise ValueError(f"gelu needs floats, not {x.dtype.name}. Use tf.cast first.")
+    if approximate:
+        return 0.5 * x * (1 + tanh(math.sqrt(2 / math.pi) * x * (1 + 0.044715 * square(x))))
+    return 0.5 * x * erfc(x * -math.sqrt(0.5))
+
+
+def silu(features: Any, beta: Any = 1.0) -> Tensor:
+    """features * sigmoid(beta * features), also called swish."""
+    x = convert_one("silu", features, dtypes.FLOATS)
+    return x * sigmoid(x * cast(beta, x.dtype))
+
+
+def softsign(features: Any, name: str | None = None) -> Tensor:
+    """features / (1 + abs(features))."""
+    x = convert_one("Softsign", features, dtypes.FLOATS)
+    return x / (1 + abs(x))

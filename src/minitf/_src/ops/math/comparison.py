@@ -1,0 +1,147 @@
+"""Comparing tensors, and choosing between them."""
+
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.graph.examples import Draw, Example
+from minitf._src.graph.op import Gradients
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.masking import where_true
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one
+from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.elementwise import Elementwise, broadcasting_specs, elementwise
+
+
+class Comparison(Elementwise):
+    result = dtypes.bool
+
+
+class Equal(Comparison):
+    kernel = np.equal
+    accepts = dtypes.VALUES
+
+
+class NotEqual(Comparison):
+    kernel = np.not_equal
+    accepts = dtypes.VALUES
+
+
+class Less(Comparison):
+    kernel = np.less
+
+
+class LessEqual(Comparison):
+    kernel = np.less_equal
+
+
+class Greater(Comparison):
+    kernel = np.greater
+
+
+class GreaterEqual(Comparison):
+    kernel = np.greater_equal
+
+
+class Maximum(Elementwise):
+    kernel = np.maximum
+    works_in_place = True
+
+    def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return _routed(x >= y, dy)
+
+
+class Minimum(Elementwise):
+    kernel = np.minimum
+    works_in_place = True
+
+    def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return _routed(x <= y, dy)
+
+
+class SelectV2(Elementwise):
+    arity = 3
+    allocates = True
+
+    def kernel(self, condition: Array, x: Array, y: Array) -> Array:
+        return np.where(condition, x, y)
+
+    def partials(self, dy: Tensor, z: Tensor, condition: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return None, *_routed(condition, dy)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        dtype = draw.choice(dtypes.VALUES)
+        return cls(), *broadcasting_specs(draw, [dtypes.bool, dtype, dtype])
+
+
+def _routed(to_first: Tensor, dy: Tensor) -> Gradients:
+    """Each item of dy goes to the operand that was chosen there."""
+    return where(to_first, dy, 0), where(to_first, 0, dy)
+
+
+def equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """x == y, item by item."""
+    return elementwise(Equal(), x, y)
+
+
+def not_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """x != y, item by item."""
+    return elementwise(NotEqual(), x, y)
+
+
+def less(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """x < y."""
+    return elementwise(Less(), x, y)
+
+
+def less_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """x <= y."""
+    return elementwise(LessEqual(), x, y)
+
+
+def greater(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """x > y."""
+    return elementwise(Greater(), x, y)
+
+
+def greater_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """x >= y."""
+    return elementwise(GreaterEqual(), x, y)
+
+
+def maximum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """The greater of x and y. At a tie, the gradient goes to x."""
+    return elementwise(Maximum(), x, y)
+
+
+def minimum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """The lesser of x and y. At a tie, the gradient goes to x."""
+    return elementwise(Minimum(), x, y)
+
+
+_SELECT = SelectV2()
+
+
+@composite_dispatch
+def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
+    """x where the condition holds and y elsewhere. Given neither, the indices where it holds."""
+    if x is None and y is None:
+        return where_true(condition)
+    if x is None or y is None:
+        raise ValueError("tf.where needs both x and y, or neither.")
+    mask = convert_one("The condition of tf.where", condition, [dtypes.bool])
+    return _SELECT(mask, *convert_alike("SelectV2", (x, y)))
+
+
+@composite_dispatch
+def clip_by_value(
+    t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None
+) -> Tensor:
+    """t, with whatever lies beyond a bound replaced by that bound."""
+    t, low, high = convert_alike("clip_by_value", (t, clip_value_min, clip_value_max))
+    clipped = maximum(minimum(t, high), low)
+    t.shape.assert_is_compatible_with(clipped.shape)
+    return clipped

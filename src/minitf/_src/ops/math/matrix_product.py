@@ -1,0 +1,98 @@
+"""The matrix product."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.core.dtypes import as_dtype
+from minitf._src.core.missing import refuse_arguments
+from minitf._src.core.shapes import TensorShape, broadcast_shapes
+from minitf._src.core.specs import TensorSpec
+from minitf._src.graph.examples import Draw, Example
+from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.batching import aligned
+from minitf._src.ops.broadcasting import unbroadcast
+from minitf._src.ops.conversion import convert_alike
+
+
+@dataclass(frozen=True)
+class MatMul(Op):
+    """Multiplies the matrices in the last two axes. The axes before them broadcast."""
+
+    transpose_a: bool = False
+    transpose_b: bool = False
+    can_raise = False
+    allocates = True
+
+    def kernel(self, a: Array, b: Array) -> Array:
+        self._matrix_shape(a.shape, b.shape)
+        # How a product rounds depends on the layout, and on whether both operands are one array.
+        a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)
+        if self.transpose_a != self.transpose_b and np.may_share_memory(a, b):
+            b = b.copy()
+        return np.matmul(a.mT if self.transpose_a else a, b.mT if self.transpose_b else b)
+
+    def _matrix_shape(self, a: Any, b: Any) -> list[int | None]:
+        if len(a) < 2 or len(b) < 2:
+            raise ValueError(
+                f"Both operands need at least two axes, but their shapes are {a} and {b}. "
+                "For a vector, use tf.linalg.matvec or tf.tensordot."
+            )
+        rows, inner = (a[-1], a[-2]) if self.transpose_a else (a[-2], a[-1])
+        other, columns = (b[-1], b[-2]) if self.transpose_b else (b[-2], b[-1])
+        if inner != other and inner is not None and other is not None:
+            raise ValueError(f"Cannot multiply the shapes {a} and {b}: {inner} is not {other}.")
+        return [rows, columns]
+
+    def infer(self, a: Tensor, b: Tensor) -> TensorSpec:
+        if a.shape.rank is None or b.shape.rank is None:
+            return TensorSpec(None, a.dtype)
+        matrix = TensorShape(self._matrix_shape(a.shape, b.shape))
+        return TensorSpec(broadcast_shapes(a.shape[:-2], b.shape[:-2]) + matrix, a.dtype)
+
+    def batch(self, batched: Batched, a: Tensor, b: Tensor) -> Any:
+        if len(a.shape) - batched[0] < 2 or len(b.shape) - batched[1] < 2:
+            return NotImplemented
+        # One product for each row. Folding the rows into one matrix would round differently.
+        return self(*aligned(batched, (a, b)))
+
+    def gradient(self, dy: Tensor, y: Tensor, a: Tensor, b: Tensor) -> Gradients:
+        flip_a, flip_b = self.transpose_a, self.transpose_b
+        da = MatMul(flip_b, True)(b, dy) if flip_a else MatMul(False, not flip_b)(dy, b)
+        db = MatMul(True, flip_a)(dy, a) if flip_b else MatMul(not flip_a, False)(a, dy)
+        return unbroadcast(da, a), unbroadcast(db, b)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        op, dtype = cls(draw.flag(), draw.flag()), draw.choice(dtypes.NUMBERS[:5])
+        stack, (rows, inner, columns) = draw.shape(0, 2), draw.shape(3, 3)
+        a = [inner, rows] if op.transpose_a else [rows, inner]
+        b = [columns, inner] if op.transpose_b else [inner, columns]
+        return op, *(TensorSpec(draw.broadcastable(stack) + shape, dtype) for shape in (a, b))
+
+
+def matmul(
+    a: Any,
+    b: Any,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    adjoint_a: bool = False,
+    adjoint_b: bool = False,
+    a_is_sparse: bool = False,
+    b_is_sparse: bool = False,
+    output_type: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """The product of the matrices in the last two axes. The `is_sparse` hints change nothing."""
+    if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
+        raise ValueError("An operand can be transposed or adjoint, but not both.")
+    a, b = convert_alike("MatMul", (a, b), dtypes.NUMBERS)
+    if a.shape.rank in (0, 1) or b.shape.rank in (0, 1):
+        MatMul().infer(a, b)  # A vector is a ValueError in eager code too.
+    if output_type is not None:
+        refuse_arguments("tf.matmul", output_type=as_dtype(output_type) is not a.dtype)
+    return MatMul(bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b))(a, b)

@@ -1,0 +1,191 @@
+"""Powers, roots, exponentials and logarithms."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.graph.op import Gradients
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.conversion import TensorLike, convert_alike
+from minitf._src.ops.elementwise import Elementwise, elementwise
+from minitf._src.ops.math.arithmetic import multiply_no_nan, subtract
+from minitf._src.ops.math.comparison import where
+
+
+class Approximated(Elementwise):
+    """A function that NumPy does not round exactly. Set `function`, and define `slope`."""
+
+    function: ClassVar[Callable[..., Any]]
+    accepts = dtypes.FLOATS
+    allocates = True
+
+    def kernel(self, x: Array) -> Array:
+        # NumPy picks its algorithm by the strides, and the algorithms differ in the last bit.
+        return self.function(np.asarray(x, order="C"))
+
+    def slope(self, y: Tensor, x: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * self.slope(y, x),)
+
+
+class Exp(Approximated):
+    function = np.exp
+
+    def slope(self, y: Tensor, x: Tensor) -> Tensor:
+        return y
+
+
+class Expm1(Approximated):
+    function = np.expm1
+
+    def slope(self, y: Tensor, x: Tensor) -> Tensor:
+        return exp(x)
+
+
+class Log(Approximated):
+    function = np.log
+
+    def slope(self, y: Tensor, x: Tensor) -> Tensor:
+        return reciprocal(x)
+
+
+class Log1p(Approximated):
+    function = np.log1p
+
+    def slope(self, y: Tensor, x: Tensor) -> Tensor:
+        return reciprocal(1 + x)
+
+
+class Square(Elementwise):
+    kernel = np.square
+    works_in_place = True
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * (2 * x),)
+
+
+class Sqrt(Elementwise):
+    kernel = np.sqrt
+    accepts = dtypes.FLOATS
+    works_in_place = True
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (0.5 * dy / y,)
+
+
+class Rsqrt(Elementwise):
+    accepts = dtypes.FLOATS
+    allocates = True
+
+    def kernel(self, x: Array) -> Array:
+        return np.reciprocal(np.sqrt(x))
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (-0.5 * dy * y * square(y),)
+
+
+class Reciprocal(Elementwise):
+    kernel = np.reciprocal
+    accepts = dtypes.FLOATS
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (-dy * square(y),)
+
+
+class Pow(Elementwise):
+    arity = 2
+    accepts = dtypes.SIGNED
+    can_raise = True
+    allocates = True
+
+    def kernel(self, x: Array, y: Array) -> Array:
+        if not y.ndim and y == 2:
+            return np.square(x)
+        if x.dtype.kind != "f":
+            return np.power(x, y)
+        # NumPy takes shortcuts for a scalar exponent, which round differently, and a row's scalar
+        # is a vector in a batch. So it sees only vectors, and the one shortcut goes by value.
+        z = np.power(*unstrided(x, y)).reshape(np.broadcast(x, y).shape)
+        return np.where(y == 2, np.square(x), z) if y.ndim else z
+
+    def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        return dy * y * x ** (y - 1), dy * z * log(where(x > 0, x, 1))
+
+
+def unstrided(*operands: Array) -> list[Array]:
+    """The operands broadcast and laid out as plain vectors, which NumPy treats all alike."""
+    return [x.ravel() if x.size > 1 else x.flatten() for x in np.broadcast_arrays(*operands)]
+
+
+def exp(x: TensorLike, name: str | None = None) -> Tensor:
+    """e to the power x."""
+    return elementwise(Exp(), x)
+
+
+def expm1(x: TensorLike, name: str | None = None) -> Tensor:
+    """exp(x) - 1, accurate near 0."""
+    return elementwise(Expm1(), x)
+
+
+def log(x: TensorLike, name: str | None = None) -> Tensor:
+    """The natural logarithm of x."""
+    return elementwise(Log(), x)
+
+
+def log1p(x: TensorLike, name: str | None = None) -> Tensor:
+    """log(1 + x), accurate near 0."""
+    return elementwise(Log1p(), x)
+
+
+def square(x: TensorLike, name: str | None = None) -> Tensor:
+    """x * x."""
+    return elementwise(Square(), x)
+
+
+def sqrt(x: TensorLike, name: str | None = None) -> Tensor:
+    """The square root of x."""
+    return elementwise(Sqrt(), x)
+
+
+def rsqrt(x: TensorLike, name: str | None = None) -> Tensor:
+    """1 / sqrt(x)."""
+    return elementwise(Rsqrt(), x)
+
+
+def reciprocal(x: TensorLike, name: str | None = None) -> Tensor:
+    """1 / x."""
+    return elementwise(Reciprocal(), x)
+
+
+def pow(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """x to the power y. Integers have no negative powers."""
+    return elementwise(Pow(), x, y)
+
+
+def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """(x - y) squared."""
+    return square(subtract(x, y))
+
+
+def xlogy(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x * log(y), but 0 wherever x is 0."""
+    x, y = convert_alike("Xlogy", (x, y), dtypes.FLOATS)
+    # Each `where` keeps NaN out of the gradient, as well as out of the value.
+    return multiply_no_nan(log(where((x == 0) & (y <= 0), 1, y)), x)
+
+
+def xlog1py(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x * log1p(y), but 0 wherever x is 0."""
+    x, y = convert_alike("Xlog1py", (x, y), dtypes.FLOATS)
+    return multiply_no_nan(log1p(where((x == 0) & (y <= -1), 0, y)), x)
+
+
+def xdivy(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x / y, but 0 wherever x is 0."""
+    x, y = convert_alike("Xdivy", (x, y), dtypes.FLOATS)
+    return where(x == 0, 0, x / where(x == 0, 1, y))

@@ -1,0 +1,280 @@
+"""The family of ops that combine the items along some axes into one."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.shapes import resolve_axis
+from minitf._src.core.specs import TensorSpec
+from minitf._src.graph.examples import Draw, Example
+from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.filling import ones_like
+from minitf._src.ops.batching import all_batched
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_int, static_ints
+from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.math.comparison import where
+from minitf._src.ops.math.folding import fold
+
+
+@dataclass(frozen=True)
+class OverAxes(Op):
+    axes: tuple[int, ...] | None = None  # None means all of them.
+    keepdims: bool = False
+
+    def resolved(self, rank: int) -> tuple[int, ...]:
+        if self.axes is None:
+            return tuple(range(rank))
+        axes = tuple([resolve_axis(axis, rank) for axis in self.axes])
+        if len(axes) > 1 and len(set(axes)) < len(axes):
+            raise ValueError(f"The axes {list(self.axes)} name one axis twice.")
+        return axes
+
+    def reduced_shape(self, shape: Sequence[int]) -> list[int]:
+        axes = self.resolved(len(shape))
+        if self.keepdims:
+            return [1 if axis in axes else size for axis, size in enumerate(shape)]
+        return [size for axis, size in enumerate(shape) if axis not in axes]
+
+    def for_rows_of(self, column: Tensor) -> Op:
+        return replace(self, axes=tuple(axis + 1 for axis in self.resolved(len(column.shape) - 1)))
+
+    @classmethod
+    def drawn(cls, draw: Draw, rank: int) -> Any:
+        axes = tuple(axis - rank * draw.flag() for axis in range(rank) if draw.flag())
+        return cls(draw.choice([axes, axes, None]), draw.flag())
+
+
+class Reduction(OverAxes):
+    """A member defines `reduce`, and `gradient` if it has one."""
+
+    accepts: ClassVar[Sequence[DType]] = dtypes.NUMBERS
+    can_raise = False
+
+    def reduce(self, x: Array, axes: tuple[int, ...]) -> Any:
+        raise NotImplementedError
+
+    def kernel(self, x: Array) -> Array:
+        y = np.asarray(self.reduce(x, self.resolved(x.ndim)))
+        return y.reshape(self.reduced_shape(x.shape)) if self.keepdims else y
+
+    def infer(self, x: Tensor) -> TensorSpec:
+        if x.shape.rank is None:
+            return TensorSpec([] if self.axes is None and not self.keepdims else None, x.dtype)
+        return TensorSpec(self.reduced_shape(x.shape.as_list()), x.dtype)
+
+    def batch(self, batched: Batched, x: Tensor) -> Tensor:
+        return self.for_rows_of(x)(x)
+
+    def spread(self, y: Tensor, x: Tensor) -> Tensor:
+        """Each item of a result, repeated over the items of x that it came from."""
+        return Unreduce(self.axes, self.keepdims)(y, x)
+
+    def count(self, mask: Tensor, dtype: DType) -> Tensor:
+        """How many items hold in each group, with axes kept so that it broadcasts to the mask."""
+        return cast(Sum(self.axes, keepdims=True)(cast(mask, dtypes.int64)), dtype)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        x = draw.spec(cls.accepts)
+        return cls.drawn(draw, len(x.shape)), x
+
+
+class Unreduce(OverAxes):
+    """Repeat y along the axes that were reduced away from `like`. The gradient of Sum."""
+
+    def kernel(self, y: Array, like: Array) -> Array:
+        padded = y if self.keepdims else np.expand_dims(y, self.resolved(like.ndim))
+        return np.broadcast_to(padded, like.shape)
+
+    def infer(self, y: Tensor, like: Tensor) -> TensorSpec:
+        return TensorSpec(like.shape, y.dtype)
+
+    def batch(self, batched: Batched, y: Tensor, like: Tensor) -> Tensor:
+        y, like = all_batched(batched, (y, like))
+        return self.for_rows_of(like)(y, like)
+
+    def gradient(self, dz: Tensor, z: Tensor, y: Tensor, like: Tensor) -> Gradients:
+        return Sum(self.axes, self.keepdims)(dz), None
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        like = draw.spec(dtypes.FLOATS)
+        op = cls.drawn(draw, len(like.shape))
+        return op, TensorSpec(op.reduced_shape(like.shape.as_list()), like.dtype), like
+
+
+class Sum(Reduction):
+    def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
+        return fold(np.add, x, axes)
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (self.spread(dy, x),)
+
+
+class Mean(Reduction):
+    def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
+        count = math.prod([x.shape[axis] for axis in axes])
+        if x.dtype.kind == "f":
+            wide = x.astype(np.float32) if x.dtype == np.float16 else x
+            return (fold(np.add, wide, axes) / count).astype(x.dtype, copy=False)
+        total = np.add.reduce(x, axes, np.uint64 if x.dtype.kind == "u" else np.int64)
+        count = max(count, 1)
+        return ((total - np.fmod(total, count)) // count).astype(x.dtype)  # Toward zero.
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        if x.shape.is_fully_defined():
+            count = math.prod(x.shape[axis] for axis in self.resolved(len(x.shape)))
+            return (self.spread(dy / count, x),)
+        return (self.spread(dy, x) / self.count(ones_like(x, dtypes.bool), x.dtype),)
+
+
+class Prod(Reduction):
+    def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
+        return fold(np.multiply, x, axes)
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        total, product = Sum(self.axes, keepdims=True), Prod(self.axes, keepdims=True)
+        return (self.spread(dy, x) * product_of_others(x, total, product),)
+
+
+def product_of_others(
+    x: Tensor, total: Callable[[Tensor], Tensor], product: Callable[[Tensor], Tensor]
+) -> Tensor:
+    """For each item, the product of the rest of its group, given how to reduce a group."""
+    is_zero = x == 0
+    nonzero, zeros, marks = where(is_zero, 1, x), where(is_zero, x, 0), cast(is_zero, dtypes.int32)
+    other_zeros = total(marks) - marks
+    # A lone zero among the others is written as itself, which keeps the second derivative right.
+    factor = where(other_zeros == 1, total(zeros) - zeros, cast(other_zeros == 0, x.dtype))
+    return product(nonzero) / nonzero * factor
+
+
+class Extreme(Reduction):
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        is_chosen = x == self.spread(y, x)  # Tied items share the gradient equally.
+        return (cast(is_chosen, x.dtype) / self.count(is_chosen, x.dtype) * self.spread(dy, x),)
+
+
+class Max(Extreme):
+    def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
+        if x.dtype.kind != "f":
+            return fold(np.maximum, x, axes, np.iinfo(x.dtype).min)
+        # Whether 0.0 or -0.0 wins a tie depends on the layout. Adding 0 makes both 0.0.
+        return fold(np.maximum, x, axes, -np.inf) + 0
+
+
+class Min(Extreme):
+    def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
+        if x.dtype.kind != "f":
+            return fold(np.minimum, x, axes, np.iinfo(x.dtype).max)
+        return fold(np.minimum, x, axes, np.inf) + 0
+
+
+class Any_(Reduction):
+    accepts = (dtypes.bool,)
+
+    @property
+    def type(self) -> str:
+        return "Any"
+
+    def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
+        return fold(np.logical_or, x, axes)
+
+
+class All(Reduction):
+    accepts = (dtypes.bool,)
+
+    def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
+        return fold(np.logical_and, x, axes)
+
+
+@dataclass(frozen=True)
+class ArgExtreme(Op):
+    axis: int
+    output_type: DType
+    find: ClassVar[Callable[..., Any]]
+    worst: ClassVar[float]  # What NaN counts as. To NumPy, it beats everything.
+
+    def kernel(self, x: Array) -> Array:
+        axis = resolve_axis(self.axis, x.ndim)
+        if not x.shape[axis]:
+            raise ValueError(f"Axis {self.axis} of the shape {x.shape} is empty.")
+        if x.dtype.kind == "f" and (is_nan := np.isnan(x)).any():
+            x = np.where(is_nan, self.worst, x)
+        return np.asarray(self.find(x, axis), self.output_type.storage)
+
+    def infer(self, x: Tensor) -> TensorSpec:
+        return TensorSpec(Max((self.axis,)).infer(x).shape, self.output_type)
+
+    def batch(self, batched: Batched, x: Tensor) -> Tensor:
+        return replace(self, axis=resolve_axis(self.axis, len(x.shape) - 1) + 1)(x)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        x = draw.spec((*dtypes.NUMBERS, dtypes.bool), min_rank=1)
+        return cls(draw.axis(len(x.shape)), draw.choice(dtypes.INDICES)), x
+
+
+class ArgMax(ArgExtreme):
+    find = staticmethod(np.ndarray.argmax)
+    worst = -math.inf
+
+
+class ArgMin(ArgExtreme):
+    find = staticmethod(np.ndarray.argmin)
+    worst = math.inf
+
+
+def static_axes(axis: Any) -> tuple[int, ...] | None:
+    return None if axis is None else tuple(static_ints(axis, "axis"))
+
+
+def _public(name: str, kind: type[Reduction], doc: str) -> Callable[..., Tensor]:
+    def function(
+        input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    ) -> Tensor:
+        op = kind(static_axes(axis), bool(keepdims))
+        if isinstance(input_tensor, list | tuple) and not input_tensor:
+            input_tensor = convert_to_tensor([], kind.accepts[0])
+        return op(convert_one(op.type, input_tensor, kind.accepts))
+
+    function.__name__, function.__qualname__, function.__doc__ = name, name, doc
+    return composite_dispatch(function)
+
+
+reduce_sum = _public("reduce_sum", Sum, "The sum over the axes, or over all of them.")
+reduce_mean = _public("reduce_mean", Mean, "The mean over the axes. Integers round toward zero.")
+reduce_prod = _public("reduce_prod", Prod, "The product over the axes, or over all of them.")
+reduce_max = _public("reduce_max", Max, "The greatest item over the axes, or over all of them.")
+reduce_min = _public("reduce_min", Min, "The least item over the axes, or over all of them.")
+reduce_any = _public("reduce_any", Any_, "Whether any item holds, over the axes.")
+reduce_all = _public("reduce_all", All, "Whether every item holds, over the axes.")
+
+
+def argmax(
+    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
+) -> Tensor:
+    """Where the first greatest item is along the axis, which is 0 if not given."""
+    return _find(ArgMax, input, axis, output_type)
+
+
+def argmin(
+    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
+) -> Tensor:
+    """Where the first least item is along the axis, which is 0 if not given."""
+    return _find(ArgMin, input, axis, output_type)
+
+
+def _find(kind: type[ArgExtreme], x: Any, axis: Any, output_type: Any) -> Tensor:
+    op = kind(0 if axis is None else static_int(axis, "axis"), as_dtype(output_type))
+    if not op.output_type.is_integer:
+        raise TypeError(f"`output_type` must be an integer dtype, not {op.output_type.name}.")
+    return op(convert_one(op.type, x, (*dtypes.NUMBERS, dtypes.bool)))

@@ -1,0 +1,135 @@
+"""Rounding, signs, and tests for the floats that are not numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.core.dtypes import as_dtype
+from minitf._src.graph.op import Gradients
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.filling import zeros_like
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor
+from minitf._src.ops.elementwise import Elementwise, elementwise
+from minitf._src.ops.math.comparison import maximum, minimum
+
+
+class Rounding(Elementwise):
+    accepts = dtypes.FLOATS
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (None,)
+
+
+class Floor(Rounding):
+    kernel = np.floor
+
+
+class Ceil(Rounding):
+    kernel = np.ceil
+
+
+class Rint(Rounding):
+    kernel = np.rint
+
+
+class Round(Elementwise):
+    def kernel(self, x: Array) -> Array:
+        return np.rint(x) if x.dtype.kind == "f" else x
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (None,)
+
+
+class Sign(Elementwise):
+    kernel = np.sign
+    accepts = dtypes.SIGNED
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (zeros_like(x),)  # Zeros, where TensorFlow gives None for the roundings.
+
+
+class Abs(Elementwise):
+    kernel = np.absolute
+    accepts = dtypes.SIGNED
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (dy * sign(x),)
+
+
+class FloatTest(Elementwise):
+    accepts = dtypes.FLOATS
+    result = dtypes.bool
+
+
+class IsNan(FloatTest):
+    kernel = np.isnan
+
+
+class IsInf(FloatTest):
+    kernel = np.isinf
+
+
+class IsFinite(FloatTest):
+    kernel = np.isfinite
+
+
+def floor(x: TensorLike, name: str | None = None) -> Tensor:
+    """The greatest whole number that is not above x."""
+    return elementwise(Floor(), x)
+
+
+def ceil(x: TensorLike, name: str | None = None) -> Tensor:
+    """The least whole number that is not below x."""
+    return elementwise(Ceil(), x)
+
+
+def rint(x: TensorLike, name: str | None = None) -> Tensor:
+    """The whole number nearest to a float. Halves go to the even one."""
+    return elementwise(Rint(), x)
+
+
+def round(x: TensorLike, name: str | None = None) -> Tensor:
+    """The whole number nearest to x. Halves go to the even one."""
+    return elementwise(Round(), x)
+
+
+def sign(x: TensorLike, name: str | None = None) -> Tensor:
+    """-1, 0 or 1, as x is negative, zero or positive."""
+    return elementwise(Sign(), x)
+
+
+def abs(x: TensorLike, name: str | None = None) -> Tensor:
+    """The absolute value of x."""
+    return elementwise(Abs(), x)
+
+
+def is_nan(x: TensorLike, name: str | None = None) -> Tensor:
+    """Whether x is NaN."""
+    return elementwise(IsNan(), x)
+
+
+def is_inf(x: TensorLike, name: str | None = None) -> Tensor:
+    """Whether x is an infinity."""
+    return elementwise(IsInf(), x)
+
+
+def is_finite(x: TensorLike, name: str | None = None) -> Tensor:
+    """Whether x is neither NaN nor an infinity."""
+    return elementwise(IsFinite(), x)
+
+
+def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
+    """Like `cast`, but a value beyond the dtype's range becomes the nearest that is within it."""
+    x = value if hasattr(value, "map_values") else convert_to_tensor(value)
+    source, target = x.dtype, as_dtype(dtype)
+    # Every dtype's limits are whole numbers, which Python compares exactly.
+    low, high = max(int(source.min), int(target.min)), min(int(source.max), int(target.max))
+    if (low, high) == (int(source.min), int(source.max)):
+        return cast(x, target)
+    bounds = np.array([low, high], source.storage)
+    if bounds[1].item() > high:  # As a float, the greatest integer can round up out of range.
+        bounds[1] = np.nextafter(bounds[1], bounds[0])
+    return cast(maximum(minimum(x, bounds[1]), bounds[0]), target)

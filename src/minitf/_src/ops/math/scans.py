@@ -1,0 +1,90 @@
+"""Running sums and products."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.core.shapes import resolve_axis
+from minitf._src.core.specs import TensorSpec
+from minitf._src.graph.examples import Draw, Example
+from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import convert_one, static_int
+from minitf._src.ops.math.comparison import where
+
+
+@dataclass(frozen=True)
+class Running(Op):
+    axis: int
+    exclusive: bool  # Whether each result leaves out the item in its own place.
+    reverse: bool
+    ufunc: ClassVar[np.ufunc]
+    can_raise = False
+
+    def kernel(self, x: Array) -> Array:
+        axis = resolve_axis(self.axis, x.ndim)
+        y = np.empty(x.shape, x.dtype)
+        source, target = x.swapaxes(axis, -1), y.swapaxes(axis, -1)
+        if self.reverse:
+            source, target = source[..., ::-1], target[..., ::-1]
+        if self.exclusive:
+            target[..., :1] = self.ufunc.identity
+            source, target = source[..., :-1], target[..., 1:]
+        self.ufunc.accumulate(source, -1, x.dtype, out=target)
+        return y
+
+    def infer(self, x: Tensor) -> TensorSpec:
+        if x.shape.rank is not None:
+            resolve_axis(self.axis, x.shape.rank)
+        return x.spec
+
+    def batch(self, batched: Batched, x: Tensor) -> Tensor:
+        return replace(self, axis=resolve_axis(self.axis, len(x.shape) - 1) + 1)(x)
+
+    def sum_of_dependents(self, dy: Tensor) -> Tensor:
+        """For each item, the sum of dy over the results that the item goes into."""
+        return Cumsum(self.axis, self.exclusive, not self.reverse)(dy)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        x = draw.spec(dtypes.NUMBERS, min_rank=1)
+        return cls(draw.axis(len(x.shape)), draw.flag(), draw.flag()), x
+
+
+class Cumsum(Running):
+    ufunc = np.add
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        return (self.sum_of_dependents(dy),)
+
+
+class Cumprod(Running):
+    ufunc = np.multiply
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        # y / x has no value at a zero. Only the first zero matters, so try a 1 in its place.
+        is_zero = x == 0
+        zeros_before = Cumsum(self.axis, True, self.reverse)(cast(is_zero, dtypes.int32))
+        is_first = is_zero & (zeros_before == 0)
+        at_first = self.sum_of_dependents(dy * self(where(is_first, 1, x)))
+        return (where(is_first, at_first, self.sum_of_dependents(dy * y) / where(is_zero, 1, x)),)
+
+
+def cumsum(
+    x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+) -> Tensor:
+    """The running sum along the axis. `exclusive` starts it at 0, and `reverse` from the end."""
+    op = Cumsum(static_int(axis, "axis"), bool(exclusive), bool(reverse))
+    return op(convert_one(op.type, x, dtypes.NUMBERS))
+
+
+def cumprod(
+    x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+) -> Tensor:
+    """The running product along the axis. `exclusive` starts it at 1, `reverse` from the end."""
+    op = Cumprod(static_int(axis, "axis"), bool(exclusive), bool(reverse))
+    return op(convert_one(op.type, x, dtypes.NUMBERS))

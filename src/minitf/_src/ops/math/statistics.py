@@ -1,0 +1,99 @@
+"""Reductions that are composed of the basic ones."""
+
+from typing import Any
+
+from minitf._src.core import dtypes
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.filling import zero, zeros_like
+from minitf._src.ops.arrays.identities import stop_gradient
+from minitf._src.ops.arrays.reshaping import reshape_like
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import convert_one, convert_to_tensor
+from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.math.arithmetic import divide_no_nan
+from minitf._src.ops.math.comparison import where
+from minitf._src.ops.math.powers import exp, log, sqrt, square
+from minitf._src.ops.math.reductions import reduce_max, reduce_mean, reduce_sum
+from minitf._src.ops.math.rounding import is_finite
+
+
+@composite_dispatch
+def reduce_variance(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
+    """The mean squared distance from the mean, over the axes."""
+    x = convert_to_tensor(input_tensor)
+    if not x.dtype.is_floating:
+        raise TypeError(f"A variance needs floats, not {x.dtype.name}. Use tf.cast first.")
+    return reduce_mean(square(x - reduce_mean(x, axis, keepdims=True)), axis, keepdims)
+
+
+@composite_dispatch
+def reduce_std(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
+    """The square root of `reduce_variance`."""
+    return sqrt(reduce_variance(input_tensor, axis, keepdims))
+
+
+def moments(
+    x: Any, axes: Any, shift: Any = None, keepdims: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The mean and the variance over the axes. As in TensorFlow, `shift` changes nothing."""
+    x = convert_to_tensor(x)
+    wide = cast(x, dtypes.float32) if x.dtype is dtypes.float16 else x
+    mean = reduce_mean(wide, axes, keepdims=True)
+    variance = reduce_mean(square(wide - mean), axes, keepdims)
+    return cast(reshape_like(mean, variance), x.dtype), cast(variance, x.dtype)
+
+
+def weighted_moments(
+    x: Any, axes: Any, frequency_weights: Any, keepdims: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """`moments`, in which each item counts as often as its weight says."""
+    x = convert_to_tensor(x)
+    wide = cast(x, dtypes.float32) if x.dtype is dtypes.float16 else x
+    weights = cast(frequency_weights, wide.dtype) + zeros_like(wide)
+    shares = divide_no_nan(weights, reduce_sum(weights, axes, keepdims=True))
+    mean = reduce_sum(shares * wide, axes, keepdims=True)
+    variance = reduce_sum(shares * square(wide - mean), axes, keepdims)
+    return cast(reshape_like(mean, variance), x.dtype), cast(variance, x.dtype)
+
+
+def reduce_logsumexp(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
+    """log(sum(exp(x))) over the axes, without overflow or underflow."""
+    x = convert_one("reduce_logsumexp", input_tensor, dtypes.FLOATS)
+    greatest = stop_gradient(reduce_max(x, axis, keepdims=True))
+    shift = where(is_finite(greatest), greatest, 0)
+    shifted = log(reduce_sum(exp(x - shift), axis, keepdims))
+    return shifted + reshape_like(shift, shifted)
+
+
+def reduce_euclidean_norm(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
+    """sqrt(sum(x * x)) over the axes. Integers round down."""
+    squares = reduce_sum(square(input_tensor), axis, keepdims)
+    if squares.dtype.is_integer:
+        return cast(sqrt(cast(squares, dtypes.float64)), squares.dtype)
+    return sqrt(squares)
+
+
+def count_nonzero(
+    input: Any,
+    axis: Any = None,
+    keepdims: bool | None = None,
+    dtype: Any = dtypes.int64,
+    name: str | None = None,
+) -> Tensor:
+    """How many items over the axes are not 0, False or the empty string."""
+    x = convert_to_tensor(input)
+    is_nonzero = x != zero(x.dtype)
+    return cast(reduce_sum(cast(is_nonzero, dtypes.int64), axis, keepdims), dtype)
+
+
+def zero_fraction(value: Any, name: str | None = None) -> Tensor:
+    """The share of the items that are 0, as a float32."""
+    return reduce_mean(cast(count_nonzero(value, axis=[]) == 0, dtypes.float32))

@@ -1,0 +1,86 @@
+"""Random functions that give other values at each call. `ops/seeds.py` supplies their keys."""
+
+from typing import Any
+
+from minitf._src.core import dtypes
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops import arrays
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.random import keyed
+from minitf._src.ops.seeds import op_key
+
+
+def uniform(
+    shape: Any,
+    minval: Any = 0,
+    maxval: Any = None,
+    dtype: Any = dtypes.float32,
+    seed: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Evenly spread values in [minval, maxval). For floats, maxval defaults to 1."""
+    return keyed.uniform(op_key(seed), shape, minval, maxval, dtype)
+
+
+def normal(
+    shape: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = dtypes.float32,
+    seed: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Normally distributed values."""
+    return keyed.normal(op_key(seed), shape, mean, stddev, dtype)
+
+
+def truncated_normal(
+    shape: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = dtypes.float32,
+    seed: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Normally distributed values, all within two standard deviations of the mean."""
+    return keyed.normal(op_key(seed), shape, mean, stddev, dtype, truncated=True)
+
+
+def shuffle(value: Any, seed: Any = None, name: str | None = None) -> Tensor:
+    """The tensor in a random order along its first axis."""
+    return keyed.shuffle(op_key(seed), value)
+
+
+def categorical(
+    logits: Any, num_samples: Any, dtype: Any = None, seed: Any = None, name: str | None = None
+) -> Tensor:
+    """`num_samples` class numbers for each row of a matrix of unnormalised log-probabilities."""
+    return keyed.categorical(op_key(seed), logits, num_samples, dtype)
+
+
+def gamma(
+    shape: Any,
+    alpha: Any,
+    beta: Any = None,
+    dtype: Any = dtypes.float32,
+    seed: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """`shape` gamma draws for each alpha and inverse scale beta, whose axes come last."""
+    alpha = convert_to_tensor(alpha, dtype)
+    both = alpha if beta is None else alpha + convert_to_tensor(beta, dtype)
+    return keyed.gamma(op_key(seed), _for_each(shape, both), alpha, beta, dtype)
+
+
+def poisson(
+    shape: Any, lam: Any, dtype: Any = dtypes.float32, seed: Any = None, name: str | None = None
+) -> Tensor:
+    """`shape` Poisson draws for each rate in `lam`, whose axes come last."""
+    return keyed.poisson(op_key(seed), _for_each(shape, convert_to_tensor(lam)), lam, dtype)
+
+
+def _for_each(shape: Any, parameter: Tensor) -> Any:
+    if parameter.shape.rank == 0:
+        return shape
+    return arrays.concat([cast(keyed.as_sizes(shape), dtypes.int32), arrays.shape(parameter)], 0)

@@ -1,0 +1,113 @@
+"""Random functions whose values depend only on a seed, which is a pair of integers."""
+
+from typing import Any
+
+from minitf._src.core import dtypes
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.conversion import convert_indices, convert_to_tensor
+from minitf._src.ops.random import keyed
+from minitf._src.ops.random.algorithms import as_algorithm
+from minitf._src.ops.random.primitives import SeedToKey
+
+
+def seed_key(seed: Any, alg: Any = None) -> Tensor:
+    """The key that a stateless function draws from."""
+    if alg is not None:
+        as_algorithm(alg)
+    return SeedToKey()(convert_indices("A stateless seed", seed))
+
+
+def stateless_uniform(
+    shape: Any,
+    seed: Any,
+    minval: Any = 0,
+    maxval: Any = None,
+    dtype: Any = dtypes.float32,
+    name: str | None = None,
+    alg: Any = "auto_select",
+) -> Tensor:
+    """Values in [minval, maxval). With both None, integers from the dtype's whole range."""
+    return keyed.uniform(seed_key(seed, alg), shape, minval, maxval, dtype)
+
+
+def stateless_normal(
+    shape: Any,
+    seed: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = dtypes.float32,
+    name: str | None = None,
+    alg: Any = "auto_select",
+) -> Tensor:
+    """Normally distributed values."""
+    return keyed.normal(seed_key(seed, alg), shape, mean, stddev, dtype)
+
+
+def stateless_truncated_normal(
+    shape: Any,
+    seed: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = dtypes.float32,
+    name: str | None = None,
+    alg: Any = "auto_select",
+) -> Tensor:
+    """Normally distributed values, all within two standard deviations of the mean."""
+    return keyed.normal(seed_key(seed, alg), shape, mean, stddev, dtype, truncated=True)
+
+
+def stateless_categorical(
+    logits: Any, num_samples: Any, seed: Any, dtype: Any = dtypes.int64, name: str | None = None
+) -> Tensor:
+    """`num_samples` class numbers for each row of a matrix of unnormalised log-probabilities."""
+    return keyed.categorical(seed_key(seed), logits, num_samples, dtype)
+
+
+def stateless_gamma(
+    shape: Any,
+    seed: Any,
+    alpha: Any,
+    beta: Any = None,
+    dtype: Any = dtypes.float32,
+    name: str | None = None,
+) -> Tensor:
+    """Gamma draws. Unlike `gamma`'s, this shape includes the axes of the parameters."""
+    return keyed.gamma(seed_key(seed), shape, alpha, beta, dtype)
+
+
+def stateless_poisson(
+    shape: Any, seed: Any, lam: Any, dtype: Any = dtypes.int32, name: str | None = None
+) -> Tensor:
+    """Poisson draws. Unlike `poisson`'s, this shape includes the axes of `lam`."""
+    return keyed.poisson(seed_key(seed), shape, lam, dtype)
+
+
+def stateless_binomial(
+    shape: Any,
+    seed: Any,
+    counts: Any,
+    probs: Any,
+    output_dtype: Any = dtypes.int32,
+    name: str | None = None,
+) -> Tensor:
+    """How many of `counts` trials succeed, each with the chance `probs`."""
+    return keyed.binomial(seed_key(seed), shape, counts, probs, output_dtype)
+
+
+def stateless_shuffle(
+    tensor: Any, seed: Any, alg: Any = "auto_select", name: str | None = None
+) -> Tensor:
+    """The tensor in a random order along its first axis."""
+    return keyed.shuffle(seed_key(seed, alg), tensor)
+
+
+def split(seed: Any, num: Any = 2, alg: Any = "auto_select") -> Tensor:
+    """`num` independent seeds, as the rows of a matrix."""
+    seed = convert_to_tensor(seed)
+    return stateless_uniform([num, 2], seed, None, None, seed.dtype, alg=alg)
+
+
+def fold_in(seed: Any, data: Any, alg: Any = "auto_select") -> Tensor:
+    """A new seed, of the dtype of `data`, that depends on both the seed and that integer."""
+    data = convert_indices("fold_in", data)
+    return convert_to_tensor([stateless_uniform([], seed, None, None, data.dtype, alg=alg), data])

@@ -1,0 +1,1 @@
+"""Ops that parse records: Examples, CSV, serialized tensors and raw bytes."""

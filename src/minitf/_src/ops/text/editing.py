@@ -1,0 +1,128 @@
+"""Measuring, trimming and changing the case of each string."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array
+from minitf._src.graph.examples import Draw, Example, Within
+from minitf._src.graph.scope import bad_value
+from minitf._src.ops.composite.ragged import RaggedTensor
+from minitf._src.ops.conversion import convert_alike
+from minitf._src.ops.elementwise import broadcasting_specs, per_item
+from minitf._src.ops.text.families import PerItem, on_strings, one_of
+
+_UNITS = ("BYTE", "UTF8_CHAR")
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+_CHARACTER = re.compile(rb"(?s).[\x80-\xbf]*")
+
+
+@dataclass(frozen=True)
+class StringLength(PerItem):
+    unit: str = "BYTE"
+    result = dtypes.int32
+
+    def kernel(self, texts: Array) -> Array:
+        return per_item(len if self.unit == "BYTE" else _count_characters, dtypes.int32, texts)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(draw.choice(_UNITS)), draw.spec(cls.accepts)
+
+
+def _count_characters(text: bytes) -> int:
+    return len(text.translate(None, _CONTINUATION_BYTES))
+
+
+@dataclass(frozen=True)
+class _ChangeCase(PerItem):
+    encoding: str = ""  # Without one, only ASCII letters change.
+
+    def change(self, method: str, texts: Array) -> Array:
+        if not self.encoding:
+            return per_item(getattr(bytes, method), dtypes.string, texts)
+        change = getattr(str, method)
+        return per_item(lambda x: change(x.decode(errors="replace")).encode(), dtypes.string, texts)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(draw.choice(["", "utf-8"])), draw.spec(cls.accepts)
+
+
+class StringLower(_ChangeCase):
+    def kernel(self, texts: Array) -> Array:
+        return self.change("lower", texts)
+
+
+class StringUpper(_ChangeCase):
+    def kernel(self, texts: Array) -> Array:
+        return self.change("upper", texts)
+
+
+class StringStrip(PerItem):
+    def kernel(self, texts: Array) -> Array:
+        return per_item(bytes.strip, dtypes.string, texts)
+
+
+@dataclass(frozen=True)
+class Substr(PerItem):
+    unit: str = "BYTE"
+    accepts = dtypes.INDICES  # For the starts and sizes.
+    result = dtypes.string
+    can_raise = True
+
+    def kernel(self, texts: Array, starts: Array, sizes: Array) -> Array:
+        cut = _cut if self.unit == "BYTE" else _cut_characters
+        return per_item(cut, dtypes.string, texts, starts, sizes)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        texts, *bounds = broadcasting_specs(draw, [dtypes.string, dtypes.int32, dtypes.int32])
+        reach = draw.integer(0, 1)
+        starts, sizes = Within(bounds[0], -reach, reach), Within(bounds[1], -1, 3)
+        return cls(draw.choice(_UNITS)), texts, starts, sizes
+
+
+def _cut(units: Any, start: int, size: int) -> Any:
+    if abs(start) > len(units):
+        raise ValueError(f"pos {start} is out of range for a string of length {len(units)}.")
+    if start < 0:
+        start += len(units)
+    return units[start:] if size < 0 else units[start : start + size]
+
+
+def _cut_characters(text: bytes, start: int, size: int) -> bytes:
+    if text.isascii():
+        return _cut(text, start, size)
+    return b"".join(_cut(_CHARACTER.findall(text), start, size))
+
+
+def length(input: Any, unit: str = "BYTE", name: str | None = None) -> Any:
+    """The length of each string, in bytes or, with `unit="UTF8_CHAR"`, in characters."""
+    return on_strings(StringLength(one_of(unit, "unit", *_UNITS)), input)
+
+
+def lower(input: Any, encoding: str = "", name: str | None = None) -> Any:
+    """Each string in lower case: ASCII letters only, unless `encoding="utf-8"`."""
+    return on_strings(StringLower(one_of(encoding, "encoding", "", "utf-8")), input)
+
+
+def upper(input: Any, encoding: str = "", name: str | None = None) -> Any:
+    """Each string in upper case: ASCII letters only, unless `encoding="utf-8"`."""
+    return on_strings(StringUpper(one_of(encoding, "encoding", "", "utf-8")), input)
+
+
+def strip(input: Any, name: str | None = None) -> Any:
+    """Each string without the ASCII whitespace at its ends."""
+    return on_strings(StringStrip(), input)
+
+
+def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: str | None = None) -> Any:
+    """Up to `len` units of each string from `pos`. A negative `len` takes all the rest."""
+    starts, sizes = convert_alike("Substr", [pos, len], dtypes.INDICES)
+    if not starts.shape.is_compatible_with(sizes.shape):
+        raise bad_value(f"`pos` and `len` need one shape, not {starts.shape} and {sizes.shape}.")
+    if isinstance(input, RaggedTensor) and starts.shape.rank:
+        raise bad_value("`pos` and `len` must be scalars for a RaggedTensor.")
+    return on_strings(Substr(one_of(unit, "unit", *_UNITS)), input, starts, sizes)

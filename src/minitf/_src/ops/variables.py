@@ -1,0 +1,316 @@
+"""`Variable`: the one mutable thing. Ops reach its value through a resource tensor."""
+
+import contextvars
+import functools
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import numpy as np
+
+from minitf._src.core import dtypes
+from minitf._src.core.arrays import Array, as_array, box, unbox
+from minitf._src.core.dtypes import DType
+from minitf._src.core.savable import Savable
+from minitf._src.core.shapes import TensorShape
+from minitf._src.core.specs import TensorSpec
+from minitf._src.graph.op import Effect, Gradients, Op
+from minitf._src.graph.scope import scope
+from minitf._src.graph.tensor import EagerTensor, Operand, Tensor
+from minitf._src.ops import arrays
+from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.seeds import eager_key
+from minitf._src.runtime.lifting import evaluate_now
+
+NAME_PREFIX = contextvars.ContextVar("NAME_PREFIX", default="")  # Set by `tf.name_scope`.
+
+
+@dataclass(eq=False)
+class VariableCell(Savable):
+    """An assignment replaces the array, so values that were read earlier stay as they were."""
+
+    value: Array
+    spec: TensorSpec
+    trainable: bool
+    lock: Any = field(default_factory=threading.Lock, init=False)
+    variable: Any = field(default=None, init=False)  # A weak reference to its owner.
+
+
+@dataclass(frozen=True)
+class ReadVariableOp(Op):
+    spec: TensorSpec
+    effect = Effect.READS_STATE
+    can_raise = False
+
+    def kernel(self, handle: Array) -> Array:
+        return unbox(handle).value
+
+    def infer(self, handle: Tensor) -> TensorSpec:
+        return self.spec
+
+    def gradient(self, dy: Tensor, y: Tensor, handle: Tensor) -> Gradients:
+        return (dy,)  # A handle's gradient is that of the value behind it.
+
+
+class SnapshotVariable(Op):
+    """A new Variable that holds what this one does now."""
+
+    effect = Effect.READS_STATE
+    can_raise = False
+
+    def kernel(self, handle: Array) -> Array:
+        if not isinstance(cell := unbox(handle), VariableCell):
+            return handle
+        return box(VariableCell(cell.value, cell.spec, trainable=False), dtypes.resource)
+
+    def infer(self, handle: Tensor) -> TensorSpec:
+        return handle.spec
+
+    def gradient(self, dy: Tensor, y: Tensor, handle: Tensor) -> Gradients:
+        return (dy,)
+
+
+def snapshots(tensors: Sequence[Tensor]) -> list[Tensor]:
+    return [SnapshotVariable()(x) if x.dtype is dtypes.resource else x for x in tensors]
+
+
+def _cell_of(handle: Tensor) -> VariableCell | None:
+    is_handle = handle.dtype is dtypes.resource and isinstance(handle, EagerTensor)
+    return held if is_handle and isinstance(held := unbox(handle.array), VariableCell) else None
+
+
+def is_trainable(handle: Tensor) -> bool:
+    return (cell := _cell_of(handle)) is not None and cell.trainable
+
+
+def variables_among(tensors: Iterable[Tensor]) -> tuple["Variable", ...]:
+    """The Variables whose handles are among the tensors."""
+    owners = (cell.variable() for cell in map(_cell_of, tensors) if cell and cell.variable)
+    return tuple(owner for owner in owners if owner is not None)
+
+
+def new_owners(tensors: Iterable[Tensor]) -> list["Variable"]:
+    """A Variable for each handle among the tensors. Those that were loaded have none yet."""
+    owners = []
+    for handle in tensors:
+        if cell := _cell_of(handle):
+            owners.append(Variable(0))
+            owners[-1]._own(cell, handle)
+    return owners
+
+
+class AssignVariableOp(Op):
+    effect = Effect.WRITES
+
+    def updated(self, old: Array, value: Array) -> Array:
+        return value
+
+    def kernel(self, handle: Array, value: Array) -> tuple[()]:
+        cell = unbox(handle)
+        cell.spec.shape.assert_is_compatible_with(value.shape)
+        with cell.lock:
+            cell.value = as_array(self.updated(cell.value, value))
+        return ()
+
+    def infer(self, handle: Tensor, value: Tensor) -> tuple[()]:
+        return ()
+
+
+class AssignAddVariableOp(AssignVariableOp):
+    def updated(self, old: Array, value: Array) -> Array:
+        return np.add(old, value)
+
+
+class AssignSubVariableOp(AssignVariableOp):
+    def updated(self, old: Array, value: Array) -> Array:
+        return np.subtract(old, value)
+
+
+# The `assign` of each live `variable[key]`, by the tensor's id: a tensor has no room for it.
+_WRITERS: dict[int, Callable[..., "Variable"]] = {}
+
+
+def _writer(tensor: Tensor) -> Callable[..., "Variable"]:
+    if id(tensor) not in _WRITERS:
+        raise AttributeError("A tensor cannot change. Only a Variable, or its slice, has `assign`.")
+    return _WRITERS[id(tensor)]
+
+
+Tensor.assign = property(_writer)  # type: ignore[attr-defined]
+
+
+def _in_place(scatter: Callable[..., Tensor]) -> Callable[..., "Variable"]:
+    def method(self: "Variable", indices: Any, updates: Any, name: str | None = None) -> Any:
+        """Change the items or slices at the coordinates, as the tf.tensor_scatter_nd ops do."""
+        return self.assign(scatter(self, indices, updates))
+
+    return method
+
+
+class Variable(Operand):
+    """A tensor whose value can be replaced. Traced functions see its value at each call."""
+
+    device = Tensor.device
+
+    def __init__(
+        self,
+        initial_value: Any = None,
+        trainable: bool | None = None,
+        validate_shape: bool = True,
+        caching_device: Any = None,
+        name: str | None = None,
+        *,
+        dtype: Any = None,
+        constraint: Callable[[Any], Any] | None = None,
+        shape: Any = None,
+    ) -> None:
+        self.name = f"{NAME_PREFIX.get()}{name or 'Variable'}:0"
+        self.constraint = constraint  # For an optimizer to apply: assignments do not.
+        if initial_value is None:
+            raise ValueError("A Variable needs an `initial_value`.")
+        graph = scope.graph
+        if graph is not None and graph.refuse_variables:
+            raise ValueError(f"Cannot create {self.name!r} here. {graph.refuse_variables}")
+        while graph is not None:
+            graph.made_variables, graph = True, graph.outer
+        initial = initial_value() if callable(initial_value) else initial_value
+        value = EagerTensor(evaluate_now(convert_to_tensor(initial, dtype), eager_key))
+        spec = TensorSpec(value.shape if shape is None and validate_shape else shape, value.dtype)
+        spec.shape.assert_is_compatible_with(value.shape)
+        cell = VariableCell(value.array, spec, trainable is not False)
+        self._own(cell, EagerTensor(box(cell, dtypes.resource)))
+
+    def _own(self, cell: VariableCell, handle: Tensor) -> None:
+        self.cell, self.handle, self._read = cell, handle, ReadVariableOp(cell.spec)
+        cell.variable = weakref.ref(self)
+
+    @property
+    def dtype(self) -> DType:
+        return self.cell.spec.dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        return self.cell.spec.shape
+
+    @property
+    def trainable(self) -> bool:
+        return self.cell.trainable
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def read_value(self) -> Tensor:
+        """The value now, which later assignments do not change."""
+        return self._read(self.handle)
+
+    value = read_value
+
+    def assign(
+        self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Replace the value with one of the same dtype and shape."""
+        return self._update(AssignVariableOp(), value, read_value)
+
+    def assign_add(
+        self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Add a value of the same dtype and shape."""
+        return self._update(AssignAddVariableOp(), delta, read_value)
+
+    def assign_sub(
+        self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Subtract a value of the same dtype and shape."""
+        return self._update(AssignSubVariableOp(), delta, read_value)
+
+    def _update(self, op: AssignVariableOp, value: Any, read_value: bool) -> "Variable | None":
+        tensor = convert_to_tensor(value, self.dtype)
+        if not self.shape.is_compatible_with(tensor.shape):
+            raise ValueError(
+                f"Cannot assign a value of shape {tensor.shape} to {self.name!r}, "
+                f"whose shape is {self.shape}."
+            )
+        op.apply(self.handle, tensor)
+        return self if read_value else None
+
+    scatter_nd_update = _in_place(arrays.tensor_scatter_nd_update)
+    scatter_nd_add = _in_place(arrays.tensor_scatter_nd_add)
+    scatter_nd_sub = _in_place(arrays.tensor_scatter_nd_sub)
+    scatter_nd_max = _in_place(arrays.tensor_scatter_nd_max)
+    scatter_nd_min = _in_place(arrays.tensor_scatter_nd_min)
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        """The rows at the indices."""
+        return arrays.gather(self, indices)
+
+    def gather_nd(self, indices: Any, name: str | None = None) -> Tensor:
+        """`tf.gather_nd` of its value."""
+        return arrays.gather_nd(self, indices)
+
+    def __getitem__(self, key: Any) -> Any:  # type: ignore[override]
+        """A part of the value, whose `assign` writes to that part of the Variable."""
+        part = self.read_value()[key]
+        _WRITERS[id(part)] = functools.partial(self._assign_part, key)
+        weakref.finalize(part, _WRITERS.pop, id(part), None)
+        return part
+
+    def _assign_part(self, key: Any, value: Any, name: str | None = None) -> "Variable":
+        whole = self.read_value()
+        places = arrays.reshape(arrays.range(arrays.size(whole)), arrays.shape(whole))[key]
+        items = arrays.broadcast_to(convert_to_tensor(value, self.dtype), arrays.shape(places))
+        flat, places, items = (arrays.reshape(x, [-1]) for x in (whole, places, items))
+        flat = arrays.tensor_scatter_nd_update(flat, places[:, None], items)
+        return self.assign(arrays.reshape(flat, arrays.shape(whole)))
+
+    def _refuse_in_place(self, other: Any) -> NoReturn:
+        raise RuntimeError(
+            f"`+=` and the like would put a tensor in place of the Variable {self.name!r}. Use "
+            "assign_add, assign_sub or assign, or write `x = variable + value`."
+        )
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _refuse_in_place
+
+    def __copy__(self) -> "Variable":
+        return self
+
+    def __reduce__(self) -> Any:
+        """For `copy.deepcopy` and `pickle`: a new Variable that starts from this one's value."""
+        build = functools.partial(
+            Variable,
+            validate_shape=False,
+            name=self.name.removesuffix(":0"),
+            constraint=self.constraint,
+            shape=self.shape.dims,
+        )
+        return build, (self.cell.value, self.trainable)
+
+    def numpy(self) -> Any:
+        return self.read_value().numpy()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.read_value(), dtype)
+
+    def __bool__(self) -> bool:
+        return bool(self.read_value())
+
+    def __int__(self) -> int:
+        return int(self.read_value())
+
+    def __float__(self) -> float:
+        return float(self.read_value())
+
+    def __index__(self) -> int:
+        return self.read_value().__index__()
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return iter(self.read_value())
+
+    def __format__(self, format_spec: str) -> str:
+        return format(self.read_value(), format_spec) if format_spec else repr(self)
+
+    def __repr__(self) -> str:
+        kind = f"shape={self.shape} dtype={self.dtype.name}"
+        value = repr(EagerTensor(self.cell.value)).partition(", numpy=")[2].removesuffix(">")
+        return f"<tf.Variable {self.name!r} {kind}, numpy={value}>"

@@ -1,0 +1,1 @@
+"""Running a finished function: its back ends, and how rows are shared among calls and cores."""

@@ -1,0 +1,70 @@
+"""`tf.save` and `tf.load`."""
+
+from dataclasses import replace
+from typing import Any
+
+from minitf._src.archive.container import Reader, to_bytes, writing
+from minitf._src.core import nest
+from minitf._src.core.errors import DataLossError, NotSavableError
+from minitf._src.core.files import PathLike
+from minitf._src.data.api.dataset import Dataset
+from minitf._src.data.dataset_op import DatasetOp
+from minitf._src.data.variants import Handle
+from minitf._src.functions.concrete import ConcreteFunction
+from minitf._src.functions.structure import flat_specs
+from minitf._src.functions.tracing import Traced
+from minitf._src.ops.variables import new_owners
+
+
+def save(value: ConcreteFunction | Dataset, path: PathLike) -> None:
+    """Write a function or a pipeline, with every function and tensor that it uses, as one file."""
+    if getattr(value, "input_signature", None) is not None:
+        value = value.get_concrete_function()  # type: ignore[union-attr]
+    if isinstance(value, ConcreteFunction):
+        with writing(path, "function") as writer:
+            signature = value.traced.signature
+            arguments = {k: nest.map_leaves(_savable, v) for k, v in signature.arguments.items()}
+            writer.add(Traced(value.function_def, replace(signature, arguments=arguments)))
+    elif isinstance(value, Dataset):
+        with writing(path, "dataset") as writer:
+            writer.add((value._stage, value.element_spec))
+    else:
+        raise TypeError(
+            f"tf.save takes a ConcreteFunction or a Dataset, not {value!r}. For a tf.function, "
+            "pass its get_concrete_function(...); for Variables, use tf.train.Checkpoint."
+        )
+
+
+def _savable(argument: Any) -> Any:
+    """A Python object that was fixed while tracing is in the graph already. Its type will do."""
+    try:
+        to_bytes(argument, "argument")
+    except NotSavableError:
+        return f"<{type(argument).__name__}>"
+    return argument
+
+
+def load(path: PathLike) -> Any:
+    """The function or pipeline that `tf.save` wrote. Its functions are checked and registered."""
+    with Reader(path, "function", "dataset") as reader:
+        match reader.read():
+            case Traced(function, signature) as traced if _fits(traced):
+                function.derived["signature"] = signature
+                loaded = ConcreteFunction.from_traced(traced)
+                loaded._loaded_variables = new_owners(signature.captured)
+                return loaded
+            case (DatasetOp() as stage, structure) if _agree(stage.specs, flat_specs(structure)):
+                return Dataset(Handle.of(stage), structure)
+    raise DataLossError(f"{reader.name} is altered: its signature does not fit its graph.")
+
+
+def _fits(traced: Traced) -> bool:
+    function, signature = traced.function, traced.signature
+    given = [*flat_specs(list(signature.arguments.values())), *(x.spec for x in signature.captured)]
+    inputs = function.input_specs[: len(function.inputs) - function.keyed]
+    return _agree(inputs, given) and _agree(function.output_specs, flat_specs(signature.results))
+
+
+def _agree(ones: Any, others: Any) -> bool:
+    pairs = zip(ones, others, strict=False)
+    return len(ones) == len(others) and all(one.is_compatible_with(other) for one, other in pairs)

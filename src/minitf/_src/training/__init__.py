@@ -1,0 +1,1 @@
+"""From data to the steps of a training loop."""

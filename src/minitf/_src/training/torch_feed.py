@@ -1,0 +1,47 @@
+"""A dataset as PyTorch takes it. The classes are importable, so that workers can be spawned."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from torch.utils import data
+
+from minitf._src.archive.container import Reader, to_bytes
+from minitf._src.data.dataset_op import epochs_of, stages
+from minitf._src.data.variants import Handle
+from minitf._src.training.peers import writable_batches
+from minitf.data import Dataset
+
+
+class Feed(data.IterableDataset):  # type: ignore[misc]
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+
+    def __iter__(self) -> Iterator[Any]:
+        if (worker := data.get_worker_info()) is None:
+            return writable_batches(self.dataset)
+        generators = (stage.type == "GeneratorDataset" for stage in stages(self.dataset._stage))
+        if worker.id == 1 and any(generators):
+            warnings.warn(
+                "Each worker runs the generator, and keeps its share. Unless all get the same "
+                "order, examples are lost and repeated: shuffle with Dataset.shuffle.",
+                stacklevel=1,
+            )
+        # A worker has a copy, so the epochs it counts are lost. The loader's seed, which is new
+        # each epoch and the same in all workers, stands in.
+        for epochs in epochs_of(self.dataset._stage):
+            epochs.count += (worker.seed - worker.id) % 2**31 * epochs.advances
+        return writable_batches(self.dataset.shard(worker.num_workers, worker.id))
+
+    def __getstate__(self) -> bytes:
+        return to_bytes((self.dataset._stage, self.dataset.element_spec), "dataset")
+
+    def __setstate__(self, state: bytes) -> None:
+        stage, structure = Reader(io.BytesIO(state), "dataset", name="The dataset").read()
+        self.dataset = Dataset(Handle.of(stage), structure)
+
+
+class SizedFeed(Feed):
+    def __len__(self) -> int:
+        return len(self.dataset)

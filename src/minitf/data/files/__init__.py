@@ -1,1 +1,0 @@
-"""Datasets that read files: their stages, and the classes and functions that build them."""

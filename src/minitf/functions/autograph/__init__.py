@@ -1,3 +1,0 @@
-"""AutoGraph: rewrites a function's syntax so that `if`, `while` and `for` can take tensors."""
-
-from minitf.functions.autograph.conversion import converted as converted

@@ -1,3 +1,0 @@
-"""The ops. The files here are what the families in the folders share."""
-
-from minitf.ops import operators as operators

@@ -1,1 +1,0 @@
-"""Local files: their names, their whole contents, and their bytes as a stream."""

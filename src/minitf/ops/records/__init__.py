@@ -1,1 +1,0 @@
-"""Binary records: TFRecord framing, Examples, serialized tensors and raw bytes."""
