@@ -9,10 +9,15 @@ class OpError(Exception):
     Takes a message, or TensorFlow's `(node_def, op, message)`.
     """
 
+    error_code = 2  # The number of the status, which TensorFlow shares with gRPC.
+
     def __init__(
         self, node_def: Any = None, op: Any = None, message: Any = None, *payloads: Any
     ) -> None:
         super().__init__((node_def or "") if message is None else message)
+        self.node_def, self.op = (None, None) if message is None else (node_def, op)
+        if type(self) is OpError and payloads:
+            self.error_code = payloads[0]
         self.is_located = False  # Whether the message already names the op and the user's line.
 
     @property
@@ -22,6 +27,8 @@ class OpError(Exception):
 
 class InvalidArgumentError(OpError):
     """An op was given a value that it cannot work on."""
+
+    error_code = 3
 
 
 class BadArgumentError(InvalidArgumentError, ValueError):
@@ -35,6 +42,8 @@ class MismatchError(TypeError, ValueError):
 class FailedPreconditionError(OpError):
     """Something that the op relies on does not hold."""
 
+    error_code = 9
+
 
 class NotSavableError(FailedPreconditionError, ValueError):
     """Something holds Python code or objects, which no file of minitf's can."""
@@ -43,33 +52,85 @@ class NotSavableError(FailedPreconditionError, ValueError):
 class OutOfRangeError(OpError):
     """An iterator was read past its end."""
 
+    error_code = 11
+
 
 class NotFoundError(OpError):
     """A file or a name does not exist."""
+
+    error_code = 5
 
 
 class AlreadyExistsError(OpError):
     """A file to be created exists already."""
 
+    error_code = 6
+
 
 class PermissionDeniedError(OpError):
     """The operating system refused access to a file."""
+
+    error_code = 7
 
 
 class DataLossError(OpError):
     """A file is cut short or corrupt."""
 
+    error_code = 15
+
 
 class ResourceExhaustedError(OpError):
     """There is not enough memory or disk."""
+
+    error_code = 8
 
 
 class UnimplementedError(OpError):
     """minitf does not support this use of the op."""
 
+    error_code = 12
+
 
 class UnknownError(OpError):
     """Python code that an op called raised an exception."""
+
+    error_code = 2
+
+
+class AbortedError(OpError):
+    """Work was given up because of a conflict with other work."""
+
+    error_code = 10
+
+
+class CancelledError(OpError):
+    """Work was called off before it finished."""
+
+    error_code = 1
+
+
+class DeadlineExceededError(OpError):
+    """Work took longer than it was allowed."""
+
+    error_code = 4
+
+
+class InternalError(OpError):
+    """Something that should always hold did not."""
+
+    error_code = 13
+
+
+class UnauthenticatedError(OpError):
+    """A service did not accept the credentials."""
+
+    error_code = 16
+
+
+class UnavailableError(OpError):
+    """A service cannot be reached for now."""
+
+    error_code = 14
 
 
 class OperatorNotAllowedInGraphError(TypeError):
