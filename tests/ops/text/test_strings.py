@@ -187,9 +187,3 @@ def test_format_summarises_whole_tensors(tf):
     assert listed(text) == rb'[0.1 0.333333343] 1 ["a\"\n"]'
     with pytest.raises(ValueError, match="placeholders"):
         tf.strings.format("{}", (1, 2))
-
-
-@pytest.mark.beyond
-def test_a_second_ragged_dimension_is_refused(tf):
-    with pytest.raises(NotImplementedError, match="two ragged dimensions"):
-        tf.strings.split([["a b"]])

@@ -11,6 +11,7 @@ from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.op import Gradients
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import Elementwise, elementwise
 
 
@@ -40,12 +41,12 @@ class Cast(Elementwise):
         return cls(draw.choice(cls.accepts)), Within(draw.spec(cls.accepts), 0, 100)
 
 
+@on_values("x")
 def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
     """x in another dtype. Floats are cut toward zero, and integers wrap."""
     dtype = as_dtype(dtype)
-    if not hasattr(x, "map_values"):
-        # The hint keeps every digit of a Python float that is on its way to float64.
-        x = convert_to_tensor(x, dtype_hint=dtype if dtype.is_floating else None)
+    # The hint keeps every digit of a Python float that is on its way to float64.
+    x = convert_to_tensor(x, dtype_hint=dtype if dtype.is_floating else None)
     if x.dtype is dtype:
         return x
     if dtypes.string in (x.dtype, dtype):

@@ -9,13 +9,14 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType
 from minitf._src.core.shapes import broadcast_shapes
-from minitf._src.core.specs import CompositeTensor, TensorSpec
+from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import aligned, per_pixel
 from minitf._src.ops.broadcasting import unbroadcast
 from minitf._src.ops.conversion import convert_alike
+from minitf._src.ops.dispatch import HasValues
 
 
 class Elementwise(Op):
@@ -65,7 +66,7 @@ def broadcasting_specs(draw: Draw, types: Sequence[DType]) -> list[TensorSpec]:
 def elementwise(op: Elementwise, *operands: Any) -> Any:
     """Convert the operands and apply the op. A ragged operand keeps its rows."""
     for operand in operands:
-        if isinstance(operand, CompositeTensor) and hasattr(operand, "map_values"):
+        if isinstance(operand, HasValues):  # `@on_values`, spelled out: this is every op's path.
             return operand.map_values(lambda *flat: elementwise(op, *flat), operands)
     return op.apply(*convert_alike(type(op).__name__, operands, op.accepts))[0]
 

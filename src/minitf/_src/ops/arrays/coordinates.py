@@ -32,6 +32,7 @@ from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import move_axis, reshape
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.conversion import convert_alike, convert_indices, convert_to_tensor, static_int
+from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement
 
 
@@ -103,6 +104,7 @@ def _check_policy(function: str, policy: str) -> None:
     refuse_arguments(f"tf.{function}", bad_indices_policy=policy not in ("", "DEFAULT", "ERROR"))
 
 
+@composite_dispatch
 def gather_nd(
     params: Any,
     indices: Any,

@@ -8,7 +8,6 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
-from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.shapes import resolve_axis
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
@@ -24,6 +23,7 @@ from minitf._src.ops.arrays.reshaping import expand_dims
 from minitf._src.ops.arrays.varying import Varying, are_static, is_sequence, on_joined_rows
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices, convert_one, convert_to_tensor, static_int
+from minitf._src.ops.dispatch import composite_dispatch, on_values
 from minitf._src.runtime.budget import check_budget
 
 
@@ -111,6 +111,7 @@ class Bitcast(Op):
         return cls(dtype), TensorSpec(x.shape + parts, x.dtype)
 
 
+@composite_dispatch
 def one_hot(
     indices: Any,
     depth: Any,
@@ -124,9 +125,6 @@ def one_hot(
 
     An index outside the axis turns nothing on.
     """
-    if hasattr(indices, "map_values"):
-        refuse_arguments("tf.one_hot on ragged tensors", axis=axis not in (None, -1))
-        return indices.with_values(one_hot(indices.values, depth, on_value, off_value, -1, dtype))
     on, off = (
         None if value is None else convert_to_tensor(value, dtype_hint=dtype)
         for value in (on_value, off_value)
@@ -172,6 +170,7 @@ def sequence_mask(
     return cast(range_(limit, dtype=common) < expand_dims(cast(lengths, common), -1), dtype)
 
 
+@on_values("input")
 def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:
     """The same bytes as another dtype. A narrower one adds a last axis; a wider one takes it."""
     dtype = as_dtype(type)

@@ -155,6 +155,7 @@ def stack(values: Any, axis: Any = 0, name: str | None = None) -> Tensor:
     return Pack(axis)(*tensors)
 
 
+@composite_dispatch
 def split(
     value: Any,
     num_or_size_splits: Any,

@@ -97,6 +97,7 @@ def boolean_mask(tensor: Any, mask: Any, axis: Any = None, name: str | None = No
     return op(x, cast(mask, dtypes.bool))
 
 
+@composite_dispatch
 def dynamic_partition(
     data: Any, partitions: Any, num_partitions: int, name: str | None = None
 ) -> list[Tensor]:

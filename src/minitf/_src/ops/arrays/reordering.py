@@ -20,6 +20,7 @@ from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import move_axis, reshape
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor, static_ints
+from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement
 
 
@@ -53,6 +54,7 @@ class ReverseV2(Movement):
         return cls(tuple(axis for axis in range(-len(x.shape), 0) if draw.flag())), x
 
 
+@composite_dispatch
 def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
     """The tensor backward along each axis in the list `axis`."""
     return ReverseV2(tuple(static_ints(axis, "axis")))(convert_to_tensor(tensor))

@@ -19,6 +19,7 @@ from minitf._src.ops.arrays.measuring import convert_sizes, listed, size, static
 from minitf._src.ops.arrays.reshaping import reshape
 from minitf._src.ops.arrays.varying import Varying, shared_row
 from minitf._src.ops.conversion import convert_alike, convert_to_tensor, static_int
+from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget
 
@@ -104,6 +105,7 @@ class Repeat(Varying, Movement):
         return cls(axis), x, draw.choice([Within(repeats, 0, 3), np.array(2, np.int32)])
 
 
+@composite_dispatch
 def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
     """Whole copies of the tensor side by side, `multiples[axis]` of them along each axis."""
     return Tile()(convert_to_tensor(input), convert_sizes("Tile", multiples))

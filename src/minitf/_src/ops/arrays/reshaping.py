@@ -211,6 +211,7 @@ def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
     return ExpandDims(static_int(axis, "axis"))(convert_to_tensor(input))
 
 
+@composite_dispatch
 def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
     """The tensor without the given axes, which must have size 1, or without all such axes."""
     axes = () if axis is None else tuple(static_ints(axis, "axis"))

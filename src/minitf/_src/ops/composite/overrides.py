@@ -15,12 +15,14 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import building, partitions, reductions, rows
 from minitf._src.ops.composite.ragged import RaggedTensor, as_ragged, refuse_nesting
 from minitf._src.ops.conversion import convert_indices, static_int
+from minitf._src.ops.dispatch import HasValues, stands_in
 
 
 def _first_ragged(*values: Any) -> RaggedTensor:
     return next(value for value in values if isinstance(value, RaggedTensor))
 
 
+@stands_in(RaggedTensor, arrays.concat)
 def concat(values: Any, axis: Any, name: str | None = None) -> RaggedTensor:
     values = values if isinstance(values, list | tuple) else [values]
     first = _first_ragged(*values)
@@ -38,6 +40,7 @@ def concat(values: Any, axis: Any, name: str | None = None) -> RaggedTensor:
     return RaggedTensor(arrays.gather(joined, positions), splits)
 
 
+@stands_in(RaggedTensor, arrays.gather)
 def gather(
     params: Any,
     indices: Any,
@@ -59,12 +62,14 @@ def gather(
     return RaggedTensor(*rows.take(*params.components, indices))
 
 
+@stands_in(RaggedTensor, arrays.boolean_mask)
 def boolean_mask(tensor: Any, mask: Any, axis: Any = None, name: str | None = None) -> Any:
     refuse_arguments("tf.boolean_mask on ragged tensors", axis=bool(axis))
     kept = building.boolean_mask(tensor, mask)
     return kept.values if isinstance(mask, RaggedTensor) else kept
 
 
+@stands_in(RaggedTensor, arrays.expand_dims)
 def expand_dims(input: RaggedTensor, axis: Any, name: str | None = None) -> RaggedTensor:
     axis = resolve_axis(static_int(axis, "axis"), len(input.shape) + 1)
     if axis < 2:
@@ -72,16 +77,19 @@ def expand_dims(input: RaggedTensor, axis: Any, name: str | None = None) -> Ragg
     return input.with_values(arrays.expand_dims(input.values, axis - 1))
 
 
+@stands_in(RaggedTensor, arrays.stack)
 def stack(values: Any, axis: Any = 0, name: str | None = None) -> RaggedTensor:
     return concat([arrays.expand_dims(value, axis) for value in values], axis)
 
 
+@stands_in(RaggedTensor, math.where)
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Any:
     if x is None and y is None:
         return arrays.boolean_mask(condition.to_sparse().indices, condition.values)
     return _first_ragged(condition, x, y).map_values(math.where, (condition, x, y))
 
 
+@stands_in(RaggedTensor, math.clip_by_value)
 def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: Any = None) -> Any:
     operands = t, clip_value_min, clip_value_max
     return _first_ragged(*operands).map_values(math.clip_by_value, operands)
@@ -102,10 +110,12 @@ class RaggedShape:
         return arrays.shape(self._ragged.values, self._dtype)[axis - 1]
 
 
+@stands_in(RaggedTensor, arrays.size)
 def size(input: RaggedTensor, out_type: Any = None, name: str | None = None) -> Tensor:
     return arrays.size(input.values, out_type)
 
 
+@stands_in(RaggedTensor, arrays.rank)
 def rank(input: RaggedTensor, name: str | None = None) -> Tensor:
     return arrays.rank(input.values) + 1
 
@@ -114,22 +124,25 @@ def _on_values(function: Callable[..., Tensor]) -> Callable[..., RaggedTensor]:
     return lambda *args, **kwargs: building.map_flat_values(function, *args, **kwargs)
 
 
-RaggedTensor.overrides.update(
-    {
-        **{f"reduce_{kind}": reductions.reduction(kind) for kind in reductions.KINDS},
-        "boolean_mask": boolean_mask,
-        "clip_by_value": clip_by_value,
-        "concat": concat,
-        "expand_dims": expand_dims,
-        "gather": gather,
-        "identity": _on_values(arrays.identity),
-        "ones_like": _on_values(arrays.ones_like),
-        "rank": rank,
-        "reduce_mean": reductions.reduce_mean,
-        "shape": RaggedShape,
-        "size": size,
-        "stack": stack,
-        "where": where,
-        "zeros_like": _on_values(arrays.zeros_like),
-    }
-)
+@stands_in(HasValues, arrays.one_hot)
+def one_hot(
+    indices: Any,
+    depth: Any,
+    on_value: Any = None,
+    off_value: Any = None,
+    axis: Any = None,
+    dtype: Any = None,
+    name: str | None = None,
+) -> Any:
+    refuse_arguments("tf.one_hot on ragged tensors", axis=axis not in (None, -1))
+    return indices.with_values(
+        arrays.one_hot(indices.values, depth, on_value, off_value, -1, dtype)
+    )
+
+
+for _kind in reductions.KINDS:
+    stands_in(RaggedTensor, getattr(math, f"reduce_{_kind}"))(reductions.reduction(_kind))
+stands_in(RaggedTensor, math.reduce_mean)(reductions.reduce_mean)
+stands_in(RaggedTensor, arrays.shape)(RaggedShape)
+for _like in (arrays.ones_like, arrays.zeros_like):
+    stands_in(RaggedTensor, _like)(_on_values(_like))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.errors import OperatorNotAllowedInGraphError
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape, as_shape
-from minitf._src.core.specs import BatchableSpec, CompositeTensor, TensorSpec, TypeSpec
+from minitf._src.core.specs import BatchableSpec, TensorSpec, TypeSpec
 from minitf._src.graph.tensor import EagerTensor, Operand, Tensor
 from minitf._src.ops import arrays, math
 from minitf._src.ops.casting import cast
@@ -23,6 +23,7 @@ from minitf._src.ops.composite.boxes import BoxesToRagged, RaggedToBoxes, UnboxT
 from minitf._src.ops.composite.sparse import SparseTensor
 from minitf._src.ops.composite.sparse_ops import SparseRowSplits
 from minitf._src.ops.conversion import convert_one, convert_to_tensor
+from minitf._src.ops.dispatch import HasValues
 
 
 def refuse_nesting(what: str) -> NoReturn:
@@ -46,12 +47,11 @@ def _partition(value: Any) -> Tensor:
     return convert_one("RaggedTensor", tensor, dtypes.INDICES)
 
 
-class RaggedTensor(Operand, CompositeTensor):
+class RaggedTensor(Operand, HasValues):
     """Rows of different lengths. Row i is `values[row_splits[i]:row_splits[i + 1]]`."""
 
     ragged_rank = 1
-    # What stands in for `tf.<name>`. `overrides.py` fills it.
-    overrides: ClassVar[dict[str, Callable[..., Any]]] = {}
+    advice = "Call .to_tensor() first, or use tf.ragged.map_flat_values."
 
     def __init__(self, values: Tensor, row_splits: Tensor) -> None:
         """Takes its arguments on trust. The `from_` methods convert and check theirs."""
@@ -244,15 +244,6 @@ class RaggedTensor(Operand, CompositeTensor):
             for x in operands
         ]
         return RaggedTensor(function(*flat), splits)
-
-    def dispatch(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        """Stand in for the array op or reduction `tf.<name>`."""
-        if name not in self.overrides:
-            raise TypeError(
-                f"minitf has no tf.{name} for a RaggedTensor. Call .to_tensor() first, or use "
-                "tf.ragged.map_flat_values."
-            )
-        return self.overrides[name](*args, **kwargs)
 
     def __getitem__(self, key: Any) -> Any:  # type: ignore[override]
         found = rows.index(self.values, self.row_splits, key)

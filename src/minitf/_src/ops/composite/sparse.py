@@ -12,7 +12,7 @@ from minitf._src.core.arrays import Array, zeros
 from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape, as_shape
-from minitf._src.core.specs import VARIANT, BatchableSpec, CompositeTensor, TensorSpec, TypeSpec
+from minitf._src.core.specs import VARIANT, BatchableSpec, TensorSpec, TypeSpec
 from minitf._src.graph.call import with_known_shape
 from minitf._src.graph.tensor import Operand, Tensor, static_shape
 from minitf._src.ops import arrays, math
@@ -20,10 +20,13 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import sparse_ops
 from minitf._src.ops.composite.boxes import UnboxTensors, box_tensors
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor, from_array
+from minitf._src.ops.dispatch import HasValues, stands_in
 
 
-class SparseTensor(Operand, CompositeTensor):
+class SparseTensor(Operand, HasValues):
     """A tensor of shape `dense_shape` with `values[i]` at `indices[i]`, and nothing elsewhere."""
+
+    advice = "Call tf.sparse.to_dense first."
 
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         self.indices = convert_to_tensor(indices, dtypes.int64)
@@ -65,14 +68,8 @@ class SparseTensor(Operand, CompositeTensor):
     def map_values(self, function: Callable[..., Tensor], operands: Sequence[Any]) -> SparseTensor:
         """How an elementwise op of one operand reaches the stored values."""
         if len(operands) > 1:
-            raise _needs_dense("arithmetic")
+            raise TypeError(f"minitf has no arithmetic for a SparseTensor. {self.advice}")
         return self.with_values(function(self.values))
-
-    def dispatch(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        """Stand in for the array op `tf.<name>`."""
-        if name not in _OVERRIDES:
-            raise _needs_dense(f"tf.{name}")
-        return _OVERRIDES[name](*args, **kwargs)
 
     def numpy(self) -> Array:
         """The dense array."""
@@ -87,32 +84,19 @@ class SparseTensor(Operand, CompositeTensor):
         )
 
 
-def _needs_dense(what: str) -> TypeError:
-    return TypeError(f"minitf has no {what} for a SparseTensor. Call tf.sparse.to_dense first.")
-
-
+@stands_in(SparseTensor, arrays.shape)
 def _shape(input: SparseTensor, out_type: Any = None, name: str | None = None) -> Tensor:
     return cast(input.dense_shape, out_type or dtypes.int32)
 
 
+@stands_in(SparseTensor, arrays.size)
 def _size(input: SparseTensor, out_type: Any = None, name: str | None = None) -> Tensor:
     return math.reduce_prod(_shape(input, out_type))
 
 
+@stands_in(SparseTensor, arrays.rank)
 def _rank(input: SparseTensor, name: str | None = None) -> Tensor:
     return arrays.size(input.dense_shape)
-
-
-def _identity(input: SparseTensor, name: str | None = None) -> SparseTensor:
-    return input
-
-
-_OVERRIDES: dict[str, Callable[..., Any]] = {
-    "identity": _identity,
-    "rank": _rank,
-    "shape": _shape,
-    "size": _size,
-}
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -16,7 +16,7 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.joining import concat
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_int
-from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.dispatch import composite_dispatch, on_values
 from minitf._src.ops.elementwise import Elementwise, elementwise
 from minitf._src.ops.math.comparison import minimum, where
 from minitf._src.ops.math.logistic import sigmoid
@@ -107,6 +107,7 @@ def softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
     return op(convert_one(op.type, logits, dtypes.FLOATS))
 
 
+@composite_dispatch
 def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
     """log(softmax(logits)), accurate where the softmax is tiny."""
     op = LogSoftmax(-1 if axis is None else static_int(axis, "axis"))
@@ -129,6 +130,7 @@ def crelu(features: Any, axis: Any = -1, name: str | None = None) -> Tensor:
     return relu(concat([x, -x], axis))
 
 
+@on_values("features")
 def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tensor:
     """The features, with those below 0 multiplied by alpha. Integers give float32."""
     x = convert_to_tensor(features)
@@ -136,18 +138,21 @@ def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tens
     return where(x > 0, x, x * cast(alpha, x.dtype))
 
 
+@on_values("features")
 def elu(features: Any, name: str | None = None) -> Tensor:
     """The features, with each x below 0 replaced by exp(x) - 1."""
     x = convert_one("Elu", features, dtypes.FLOATS)
     return where(x > 0, x, expm1(minimum(x, 0)))
 
 
+@on_values("features")
 def selu(features: Any, name: str | None = None) -> Tensor:
     """`elu`, scaled on each side so that layers keep their inputs normalised."""
     x = convert_one("Selu", features, dtypes.FLOATS)
     return where(x < 0, _SELU_SCALE * _SELU_ALPHA * expm1(minimum(x, 0)), _SELU_SCALE * x)
 
 
+@on_values("features")
 def gelu(features: Any, approximate: bool = False, name: str | None = None) -> Tensor:
     """x times the chance that a standard normal draw is below x. `approximate` is much faster."""
     x = convert_to_tensor(features)
@@ -158,12 +163,14 @@ def gelu(features: Any, approximate: bool = False, name: str | None = None) -> T
     return 0.5 * x * erfc(x * -math.sqrt(0.5))
 
 
+@on_values("features")
 def silu(features: Any, beta: Any = 1.0) -> Tensor:
     """features * sigmoid(beta * features), also called swish."""
     x = convert_one("silu", features, dtypes.FLOATS)
     return x * sigmoid(x * cast(beta, x.dtype))
 
 
+@on_values("features")
 def softsign(features: Any, name: str | None = None) -> Tensor:
     """features / (1 + abs(features))."""
     x = convert_one("Softsign", features, dtypes.FLOATS)

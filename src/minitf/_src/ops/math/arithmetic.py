@@ -15,6 +15,7 @@ from minitf._src.graph.tensor import EagerTensor, Operand, Tensor
 from minitf._src.ops.arrays.filling import zeros_like
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor
+from minitf._src.ops.dispatch import first_composite, on_values
 from minitf._src.ops.elementwise import Elementwise, elementwise
 
 
@@ -214,10 +215,8 @@ def reciprocal_no_nan(x: Any, name: str | None = None) -> Tensor:
     return elementwise(_DIV_NO_NAN, 1, x)
 
 
+@on_values("x", "y")
 def _in_floats(division: Elementwise, x: Any, y: Any) -> Tensor:
-    for operand in (x, y):
-        if hasattr(operand, "map_values"):
-            return operand.map_values(functools.partial(_in_floats, division), (x, y))
     try:
         x, y = convert_alike(division.type, (x, y), dtypes.NUMBERS)
     except InvalidArgumentError as error:  # TensorFlow checks this in Python, even when eager.
@@ -240,7 +239,7 @@ def add_n(inputs: Iterable[Any], name: str | None = None) -> Tensor:
     terms = list(inputs)
     if not terms:
         raise ValueError("tf.add_n needs a list of at least one tensor.")
-    if not any(hasattr(term, "map_values") for term in terms):
+    if first_composite(terms) is None:
         terms = convert_alike("AddN", terms, dtypes.NUMBERS)
         if not all(term.shape.is_compatible_with(terms[0].shape) for term in terms):
             shapes = ", ".join(str(term.shape) for term in terms)

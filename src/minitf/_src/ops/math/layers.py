@@ -14,6 +14,7 @@ from minitf._src.ops.arrays.measuring import shape
 from minitf._src.ops.arrays.reshaping import move_axis
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_alike, convert_to_tensor
+from minitf._src.ops.dispatch import composite_dispatch, on_values
 from minitf._src.ops.math.arithmetic import add
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.norms import clip_by_norm
@@ -55,6 +56,7 @@ def batch_normalization(
     return x * cast(factor, x.dtype) + cast(shift, x.dtype)
 
 
+@on_values("ids")
 def embedding_lookup(
     params: Any, ids: Any, max_norm: Any = None, name: str | None = None
 ) -> Tensor:
@@ -62,8 +64,6 @@ def embedding_lookup(
     if isinstance(params, list | tuple):  # TensorFlow takes a list for the shards of a table.
         refuse_arguments("tf.nn.embedding_lookup", params=len(params) != 1)
         params = params[0]
-    if hasattr(ids, "map_values"):
-        return ids.map_values(lambda flat: embedding_lookup(params, flat, max_norm), (ids,))
     table = convert_to_tensor(params)
     rows = gather(table, ids)
     if max_norm is None:
@@ -71,6 +71,7 @@ def embedding_lookup(
     return clip_by_norm(rows, max_norm, axes=list(range(1 - len(table.shape), 0)))
 
 
+@composite_dispatch
 def dropout(
     x: Any, rate: Any, noise_shape: Any = None, seed: Any = None, name: str | None = None
 ) -> Tensor:

@@ -23,6 +23,7 @@ from minitf._src.ops.conversion import (
     convert_one,
     convert_to_tensor,
 )
+from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.math.activations import LogSoftmax, below_greatest, log_softmax, softmax
 from minitf._src.ops.math.arithmetic import divide_no_nan
 from minitf._src.ops.math.assertions import check
@@ -90,6 +91,7 @@ def softmax_cross_entropy_with_logits(
     return 0 - reduce_sum(cast(labels, logits.dtype) * log_softmax(logits, axis), axis)
 
 
+@on_values("labels", "logits")
 def sigmoid_cross_entropy_with_logits(labels: Any, logits: Any, name: str | None = None) -> Tensor:
     """The cross entropy of each label, from 0 to 1, with the sigmoid of its logit."""
     return weighted_cross_entropy_with_logits(labels, logits, None)

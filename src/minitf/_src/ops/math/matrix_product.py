@@ -17,6 +17,7 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import aligned
 from minitf._src.ops.broadcasting import unbroadcast
 from minitf._src.ops.conversion import convert_alike
+from minitf._src.ops.dispatch import composite_dispatch
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class MatMul(Op):
         return op, *(TensorSpec(draw.broadcastable(stack) + shape, dtype) for shape in (a, b))
 
 
+@composite_dispatch
 def matmul(
     a: Any,
     b: Any,

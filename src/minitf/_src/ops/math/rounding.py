@@ -12,6 +12,7 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.filling import zeros_like
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_to_tensor
+from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import Elementwise, elementwise
 from minitf._src.ops.math.comparison import maximum, minimum
 
@@ -121,9 +122,10 @@ def is_finite(x: TensorLike, name: str | None = None) -> Tensor:
     return elementwise(IsFinite(), x)
 
 
+@on_values("value")
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
     """Like `cast`, but a value beyond the dtype's range becomes the nearest that is within it."""
-    x = value if hasattr(value, "map_values") else convert_to_tensor(value)
+    x = convert_to_tensor(value)
     source, target = x.dtype, as_dtype(dtype)
     # Every dtype's limits are whole numbers, which Python compares exactly.
     low, high = max(int(source.min), int(target.min)), min(int(source.max), int(target.max))

@@ -14,6 +14,7 @@ from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_one, static_int
+from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.math.comparison import where
 
 
@@ -74,6 +75,7 @@ class Cumprod(Running):
         return (where(is_first, at_first, self.sum_of_dependents(dy * y) / where(is_zero, 1, x)),)
 
 
+@composite_dispatch
 def cumsum(
     x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
 ) -> Tensor:
@@ -82,6 +84,7 @@ def cumsum(
     return op(convert_one(op.type, x, dtypes.NUMBERS))
 
 
+@composite_dispatch
 def cumprod(
     x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
 ) -> Tensor:

@@ -8,6 +8,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import convert_alike, convert_one
+from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.math.assertions import check, preface
 from minitf._src.ops.math.comparison import (
     equal,
@@ -84,6 +85,7 @@ def assert_near(
     check(abs(x - y) <= allowed, data, summarize, itemwise=True)
 
 
+@on_values("tensor")
 def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:
     """The tensor itself. Raises InvalidArgumentError if it holds a NaN or an infinity."""
     x = convert_one("CheckNumerics", tensor, dtypes.FLOATS)

@@ -8,8 +8,8 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.scope import bad_value
-from minitf._src.ops.composite.ragged import RaggedTensor
 from minitf._src.ops.conversion import convert_alike
+from minitf._src.ops.dispatch import first_composite
 from minitf._src.ops.elementwise import broadcasting_specs, per_item
 from minitf._src.ops.text.families import PerItem, on_strings, one_of
 
@@ -123,6 +123,6 @@ def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: str | None 
     starts, sizes = convert_alike("Substr", [pos, len], dtypes.INDICES)
     if not starts.shape.is_compatible_with(sizes.shape):
         raise bad_value(f"`pos` and `len` need one shape, not {starts.shape} and {sizes.shape}.")
-    if isinstance(input, RaggedTensor) and starts.shape.rank:
+    if starts.shape.rank and first_composite([input]) is not None:
         raise bad_value("`pos` and `len` must be scalars for a RaggedTensor.")
     return on_strings(Substr(one_of(unit, "unit", *_UNITS)), input, starts, sizes)

@@ -10,14 +10,15 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, objects
 from minitf._src.core.dtypes import DType
-from minitf._src.core.specs import CompositeTensor, TensorSpec
+from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.composite import flattening, partitions
-from minitf._src.ops.composite.ragged import RaggedTensor, refuse_nesting
+from minitf._src.ops.composite.ragged import RaggedTensor
 from minitf._src.ops.conversion import convert_one, convert_to_tensor, get_static_value, is_tensor
+from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import Elementwise
 from minitf._src.runtime.budget import check_budget
 
@@ -112,21 +113,20 @@ def as_strings(op: str, value: Any) -> Tensor:
     return convert_one(op, tensor, [dtypes.string])
 
 
+@on_values("texts")
 def on_strings(op: PerItem, texts: Any, *others: Tensor) -> Any:
     """Apply the op to dense or ragged strings, and to any further operands as they are."""
-    if isinstance(texts, RaggedTensor):
-        return texts.with_values(on_strings(op, texts.values, *others))
     return op(as_strings(op.type, texts), *others)
 
 
+@on_values("texts")
 def split_strings(op: Splitting, texts: Any) -> Any:
-    """A vector from one string, and a RaggedTensor from a vector."""
-    if not isinstance(texts, CompositeTensor):
-        texts = as_strings(op.type, texts)
+    """A vector from one string, and otherwise a RaggedTensor with one more axis."""
+    texts = as_strings(op.type, texts)
     if texts.shape.rank == 0:
         return op(arrays.expand_dims(texts, 0))
     if texts.shape.rank not in (None, 1):
-        refuse_nesting(f"Splitting strings of shape {texts.shape}")
+        return split_strings(op, RaggedTensor.from_tensor(texts, ragged_rank=len(texts.shape) - 1))
     return RaggedTensor(*op.apply(texts))
 
 

@@ -17,8 +17,8 @@ from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.scope import bad_type, bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.varying import Varying
-from minitf._src.ops.composite.ragged import RaggedTensor
 from minitf._src.ops.conversion import convert_to_tensor, is_tensor
+from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import per_item
 from minitf._src.ops.text.families import PerItem, on_strings, one_of, static_text
 from minitf._src.ops.text.joining import join
@@ -135,6 +135,7 @@ def to_number(input: Any, out_type: Any = dtypes.float32, name: str | None = Non
     return on_strings(StringToNumber(dtype), input)
 
 
+@on_values("input")
 def as_string(
     input: Any,
     precision: int = -1,
@@ -145,9 +146,6 @@ def as_string(
     name: str | None = None,
 ) -> Any:
     """Each item as text. Floats get six decimals unless `precision` says otherwise."""
-    if isinstance(input, RaggedTensor):
-        texts = as_string(input.values, precision, scientific, shortest, width, fill)
-        return input.with_values(texts)
     x = convert_to_tensor(input)
     if scientific and shortest:
         raise bad_value("Choose `scientific` or `shortest`, not both.")

@@ -1,5 +1,7 @@
 """Joining strings: across tensors, along axes, and into n-grams."""
 
+import dataclasses
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,9 +19,10 @@ from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import shifted
 from minitf._src.ops.composite import flattening, partitions
-from minitf._src.ops.composite.ragged import RaggedTensor, refuse_nesting
+from minitf._src.ops.composite.ragged import RaggedTensor, as_ragged
 from minitf._src.ops.composite.reductions import reduce_ragged
 from minitf._src.ops.conversion import convert_to_tensor, static_int, static_ints
+from minitf._src.ops.dispatch import composite_dispatch, first_composite, stands_in
 from minitf._src.ops.elementwise import broadcasting_specs
 from minitf._src.ops.text.families import PerItem, as_strings, ragged_strings, static_text
 
@@ -179,9 +182,8 @@ class StringNGrams(Op):
 def join(inputs: Any, separator: str | bytes = "", name: str | None = None) -> Any:
     """The inputs joined item by item. They have one shape, or are scalars."""
     inputs = list(inputs)
-    for part in inputs:
-        if isinstance(part, RaggedTensor):
-            return part.map_values(lambda *flat: join(flat, separator), inputs)
+    if (found := first_composite(inputs)) is not None:
+        return found.map_values(lambda *flat: join(flat, separator), inputs)
     parts = [as_strings("StringJoin", part) for part in inputs or [b""]]
     shapes = [part.shape for part in parts if part.shape.rank]
     if not all(shape.is_compatible_with(shapes[0]) for shape in shapes):
@@ -190,6 +192,7 @@ def join(inputs: Any, separator: str | bytes = "", name: str | None = None) -> A
     return StringJoin(static_text(separator, "separator"))(*parts)
 
 
+@composite_dispatch
 def reduce_join(
     inputs: Any,
     axis: Any = None,
@@ -198,16 +201,23 @@ def reduce_join(
     name: str | None = None,
 ) -> Any:
     """The strings joined along the axes, or all of them."""
+    axes = None if axis is None else tuple(static_ints(axis, "axis"))
+    op = ReduceJoin(axes, bool(keepdims), static_text(separator, "separator"))
+    return op(as_strings("ReduceJoin", inputs))
+
+
+@stands_in(RaggedTensor, reduce_join)
+def _reduce_join_ragged(
+    inputs: RaggedTensor,
+    axis: Any = None,
+    keepdims: bool = False,
+    separator: str | bytes = "",
+    name: str | None = None,
+) -> Any:
+    as_strings("ReduceJoin", inputs.flat_values)
     between = static_text(separator, "separator")
-
-    def dense(texts: Any, axis: Any, keepdims: bool) -> Tensor:
-        axes = None if axis is None else tuple(static_ints(axis, "axis"))
-        return ReduceJoin(axes, bool(keepdims), between)(as_strings("ReduceJoin", texts))
-
-    if isinstance(inputs, RaggedTensor):
-        as_strings("ReduceJoin", inputs.values)
-        return reduce_ragged(inputs, axis, keepdims, dense, JoinRaggedRows(between))
-    return dense(inputs, axis, keepdims)
+    dense = functools.partial(reduce_join, separator=between)
+    return reduce_ragged(inputs, axis, keepdims, dense, JoinRaggedRows(between))
 
 
 def ngrams(
@@ -232,12 +242,21 @@ def ngrams(
         (static_text(left, "pad_values"), static_text(right, "pad_values")),
         0 if pad_values is None else static_int(padding_width or -1, "padding_width"),
         bool(preserve_short_sequences),
-        pads_empty_rows=isinstance(data, RaggedTensor),
+        pads_empty_rows=False,
     )
-    if not isinstance(data, RaggedTensor):
-        words = convert_to_tensor(data, dtypes.string)
-        words.shape.with_rank_at_least(1)
-        return op(words)
-    if data.shape.rank != 2:
-        refuse_nesting("Making n-grams of a RaggedTensor with three axes")
+    return _ngrams(data, op)
+
+
+@composite_dispatch
+def _ngrams(data: Any, op: StringNGrams) -> Any:
+    words = convert_to_tensor(data, dtypes.string)
+    words.shape.with_rank_at_least(1)
+    return op(words)
+
+
+@stands_in(RaggedTensor, _ngrams)
+def _ragged_ngrams(data: RaggedTensor, op: StringNGrams) -> RaggedTensor:
+    if len(data.shape) > 2:
+        return data.with_values(_ragged_ngrams(as_ragged(data.values), op))
+    op = dataclasses.replace(op, pads_empty_rows=True)
     return RaggedTensor(*op.apply(as_strings(op.type, data.values), data.row_splits))

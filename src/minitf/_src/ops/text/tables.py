@@ -16,8 +16,8 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.casting import cast
-from minitf._src.ops.composite import RaggedTensor, SparseTensor
 from minitf._src.ops.conversion import convert_to_tensor, from_array, static_int
+from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.text.families import PerItem
 from minitf._src.ops.text.formatting import AsString
 from minitf._src.ops.text.hashing import StringToHashBucketFast
@@ -178,9 +178,8 @@ class StaticVocabularyTable:
         return convert_to_tensor(count, dtypes.int64)
 
 
+@on_values("keys")
 def _look_up(find: LookupTableFindV2, keys: Any, dtype: DType) -> Any:
-    if isinstance(keys, RaggedTensor | SparseTensor):
-        return keys.with_values(_look_up(find, keys.values, dtype))
     tensor = convert_to_tensor(keys, dtype_hint=dtype)
     if tensor.dtype is not dtype:
         raise TypeError(f"This table's keys are {dtype!r}, not {tensor.dtype!r}.")

@@ -12,8 +12,8 @@ from minitf._src.core import dtypes, runs
 from minitf._src.core.arrays import Array, objects
 from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.scope import bad_value
-from minitf._src.ops.composite.ragged import RaggedTensor
 from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import elementwise, per_item
 from minitf._src.ops.text.families import (
     PerItem,
@@ -176,10 +176,14 @@ def unicode_encode(
     name: str | None = None,
 ) -> Any:
     """A string from the code points along the last axis."""
-    points = input if isinstance(input, RaggedTensor) else convert_to_tensor(input, None, "int32")
+    return reduce_join(_characters(_encoder(output_encoding, errors, replacement_char), input), -1)
+
+
+@on_values("points")
+def _characters(encoder: EncodeCodePoints, points: Any) -> Any:
+    points = convert_to_tensor(points, None, "int32")
     points.shape.with_rank_at_least(1)
-    characters = elementwise(_encoder(output_encoding, errors, replacement_char), points)
-    return reduce_join(characters, -1)
+    return elementwise(encoder, points)
 
 
 def unicode_transcode(
