@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import random
+import warnings
 
 import numpy as np
 import pytest
@@ -197,6 +198,7 @@ def test_make_csv_dataset_names_a_remedy_that_works(write, text, advice, remedy)
     assert plain(read_all(minitf, write(text), **remedy)) == {"a": [1], "b": [2]}
 
 
+@pytest.mark.filterwarnings("ignore:.*is read as text")
 def test_make_csv_dataset_infers_the_narrowest_dtypes(tf, write):
     path = write(b"a,b,c,d,e,f\n1,1,1,1,1,\n,3000000000,.5,1e100,x,\n")
     names = [column.dtype.name for column in read_all(tf, path).values()]
@@ -249,3 +251,51 @@ def test_a_selected_first_column_does_not_hide_another_separator(write):
 def test_a_lone_column_of_strings_is_taken_for_no_title(tf, write):
     batch = read_all(tf, write(b"tree\noak\nelm\n"), select_columns=["tree"])
     assert plain(batch) == {"tree": [b"oak", b"elm"]}
+
+
+@pytest.mark.parametrize(
+    "ids", [[b"0x1f9840a85d5af5bf", b"0x1f9840a85d5af5c0"], [b"0X1F", b"-0x2"]]
+)
+def test_a_column_of_hexadecimal_ids_stays_text(tf, write, ids):
+    assert plain(read_all(tf, write(b"wallet\n" + b"\n".join(ids)))["wallet"]) == ids
+
+
+def warnings_of(path, **arguments):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        list(minitf.data.experimental.make_csv_dataset(path, 50, num_epochs=3, **arguments))
+    return [str(each.message).replace(path, "FILE") for each in caught]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (b'a,trees\nx,12\ny,"1,204"\n', ["FILE, line 3, column 2: 'trees'", "'1,204'"]),
+        (b"a,b\n1,n/a\n2,n/a\n3,4\n", ["line 2, column 2", "na_value='n/a'"]),
+        (b"a,b\n1,2\n2,NaN\n", ["line 3, column 2", "na_value='NaN'"]),
+        (b"a,b\nkg,cm\n1,2\n3,4\n", ["line 2, column 1", "'kg'", "line 2, column 2", "'cm'"]),
+        (b"a,b\n" + b"1,2\n" * 30 + b"1,2kg\n1,3kg\n", ["line 32, column 2", "'2kg'"]),
+        (b"a,b\n" + b"1,2\n" * 200 + b",\n" * 20_000, ["FILE, line 202", "only separators"]),
+        (b'"a","b"\n"1","2"\n"",""\n', ["FILE, line 3", "only separators"]),
+        (b"a, b, c\n1, 2, 3\n", ["FILE, line 1, column 2", "' b' starts with a space"]),
+        (b",b\n1,2\n", ["FILE, line 1, column 1", "is empty"]),
+    ],
+    ids=lambda value: str(value[:1]),
+)
+def test_a_table_that_is_likely_misread_warns_once(write, text, expected):
+    (message,) = warnings_of(write(text))
+    assert [part for part in expected if part not in message] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        (b"ticket,b\n17,\nA/5,1\nPC 1,2\n18,3\n", {}),
+        (b"a,b\n1,n/a\n2,3\n", {"na_value": "n/a"}),
+        (b"a,b\n1,n/a\n2,3\n", {"column_defaults": [0, ""]}),
+        (b",b\n1,2\n", {"select_columns": ["b"]}),
+        (b",b\n1,2\n", {"column_names": ["", "b"]}),
+    ],
+)
+def test_a_table_that_is_read_as_meant_does_not_warn(write, text, arguments):
+    assert warnings_of(write(text), **arguments) == []

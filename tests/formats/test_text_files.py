@@ -23,6 +23,7 @@ COMPRESS = {"": bytes, "GZIP": gzip.compress, "ZLIB": zlib.compress}
         (b"a\rb\n\r", [b"ab"]),
         (b"\xff\0 \n", [b"\xff\0 "]),
         (b"x^ could begin ZLIB\n", [b"x^ could begin ZLIB"]),
+        pytest.param(b"HK\n" * 2000, [b"HK"] * 2000, id="inflates without end"),
         pytest.param(b"\xef\xbb\xbfa\nb\n", [b"a", b"b"], marks=pytest.mark.beyond),
         pytest.param(b"a\rb\r", [b"a", b"b"], marks=pytest.mark.beyond),
     ],

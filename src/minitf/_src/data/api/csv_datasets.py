@@ -2,6 +2,7 @@
 
 import collections
 import os
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -85,6 +86,7 @@ def make_csv_dataset(
     paths, dialect = _paths(file_pattern), _dialect(field_delim, use_quote_delim, na_value)
     compression = compression_named(_known(compression_type, "compression_type"))
     survey = Survey(paths, compression, dialect, _header_rows(header))
+    reads_names = column_names is None
     if column_names is None:
         if not header:
             raise ValueError("Without a header, `column_names` must be given.")
@@ -98,8 +100,12 @@ def make_csv_dataset(
     kept = [names[column] for column in table.columns]
     if label_name is not None and label_name not in kept:
         raise ValueError(f"`label_name` must be one of the columns {kept}, not {label_name!r}.")
+    if reads_names and (warning := survey.name_warning(names, table.columns)):
+        warnings.warn(warning, stacklevel=2)
     if column_defaults is None:
-        found = survey.column_types(table, len(names), num_rows_for_inference, ignore_errors)
+        found, warning = survey.column_types(table, names, num_rows_for_inference, ignore_errors)
+        if warning:
+            warnings.warn(warning, stacklevel=2)
         column_defaults = [zeros([], dtype) for dtype in found]
     if len(column_defaults) != len(kept):
         raise ValueError(f"`column_defaults` has {len(column_defaults)} items for columns {kept}.")

@@ -2,22 +2,21 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+import reprlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import as_array
 from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import BadArgumentError, OpError
-from minitf._src.formats.csv.advice import TITLE_ADVICE, delimiter_advice, explained
+from minitf._src.formats.csv.advice import TITLE_ADVICE, delimiter_advice, explained, value_advice
+from minitf._src.formats.csv.column_types import ColumnTally
 from minitf._src.formats.csv.dialect import Dialect
 from minitf._src.formats.csv.rows import take_rows
-from minitf._src.formats.csv.table import COLUMN_TYPES, Table
+from minitf._src.formats.csv.table import Table
 from minitf._src.formats.files.lines import begin_text
 from minitf._src.formats.files.streams import ByteStream
-from minitf._src.formats.numbers import NotANumberError, parse_numbers
 
 _BLOCK_BYTES = 2**14
 _ROWS_AT_ONCE = 4096
@@ -77,25 +76,39 @@ class Survey:
             raise ValueError(f"{where}: the first row has several empty names.{TITLE_ADVICE}")
         return names
 
+    def name_warning(self, names: Sequence[str], columns: Sequence[int]) -> str:
+        """About the first of these columns whose name is not what its reader will expect."""
+        for column in columns:
+            if not (name := names[column])[:1].strip():
+                where, _ = next(
+                    itertools.islice(self.rows(self.paths[0]), self.header_rows - 1, None)
+                )
+                problem = "starts with a space" if name else "is empty"
+                return (
+                    f"{where}, column {column + 1}: the name {name!r} {problem}, and is kept as it "
+                    "is. Give `column_names`, or leave the column out with `select_columns`."
+                )
+        return ""
+
     def column_types(
-        self, table: Table, width: int, most_rows: int | None, ignore_errors: bool
-    ) -> list[DType]:
-        """The narrowest dtype that holds each column's values. A column with none is of strings."""
+        self, table: Table, names: Sequence[str], most_rows: int | None, ignore_errors: bool
+    ) -> tuple[list[DType], str]:
+        """Each column's narrowest dtype, and any warning. One with no values is of strings."""
+        width = len(names)
         every = Table.of(self.dialect, width, None)
-        found: list[DType | None] = [None] * len(table.columns)
+        tallies = {column: ColumnTally() for column in table.columns}
         rows = itertools.islice(self._data_rows(ignore_errors), most_rows)
         while block := list(itertools.islice(rows, _ROWS_AT_ONCE)):
-            texts = [text for _, text in block]
+            places, texts = zip(*block, strict=True)
             columns, problems = every.parse(texts, [as_array(b"")] * width)
             if problems and not ignore_errors:
                 index, problem = min(problems.items())
                 why = explained(every, texts[index], problem, _NAMES_ADVICE * (index < 3))
-                raise BadArgumentError(f"{block[index][0]}, column {problem.column + 1}: {why}")
-            found = [
-                _widened(dtype, filter(None, columns[column].tolist()))
-                for dtype, column in zip(found, table.columns, strict=True)
-            ]
-        return [dtype or dtypes.string for dtype in found]
+                raise BadArgumentError(f"{places[index]}, column {problem.column + 1}: {why}")
+            for column, tally in tallies.items():
+                tally.add(places, columns[column].tolist())
+        found = [tally.dtype or dtypes.string for tally in tallies.values()]
+        return found, _stray_warning(tallies, names)
 
     def _data_rows(self, ignore_errors: bool) -> Iterator[Row]:
         for path in self.paths:
@@ -103,11 +116,14 @@ class Survey:
                 yield from itertools.islice(self.rows(path), self.header_rows, None)
 
 
-def _widened(dtype: DType | None, values: Iterable[bytes]) -> DType | None:
-    if not (texts := list(values)):
-        return dtype
-    for candidate in COLUMN_TYPES[COLUMN_TYPES.index(dtype or dtypes.int32) : -1]:
-        with contextlib.suppress(NotANumberError):
-            if (parse_numbers(texts, candidate) < np.inf).all():
-                return candidate
-    return dtypes.string
+def _stray_warning(tallies: dict[int, ColumnTally], names: Sequence[str]) -> str:
+    found = []
+    for column, tally in tallies.items():
+        if tally.stray:
+            where, value = tally.stray
+            found.append(
+                f"{where}, column {column + 1}: {names[column]!r} holds numbers, but is read as "
+                f"text because of {reprlib.repr(value.decode(errors='replace'))}."
+                + value_advice(value)
+            )
+    return "\n".join([*found, "Give `column_defaults` to choose the dtypes."]) if found else ""

@@ -1,6 +1,7 @@
 """The stage that reads CSV files."""
 
 import functools
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,13 +12,15 @@ from minitf._src.data.reading.chunks import END, Chunk, Failure
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.files import FilePlace, FileStage
 from minitf._src.formats.csv.advice import TITLE_ADVICE, delimiter_advice, explained
+from minitf._src.formats.csv.dialect import QUOTE
 from minitf._src.formats.csv.rows import take_rows
-from minitf._src.formats.csv.table import Table
+from minitf._src.formats.csv.table import Problems, Table
 from minitf._src.formats.files.lines import begin_text
 from minitf._src.formats.files.streams import ByteStream
 from minitf._src.graph.tensor import Tensor
 
 _MOST_HEADER_ROWS = 10  # Further down, a row of words is not taken for a header.
+_warned_of: set[tuple[str, int | None]] = set()  # By name and size: each epoch has a new stage.
 
 
 class CSVDataset(FileStage):
@@ -47,12 +50,31 @@ class CSVDataset(FileStage):
             return Chunk((), len(rows))
 
         columns, problems = self.table.parse(rows, [default.array for default in self.defaults])
+        self._note_bare_row(stream, rows, lines, problems)
         failures = np.full(len(rows), None) if problems else None
         for index, problem in problems.items():
             why = explained(self.table, rows[index], problem, _header_advice(first + index))
             where = f"{stream.name}, line {lines[index]}, column {problem.column + 1}"
             failures[index] = Failure(InvalidArgumentError(f"{where}: {why}"))  # type: ignore[index]
         return Chunk(columns, len(rows), failures)
+
+    def _note_bare_row(
+        self, stream: ByteStream, rows: list[bytes], lines: Sequence[int], problems: Problems
+    ) -> None:
+        """Spreadsheets write rows of only separators, which would pass for data."""
+        dialect = self.table.dialect
+        width = self.table.most_fields or len(dialect.values(rows[0]))
+        is_quoted = dialect.has_quotes and rows[0].startswith(QUOTE)
+        for blank in [b"", QUOTE * 2][: 1 + is_quoted] if width > 1 else ():
+            if (bare := dialect.delimiter.join([blank] * width)) in rows:
+                index, file = rows.index(bare), (stream.name, stream.size_on_disk())
+                if index not in problems and file not in _warned_of:
+                    _warned_of.add(file)
+                    warnings.warn(
+                        f"{stream.name}, line {lines[index]}: the row is only separators, so every "
+                        "column gets its default. Delete such rows, or filter them out.",
+                        stacklevel=1,
+                    )
 
     def _check_first_rows(self, name: str, rows: Sequence[bytes]) -> None:
         """Refuse a title or another separator where the columns, all strings, would hide it."""

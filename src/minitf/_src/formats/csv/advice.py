@@ -12,9 +12,9 @@ TITLE_ADVICE = (
     "the header, such as header=2, not counting blank lines. If it is the header, set header=1."
 )
 _DELIMITERS = [b",", b";", b"\t", b"|"]
-_MISSING = re.compile(rb"n/?a|#n/a|null|none|nil|missing|\\N|[-?.]+", re.IGNORECASE)
+_MISSING = re.compile(rb"n/?a|nan|#n/a|null|none|nil|missing|\\N|[-?.]+", re.IGNORECASE)
 _LOCAL_NUMBER = re.compile(rb"\W*\d[\d.]*(?:[,' ]\d[\d.]*)+\W*")
-_NUMBER = re.compile(rb"\s*[-+]?\.?\d[\d.]*(?:e[-+]?\d+)?\s*", re.IGNORECASE)
+NUMBER = re.compile(rb"\s*[-+]?\.?\d[\d.]*(?:e[-+]?\d+)?\s*", re.IGNORECASE)
 
 
 def delimiter_advice(row: bytes, dialect: Dialect, fits: Callable[[int], bool]) -> str:
@@ -25,6 +25,15 @@ def delimiter_advice(row: bytes, dialect: Dialect, fits: Callable[[int], bool]) 
             if not problem and fits(len(fields)):
                 shown = repr(other.decode())
                 return f" The fields seem to be separated by {shown}: set field_delim={shown}."
+    return ""
+
+
+def value_advice(value: bytes) -> str:
+    """For a value that stands for a number, or for the lack of one, but cannot be read as such."""
+    if _MISSING.fullmatch(value.strip()):
+        return f" If it marks a missing value, set na_value={value.decode()!r}."
+    if _LOCAL_NUMBER.fullmatch(value):
+        return " Numbers need a decimal point and no grouping. Or read the column as strings."
     return ""
 
 
@@ -45,16 +54,16 @@ def _advice(table: Table, row: bytes, column: int, header_advice: str) -> str:
             return advice
         if len(values) > table.columns[-1] and not values[-1]:
             return " The row ends in a separator, which makes an empty column: select the others."
-        return "" if any(map(_NUMBER.fullmatch, values)) else header_advice
+        return "" if any(map(NUMBER.fullmatch, values)) else header_advice
     value = values[column]
     if value in (b"", dialect.na_value):
         return " Give the column a default if it may be empty."
     if _MISSING.fullmatch(value.strip()):
-        return f" If it marks a missing value, set na_value={value.decode()!r}."
+        return value_advice(value)
     if advice := delimiter_advice(row, dialect, lambda count: count >= max(len(values), 2)):
         return advice
-    if _LOCAL_NUMBER.fullmatch(value):
-        return " Numbers need a decimal point and no grouping. Or read the column as strings."
-    if _NUMBER.fullmatch(value):
+    if advice := value_advice(value):
+        return advice
+    if NUMBER.fullmatch(value):
         return " Give the column a default of a wider dtype, such as float64."
-    return "" if any(map(_NUMBER.fullmatch, values)) else header_advice
+    return "" if any(map(NUMBER.fullmatch, values)) else header_advice

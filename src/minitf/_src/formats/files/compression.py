@@ -1,6 +1,7 @@
 """GZIP and ZLIB: naming them, recognising them, and undoing them a piece at a time."""
 
 import contextlib
+import re
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +12,7 @@ from minitf._src.core.errors import BadArgumentError
 FORMAT_BITS = {"GZIP": 16, "ZLIB": 0}
 HEAD_BYTES = 4096  # How much of a file tells its format.
 _PIECE_BYTES = 2**18
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
 def compression_named(name: Any) -> str:
@@ -25,13 +27,15 @@ def compression_of(head: bytes) -> str:
     """The compression of a file that begins with these bytes, or the empty string."""
     if head.startswith(b"\x1f\x8b\x08"):
         return "GZIP"
-    # Plain data may begin as ZLIB does, but does not go on that way for long.
     trial = zlib.decompressobj()
     try:
         trial.decompress(head[:HEAD_BYTES])
     except zlib.error:
         return ""
-    return "ZLIB" if trial.eof or len(head) >= HEAD_BYTES else ""
+    if trial.eof:  # The checksum was right.
+        return "ZLIB"
+    # Text that repeats can inflate without end, but lacks the control bytes of compressed data.
+    return "ZLIB" if len(head) >= HEAD_BYTES and _CONTROL_BYTE.search(head, 0, HEAD_BYTES) else ""
 
 
 def inflated(pieces: Iterator[bytes], compression: str) -> Iterator[bytes]:
