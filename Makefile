@@ -3,13 +3,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-peers bench docs pictures
+.PHONY: demo test test-floors lint test-peers bench docs pictures
 
 demo: $(VENV)/has-dev
 	$(BIN)/python examples/digits.py
 
 test: $(VENV)/has-dev
 	$(BIN)/pytest --quiet --numprocesses auto
+
+# What leans most on other libraries, with the oldest versions that pyproject.toml allows.
+test-floors: $(VENV)/floors/is-ready
+	$(VENV)/floors/bin/pytest --quiet tests/formats tests/ops/images tests/ops/text
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
@@ -30,6 +34,13 @@ docs: $(VENV)/has-docs
 
 pictures: $(VENV)/has-dev
 	$(BIN)/python docs/tools/examples.py
+
+$(VENV)/floors/is-ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(PYTHON) tests/floors.py > $(@D)/floors.txt
+	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/floors.txt \
+		--editable ".[records,text,image,testing]" pytest pytest-timeout scikit-learn
+	touch $@
 
 $(VENV)/has-%: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -293,6 +293,7 @@ def test_a_table_that_is_likely_misread_warns_once(write, text, expected):
         (b"ticket,b\n17,\nA/5,1\nPC 1,2\n18,3\n", {}),
         (b"a,b\n1,n/a\n2,3\n", {"na_value": "n/a"}),
         (b"a,b\n1,n/a\n2,3\n", {"column_defaults": [0, ""]}),
+        (b"day,b\n02.01.2024,1\n04.03.2024,2\n", {}),
         (b",b\n1,2\n", {"select_columns": ["b"]}),
         (b",b\n1,2\n", {"column_names": ["", "b"]}),
     ],

@@ -14,7 +14,7 @@ TITLE_ADVICE = (
 _DELIMITERS = [b",", b";", b"\t", b"|"]
 _MISSING = re.compile(rb"n/?a|nan|#n/a|null|none|nil|missing|\\N|[-?.]+", re.IGNORECASE)
 _LOCAL_NUMBER = re.compile(rb"\W*\d[\d.]*(?:[,' ]\d[\d.]*)+\W*")
-NUMBER = re.compile(rb"\s*[-+]?\.?\d[\d.]*(?:e[-+]?\d+)?\s*", re.IGNORECASE)
+_NUMBER = re.compile(rb"\s*[-+]?\.?\d[\d.]*(?:e[-+]?\d+)?\s*", re.IGNORECASE)
 
 
 def delimiter_advice(row: bytes, dialect: Dialect, fits: Callable[[int], bool]) -> str:
@@ -54,7 +54,7 @@ def _advice(table: Table, row: bytes, column: int, header_advice: str) -> str:
             return advice
         if len(values) > table.columns[-1] and not values[-1]:
             return " The row ends in a separator, which makes an empty column: select the others."
-        return "" if any(map(NUMBER.fullmatch, values)) else header_advice
+        return "" if any(map(_NUMBER.fullmatch, values)) else header_advice
     value = values[column]
     if value in (b"", dialect.na_value):
         return " Give the column a default if it may be empty."
@@ -64,6 +64,6 @@ def _advice(table: Table, row: bytes, column: int, header_advice: str) -> str:
         return advice
     if advice := value_advice(value):
         return advice
-    if NUMBER.fullmatch(value):
+    if _NUMBER.fullmatch(value):
         return " Give the column a default of a wider dtype, such as float64."
-    return "" if any(map(NUMBER.fullmatch, values)) else header_advice
+    return "" if any(map(_NUMBER.fullmatch, values)) else header_advice

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -9,10 +10,11 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType
-from minitf._src.formats.csv.advice import NUMBER, value_advice
+from minitf._src.formats.csv.advice import value_advice
 from minitf._src.formats.csv.table import COLUMN_TYPES
 from minitf._src.formats.numbers import NotANumberError, parse_numbers
 
+_NUMBER = re.compile(rb"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?\s*", re.IGNORECASE)
 _NUMBERS_FOR_EACH_STRAY = 10  # With fewer, and words that differ, the column is meant as text.
 
 
@@ -38,7 +40,7 @@ class ColumnTally:
             for place, value in zip(places, values, strict=True)
             if value and not _holds(dtypes.float64, [value])
         )
-        others = list(itertools.filterfalse(NUMBER.fullmatch, texts))
+        others = list(itertools.filterfalse(_NUMBER.fullmatch, texts))
         words = list(itertools.filterfalse(value_advice, others))
         self.numbers += len(texts) - len(others)
         self.words += len(words)
