@@ -6,7 +6,10 @@ import typing as _typing
 from minitf._src.core.dtypes import (
     DType as DType,
     as_dtype as as_dtype,
+    bfloat16 as bfloat16,
     bool as bool,
+    complex64 as complex64,
+    complex128 as complex128,
     float16 as float16,
     float32 as float32,
     float64 as float64,
@@ -167,6 +170,7 @@ from minitf._src.ops.math.comparison import (
     not_equal as not_equal,
     where as where,
 )
+from minitf._src.ops.math.complex_numbers import complex_
 from minitf._src.ops.math.contraction import einsum as einsum, tensordot as tensordot
 from minitf._src.ops.math.counting import (
     histogram_fixed_width as histogram_fixed_width,
@@ -230,6 +234,7 @@ from minitf._src.ops.printing import print_
 from minitf._src.ops.text.formatting import as_string as as_string
 from minitf._src.ops.variables import Variable as Variable
 
+complex = complex_
 double = float64
 half = float16
 newaxis = None

@@ -3,7 +3,10 @@
 from minitf._src.core.dtypes import (
     DType as DType,
     as_dtype as as_dtype,
+    bfloat16 as bfloat16,
     bool as bool,
+    complex64 as complex64,
+    complex128 as complex128,
     float16 as float16,
     float32 as float32,
     float64 as float64,
@@ -21,8 +24,10 @@ from minitf._src.core.dtypes import (
 )
 from minitf._src.core.namespaces import publish
 from minitf._src.ops.casting import cast as cast
+from minitf._src.ops.math.complex_numbers import complex_
 from minitf._src.ops.math.rounding import saturate_cast as saturate_cast
 
+complex = complex_
 double = float64
 half = float16
 

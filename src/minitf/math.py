@@ -31,6 +31,12 @@ from minitf._src.ops.math.comparison import (
     minimum as minimum,
     not_equal as not_equal,
 )
+from minitf._src.ops.math.complex_numbers import (
+    angle as angle,
+    conj as conj,
+    imag as imag,
+    real as real,
+)
 from minitf._src.ops.math.counting import bincount as bincount, confusion_matrix as confusion_matrix
 from minitf._src.ops.math.logic import (
     logical_and as logical_and,

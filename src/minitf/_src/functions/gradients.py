@@ -107,7 +107,7 @@ class GradientTape:
             seeds = [
                 (_tracked(y), _seed(y, dy))
                 for y, dy in zip(targets, nest.flatten(given), strict=True)
-                if y is not None and y.dtype.is_floating
+                if y is not None and y.dtype.is_inexact
             ]
             watched = [x for x in map(_tracked, wanted) if id(x) in tracked]
             sums = backprop(self._tape.entries[:], seeds, watched)

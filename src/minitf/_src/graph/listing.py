@@ -66,7 +66,7 @@ def brief(value: Any) -> str:
 
 
 def _items(array: Array) -> str:
-    if array.dtype.kind == "V":
+    if array.dtype.names:
         rows = contents(array).tolist() if array.ndim == 1 else []
         is_uneven = rows and all(isinstance(row, np.ndarray) for row in rows)
         return f"[{', '.join(map(brief, rows[:_WIDEST_VALUE]))}]" if is_uneven else "<opaque>"

@@ -182,6 +182,9 @@ class EagerTensor(Tensor):
     def __float__(self) -> float:
         return float(self._only_item())
 
+    def __complex__(self) -> complex:
+        return complex(self._only_item())
+
     def _only_item(self) -> Any:
         if self.array.size != 1:
             raise TypeError(f"A tensor of shape {self.shape} is not one Python number.")

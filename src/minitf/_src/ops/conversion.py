@@ -129,9 +129,13 @@ def convert_alike(op: str, values: Sequence[Any], accepts: Sequence[DType] = ())
             )
         tensors.append(value)
     if accepts and dtype not in accepts:
-        listed = ", ".join(each.name for each in accepts)
-        raise bad_type(f"{op} does not take {dtype.name}, only {listed}. Use tf.cast first.")
+        raise not_taken(op, dtype, accepts)
     return tensors
+
+
+def not_taken(op: str, dtype: DType, accepts: Sequence[DType]) -> Exception:
+    listed = ", ".join(each.name for each in accepts)
+    return bad_type(f"{op} does not take {dtype.name}, only {listed}. Use tf.cast first.")
 
 
 def _common_dtype(values: Sequence[Any]) -> DType:
@@ -139,7 +143,7 @@ def _common_dtype(values: Sequence[Any]) -> DType:
         return held.dtype
     typed = [value for value in values if hasattr(value, "__array__")]
     found = [to_array(value).dtype for value in typed[:1] or values]
-    return as_dtype(next((dtype for dtype in found if dtype.kind == "f"), found[0]))
+    return as_dtype(max(found, key=lambda dtype: (dtype.kind == "c", dtype.kind == "f")))
 
 
 def convert_one(op: str, value: Any, accepts: Sequence[DType] = ()) -> Tensor:

@@ -78,8 +78,8 @@ def _python_dtype(array: Array) -> DType:
 
 
 def _may_become(found: DType, wanted: DType) -> bool:
-    if wanted.is_floating:
-        return found.is_numeric or found.is_bool
+    if wanted.is_inexact:
+        return (found.is_numeric or found.is_bool) and wanted.is_complex >= found.is_complex
     return wanted.is_integer and (found.is_integer or found.is_bool)
 
 

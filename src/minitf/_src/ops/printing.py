@@ -39,7 +39,7 @@ class PrintV2(Op):
         if form == "ragged":
             rows = (value[start:stop] for start, stop in itertools.pairwise(next(values)))
             return f"[{', '.join(map(self._listed, rows))}]"
-        if value.dtype.kind == "V":
+        if value.dtype.names:
             return "<opaque>"
         is_text = form == "bare" and value.dtype.kind == "O" and not value.ndim
         text = value if is_text else Summarize(self.summarize).kernel(value)

@@ -14,7 +14,7 @@ def reduce_in_order(ufunc: np.ufunc, x: Array, axes: Sequence[int]) -> Array:
     NumPy sums pairwise along contiguous memory and one by one across it, so the same row could
     round differently alone and in a batch. Here the reduced items always lie together.
     """
-    if x.dtype.kind != "f":
+    if x.dtype.kind in "biu":
         return np.asarray(ufunc.reduce(x, tuple(axes), x.dtype))
     kept = [axis for axis in range(x.ndim) if axis not in axes]
     together = np.ascontiguousarray(x.transpose(*kept, *sorted(axes)))

@@ -24,8 +24,12 @@ def same_bits(first: Array, second: Array) -> bool:
     """Equality that tells 0.0 from -0.0, but not one NaN from another."""
     if first.dtype != second.dtype or first.shape != second.shape:
         return False
-    if first.dtype.kind == "V":
+    if first.dtype.names:
         return all(map(_same_object, contents(first).flat, contents(second).flat))
+    if first.dtype.kind == "V":  # bfloat16.
+        return same_bits(first.astype(np.float32), second.astype(np.float32))
+    if first.dtype.kind == "c":
+        return same_bits(first.real, second.real) and same_bits(first.imag, second.imag)
     if first.dtype.kind != "f":
         return np.array_equal(first, second)
     same_sign = np.isnan(first) | (np.signbit(first) == np.signbit(second))

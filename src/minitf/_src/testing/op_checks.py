@@ -88,7 +88,7 @@ def _check_example(op: Op, described: Sequence[Any], draw: Draw) -> bool:
         if not op.can_raise:
             raise AssertionError(f"{op.type} says that it cannot raise, but: {eager!r}")
         return False
-    if any(y.dtype.kind == "f" for y in eager) and any(x.dtype.kind == "f" for x in row):
+    if any(y.dtype.kind in "fc" for y in eager) and any(x.dtype.kind in "fc" for x in row):
         _check_gradient(op, described, draw.integer(1, 2**16), draw)
     return True
 
@@ -122,9 +122,15 @@ def _trace(op: Op, described: Sequence[Any], specs: Sequence[TensorSpec]) -> Fun
 def _check_gradient(op: Op, described: Sequence[Any], seed: int, draw: Draw) -> None:
     """Compare one random directional derivative, in float64, and then trace the rule."""
     random = np.random.default_rng(seed)
+
+    def noise(like: Array) -> Array:
+        real = random.normal(size=like.shape)
+        is_complex = like.dtype.kind == "c"
+        return np.asarray(real + 1j * random.normal(size=like.shape) if is_complex else real)
+
     row = [sample(each, seed + place, tame=True) for place, each in enumerate(described)]
     # Jitter parts the ties that a narrow dtype makes, at which there is no derivative.
-    row = [x + random.normal(0, 1e-3, x.shape) if x.dtype.kind == "f" else x for x in row]
+    row = [x + 1e-3 * noise(x) if x.dtype.kind in "fc" else x for x in row]
     row = [np.asarray(x) for x in row]
 
     def run(arrays: Sequence[Array]) -> list[Array]:
@@ -133,10 +139,7 @@ def _check_gradient(op: Op, described: Sequence[Any], seed: int, draw: Draw) -> 
     outputs = outcome(run, row)
     if isinstance(outputs, OpError):
         return
-    weights = [
-        np.asarray(random.normal(size=y.shape), y.dtype) if y.dtype.kind == "f" else None
-        for y in outputs
-    ]
+    weights = [noise(y).astype(y.dtype) if y.dtype.kind in "fc" else None for y in outputs]
 
     def gradients(inputs: Sequence[Tensor]) -> Any:
         dy = [None if w is None else from_array(w) for w in weights]
@@ -149,25 +152,27 @@ def _check_gradient(op: Op, described: Sequence[Any], seed: int, draw: Draw) -> 
         if "has no gradient" in str(error):
             return
         raise
-    is_precise = all(w is None or w.dtype == np.float64 for w in weights)
+    is_precise = all(w is None or w.real.dtype == np.float64 for w in weights)
     for place, (x, slope) in enumerate(zip(row, as_tuple(slopes), strict=True)):
-        if slope is None or x.dtype.kind != "f":
+        if slope is None or x.dtype.kind not in "fc":
             continue
         assert_fits([EagerTensor(x).spec], [slope.array], f"{op.type}'s gradient {place}")
-        direction = np.asarray(random.normal(size=x.shape))
+        direction = noise(x)
 
         def measured(
             step: float, x: Array = x, place: int = place, along: Array = direction
         ) -> Any:
             ends = (run([*row[:place], x + s * along, *row[place + 1 :]]) for s in (step, -step))
             pairs = zip(weights, *ends, strict=True)
-            return sum(np.sum(w * (a.astype(float) - b)) for w, a, b in pairs if w is not None) / (
-                2 * step
+            return sum(
+                _inner(w, a.astype(np.promote_types(a.dtype, float)) - b) / (2 * step)
+                for w, a, b in pairs
+                if w is not None
             )
 
         step, tolerance = (_NUDGE, 1e-4) if is_precise else (1e-2, 5e-2)
         with np.errstate(all="ignore"):
-            claimed, near, far = np.sum(slope.array * direction), measured(step), measured(8 * step)
+            claimed, near, far = _inner(slope.array, direction), measured(step), measured(8 * step)
         is_smooth = np.isfinite(near) and np.isclose(near, far, tolerance / 4, tolerance / 4)
         is_coarse = any(w is not None and w.dtype == np.float16 for w in weights)
         if is_smooth and not is_coarse and not np.isclose(claimed, near, tolerance, tolerance):
@@ -176,6 +181,11 @@ def _check_gradient(op: Op, described: Sequence[Any], seed: int, draw: Draw) -> 
                 f"but finite differences give {near}, at {row!r}"
             )
     _check_traced_gradient(op, described, row, gradients, draw)
+
+
+def _inner(first: Array, second: Array) -> Any:
+    """The inner product, in which a complex number counts as two real ones."""
+    return np.sum(first.conj() * second).real
 
 
 def _check_traced_gradient(

@@ -53,6 +53,12 @@ def sample(described: Any, seed: int, tame: bool = False) -> Array:
 
     if isinstance(described, OneOf):
         return among(described.items)
+    if dtype.is_complex:
+        part: Any = TensorSpec(shape, dtype.real_dtype)
+        part = described._replace(spec=part) if isinstance(described, Within) else part
+        numbers = np.empty(shape, dtype.storage)
+        numbers.real, numbers.imag = sample(part, seed, tame), sample(part, 3 * seed, tame)
+        return numbers
     if isinstance(described, Within):
         low, high = described.low, described.high
         if dtype.is_floating:

@@ -22,8 +22,8 @@ class Entry(NamedTuple):
 
 
 def is_differentiable(tensor: Tensor) -> bool:
-    """Floats are, and so are the lists and Variable handles that may stand for floats."""
-    return tensor.dtype.is_floating or tensor.dtype.is_opaque
+    """Floats and complex numbers are, and so are the lists and handles that may stand for them."""
+    return tensor.dtype.is_inexact or tensor.dtype.is_opaque
 
 
 def zero_gradient(x: Tensor, spec: TensorSpec) -> Tensor:

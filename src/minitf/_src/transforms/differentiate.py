@@ -33,7 +33,7 @@ def op_rule(
         gradients = op.gradient(dys[0], outputs[0], *inputs)
     else:
         pairs = zip(dys, outputs, strict=True)
-        filled = [zeros_of(y) if dy is None and y.dtype.is_floating else dy for dy, y in pairs]
+        filled = [zeros_of(y) if dy is None and y.dtype.is_inexact else dy for dy, y in pairs]
         gradients = op.gradient(filled, outputs, *inputs)
     if gradients is NotImplemented and (parts := lowered(op, inputs)) is not None:
         return pullback(parts, inputs, wanted, dys)

@@ -18,6 +18,7 @@ from minitf._src.ops.arrays.measuring import convert_sizes, listed, shape, stati
 from minitf._src.ops.batching import reshape_rows, shifted
 from minitf._src.ops.conversion import convert_to_tensor, static_int, static_ints
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.elementwise import conjugated
 from minitf._src.ops.movement import Movement
 
 
@@ -219,9 +220,10 @@ def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
 
 
 def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | None = None) -> Tensor:
-    """The axes in the order `perm`, or reversed. Real numbers are their own conjugates."""
+    """The axes in the order `perm`, or reversed."""
     order = None if perm is None else tuple(static_ints(perm, "perm"))
-    return Transpose(order)(convert_to_tensor(a))
+    x = convert_to_tensor(a)
+    return Transpose(order)(conjugated(x) if conjugate else x)
 
 
 def move_axis(x: Tensor, source: int, destination: int) -> Tensor:

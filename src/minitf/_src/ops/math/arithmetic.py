@@ -9,6 +9,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import InvalidArgumentError
+from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Gradients
 from minitf._src.graph.scope import bad_type, bad_value
 from minitf._src.graph.tensor import EagerTensor, Operand, Tensor
@@ -16,12 +17,13 @@ from minitf._src.ops.arrays.filling import zeros_like
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor
 from minitf._src.ops.dispatch import first_composite, on_values
-from minitf._src.ops.elementwise import Elementwise, elementwise
+from minitf._src.ops.elementwise import Elementwise, apply_accepted, broadcasting_specs, elementwise
+from minitf._src.ops.math.complex_numbers import ComplexMul
 
 
 class AddV2(Elementwise):
     kernel = np.add
-    accepts = (*dtypes.NUMBERS, dtypes.string)
+    accepts = (*dtypes.NUMBERS, dtypes.string, *dtypes.COMPLEX)
     works_in_place = True
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
@@ -30,6 +32,7 @@ class AddV2(Elementwise):
 
 class Sub(Elementwise):
     kernel = np.subtract
+    accepts = dtypes.SUMMABLE
     works_in_place = True
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
@@ -38,8 +41,15 @@ class Sub(Elementwise):
 
 class Mul(Elementwise):
     kernel = np.multiply
-    accepts = (*dtypes.NUMBERS, dtypes.bool)
+    accepts = (*dtypes.NUMBERS, dtypes.bool, *dtypes.COMPLEX)
     works_in_place = True
+
+    def on_complex(self, *operands: Tensor) -> Tensor:
+        return ComplexMul()(*operands)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(), *broadcasting_specs(draw, [draw.choice((*dtypes.NUMBERS, dtypes.bool))] * 2)
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return dy * y, dy * x
@@ -47,7 +57,7 @@ class Mul(Elementwise):
 
 class RealDiv(Elementwise):
     kernel = np.divide
-    accepts = dtypes.FLOATS
+    accepts = dtypes.INEXACT
     works_in_place = True
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
@@ -56,7 +66,7 @@ class RealDiv(Elementwise):
 
 class Neg(Elementwise):
     kernel = np.negative
-    accepts = dtypes.SIGNED
+    accepts = dtypes.SIGNED + dtypes.COMPLEX
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (-dy,)
@@ -115,7 +125,7 @@ class TruncateMod(Elementwise):
 
 class DivNoNan(Elementwise):
     arity = 2
-    accepts = dtypes.FLOATS
+    accepts = dtypes.INEXACT
 
     def kernel(self, x: Array, y: Array) -> Array:
         return np.where(y == 0, 0, x / y)
@@ -187,6 +197,7 @@ def negative(x: TensorLike, name: str | None = None) -> Tensor:
 
 
 _ADD, _REAL_DIV, _DIV_NO_NAN = AddV2(), RealDiv(), DivNoNan()
+_ANY_NUMBERS = (*dtypes.SUMMABLE, dtypes.bfloat16)
 
 
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -218,13 +229,13 @@ def reciprocal_no_nan(x: Any, name: str | None = None) -> Tensor:
 @on_values("x", "y")
 def _in_floats(division: Elementwise, x: Any, y: Any) -> Tensor:
     try:
-        x, y = convert_alike(division.type, (x, y), dtypes.NUMBERS)
+        x, y = convert_alike(division.type, (x, y), _ANY_NUMBERS)
     except InvalidArgumentError as error:  # TensorFlow checks this in Python, even when eager.
         raise TypeError(str(error)) from None
     if x.dtype.is_integer:
         wide = dtypes.float32 if x.dtype.size <= 2 else dtypes.float64
         x, y = cast(x, wide), cast(y, wide)
-    return division(x, y)
+    return apply_accepted(division, division.accepts, x, y)
 
 
 def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Tensor:
@@ -240,7 +251,7 @@ def add_n(inputs: Iterable[Any], name: str | None = None) -> Tensor:
     if not terms:
         raise ValueError("tf.add_n needs a list of at least one tensor.")
     if first_composite(terms) is None:
-        terms = convert_alike("AddN", terms, dtypes.NUMBERS)
+        terms = convert_alike("AddN", terms, _ANY_NUMBERS)
         if not all(term.shape.is_compatible_with(terms[0].shape) for term in terms):
             shapes = ", ".join(str(term.shape) for term in terms)
             raise bad_value(f"tf.add_n needs tensors of one shape, but got {shapes}.")
@@ -251,5 +262,5 @@ def polyval(coeffs: list[Any], x: Any, name: str | None = None) -> Tensor:
     """A polynomial's value at x. The coefficient of the highest power comes first."""
     if not isinstance(coeffs, list):
         raise ValueError(f"`coeffs` must be a list, not a {type(coeffs).__name__}.")
-    x, *terms = convert_alike("polyval", (x, *coeffs), dtypes.NUMBERS)
+    x, *terms = convert_alike("polyval", (x, *coeffs), _ANY_NUMBERS)
     return functools.reduce(lambda total, term: total * x + term, terms) if terms else zeros_like(x)

@@ -21,12 +21,12 @@ class Comparison(Elementwise):
 
 class Equal(Comparison):
     kernel = np.equal
-    accepts = dtypes.VALUES
+    accepts = dtypes.VALUES + dtypes.COMPLEX
 
 
 class NotEqual(Comparison):
     kernel = np.not_equal
-    accepts = dtypes.VALUES
+    accepts = dtypes.VALUES + dtypes.COMPLEX
 
 
 class Less(Comparison):

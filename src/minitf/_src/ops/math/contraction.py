@@ -78,7 +78,7 @@ def einsum(equation: str, *inputs: Any, optimize: Any = None, name: str | None =
         wanted = "..." + "".join(
             sorted(c for c in match[1] if c.isalpha() and match[1].count(c) == 1)
         )
-    operands = list(map(_labelled, terms, convert_alike("Einsum", inputs, dtypes.NUMBERS)))
+    operands = list(map(_labelled, terms, convert_alike("Einsum", inputs, dtypes.SUMMABLE)))
     _check_sizes(operands)
     seen = {label for operand in operands for label in operand.labels}
     output = _labels(wanted, sum(isinstance(label, int) for label in seen))
@@ -134,7 +134,7 @@ def _diagonal(operand: Labelled) -> Labelled:
 
 def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
     """The product summed over a's last and b's first `axes` axes, or over two lists of axes."""
-    a, b = convert_alike("tensordot", (a, b), dtypes.NUMBERS)
+    a, b = convert_alike("tensordot", (a, b), (*dtypes.SUMMABLE, dtypes.bfloat16))
     a_rank, b_rank = len(a.shape), len(b.shape)
     if isinstance(axes, list | tuple) or len(getattr(axes, "shape", ())):
         sides = [static_ints(side, "axes") for side in axes]

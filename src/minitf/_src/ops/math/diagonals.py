@@ -28,6 +28,7 @@ from minitf._src.ops.conversion import (
     static_int,
     static_ints,
 )
+from minitf._src.ops.elementwise import conjugated
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.reductions import reduce_sum
 
@@ -169,9 +170,9 @@ def matrix_transpose(a: Any, name: str | None = None, conjugate: bool = False) -
     """The tensor with its last two axes swapped."""
     a = convert_to_tensor(a)
     a.shape.with_rank_at_least(2)
-    return move_axis(a, -1, -2)
+    return move_axis(conjugated(a) if conjugate else a, -1, -2)
 
 
 def adjoint(matrix: Any, name: str | None = None) -> Tensor:
-    """`matrix_transpose`, since real numbers are their own conjugates."""
-    return matrix_transpose(matrix)
+    """The conjugate of `matrix_transpose`."""
+    return matrix_transpose(matrix, conjugate=True)

@@ -18,6 +18,7 @@ from minitf._src.ops.batching import aligned
 from minitf._src.ops.broadcasting import unbroadcast
 from minitf._src.ops.conversion import convert_alike
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.elementwise import apply_accepted, conjugated
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class MatMul(Op):
         return self(*aligned(batched, (a, b)))
 
     def gradient(self, dy: Tensor, y: Tensor, a: Tensor, b: Tensor) -> Gradients:
+        a, b = conjugated(a), conjugated(b)
         flip_a, flip_b = self.transpose_a, self.transpose_b
         da = MatMul(flip_b, True)(b, dy) if flip_a else MatMul(False, not flip_b)(dy, b)
         db = MatMul(True, flip_a)(dy, a) if flip_b else MatMul(not flip_a, False)(a, dy)
@@ -69,7 +71,7 @@ class MatMul(Op):
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        op, dtype = cls(draw.flag(), draw.flag()), draw.choice(dtypes.NUMBERS[:5])
+        op, dtype = cls(draw.flag(), draw.flag()), draw.choice(dtypes.NUMBERS[:5] + dtypes.COMPLEX)
         stack, (rows, inner, columns) = draw.shape(0, 2), draw.shape(3, 3)
         a = [inner, rows] if op.transpose_a else [rows, inner]
         b = [columns, inner] if op.transpose_b else [inner, columns]
@@ -92,9 +94,11 @@ def matmul(
     """The product of the matrices in the last two axes. The `is_sparse` hints change nothing."""
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
         raise ValueError("An operand can be transposed or adjoint, but not both.")
-    a, b = convert_alike("MatMul", (a, b), dtypes.NUMBERS)
+    a, b = convert_alike("MatMul", (a, b))
     if a.shape.rank in (0, 1) or b.shape.rank in (0, 1):
         MatMul().infer(a, b)  # A vector is a ValueError in eager code too.
     if output_type is not None:
         refuse_arguments("tf.matmul", output_type=as_dtype(output_type) is not a.dtype)
-    return MatMul(bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b))(a, b)
+    op = MatMul(bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b))
+    a, b = conjugated(a) if adjoint_a else a, conjugated(b) if adjoint_b else b
+    return apply_accepted(op, dtypes.SUMMABLE, a, b)

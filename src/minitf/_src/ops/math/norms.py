@@ -27,6 +27,10 @@ def norm(
 ) -> Tensor:
     """The norm of all items, of the vectors along one axis, or of the matrices in two."""
     x, axes = convert_to_tensor(tensor), static_axes(axis)
+    if x.dtype.is_complex:
+        if ord == 2 and axes is not None and len(axes) == 2:
+            raise NotImplementedError("minitf has no singular values of complex matrices.")
+        return cast(norm(abs(x), ord, axis, keepdims), x.dtype)
     if axes is not None and (len(axes) not in (1, 2) or len(set(axes)) < len(axes)):
         raise ValueError(f"`axis` must be None, one axis or two different ones, not {axis!r}.")
     if axes is not None and len(axes) == 2:

@@ -7,12 +7,14 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
+from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Gradients
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import TensorLike, convert_alike
 from minitf._src.ops.elementwise import Elementwise, elementwise
 from minitf._src.ops.math.arithmetic import multiply_no_nan, subtract
 from minitf._src.ops.math.comparison import where
+from minitf._src.ops.math.complex_numbers import ComplexMul
 
 
 class Approximated(Elementwise):
@@ -35,6 +37,7 @@ class Approximated(Elementwise):
 
 class Exp(Approximated):
     function = np.exp
+    accepts = dtypes.INEXACT
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return y
@@ -49,6 +52,7 @@ class Expm1(Approximated):
 
 class Log(Approximated):
     function = np.log
+    accepts = dtypes.INEXACT
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return reciprocal(x)
@@ -63,7 +67,15 @@ class Log1p(Approximated):
 
 class Square(Elementwise):
     kernel = np.square
+    accepts = dtypes.SUMMABLE
     works_in_place = True
+
+    def on_complex(self, *operands: Tensor) -> Tensor:
+        return ComplexMul()(*operands, *operands)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(), draw.spec(dtypes.NUMBERS)
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (dy * (2 * x),)
@@ -71,7 +83,7 @@ class Square(Elementwise):
 
 class Sqrt(Elementwise):
     kernel = np.sqrt
-    accepts = dtypes.FLOATS
+    accepts = dtypes.INEXACT
     works_in_place = True
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
@@ -79,7 +91,7 @@ class Sqrt(Elementwise):
 
 
 class Rsqrt(Elementwise):
-    accepts = dtypes.FLOATS
+    accepts = dtypes.INEXACT
     allocates = True
 
     def kernel(self, x: Array) -> Array:
@@ -91,7 +103,7 @@ class Rsqrt(Elementwise):
 
 class Reciprocal(Elementwise):
     kernel = np.reciprocal
-    accepts = dtypes.FLOATS
+    accepts = dtypes.INEXACT
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (-dy * square(y),)
@@ -99,11 +111,13 @@ class Reciprocal(Elementwise):
 
 class Pow(Elementwise):
     arity = 2
-    accepts = dtypes.SIGNED
+    accepts = dtypes.SIGNED + dtypes.COMPLEX
     can_raise = True
     allocates = True
 
     def kernel(self, x: Array, y: Array) -> Array:
+        if x.dtype.kind == "c":
+            return np.power(*unstrided(x, y)).reshape(np.broadcast(x, y).shape)
         if not y.ndim and y == 2:
             return np.square(x)
         if x.dtype.kind != "f":
@@ -114,7 +128,8 @@ class Pow(Elementwise):
         return np.where(y == 2, np.square(x), z) if y.ndim else z
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
-        return dy * y * x ** (y - 1), dy * z * log(where(x > 0, x, 1))
+        dx = dy * y * x ** (y - 1)
+        return dx, dy * z * log(where(x != 0 if x.dtype.is_complex else x > 0, x, 1))
 
 
 def unstrided(*operands: Array) -> list[Array]:

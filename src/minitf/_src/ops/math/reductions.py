@@ -20,6 +20,7 @@ from minitf._src.ops.batching import all_batched
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_int, static_ints
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.elementwise import apply_accepted
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.folding import fold
 
@@ -112,6 +113,8 @@ class Unreduce(OverAxes):
 
 
 class Sum(Reduction):
+    accepts = dtypes.SUMMABLE
+
     def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
         return fold(np.add, x, axes)
 
@@ -120,9 +123,11 @@ class Sum(Reduction):
 
 
 class Mean(Reduction):
+    accepts = dtypes.SUMMABLE
+
     def reduce(self, x: Array, axes: tuple[int, ...]) -> Array:
         count = math.prod([x.shape[axis] for axis in axes])
-        if x.dtype.kind == "f":
+        if x.dtype.kind in "fc":
             wide = x.astype(np.float32) if x.dtype == np.float16 else x
             return (fold(np.add, wide, axes) / count).astype(x.dtype, copy=False)
         total = np.add.reduce(x, axes, np.uint64 if x.dtype.kind == "u" else np.int64)
@@ -244,7 +249,7 @@ def _public(name: str, kind: type[Reduction], doc: str) -> Callable[..., Tensor]
         op = kind(static_axes(axis), bool(keepdims))
         if isinstance(input_tensor, list | tuple) and not input_tensor:
             input_tensor = convert_to_tensor([], kind.accepts[0])
-        return op(convert_one(op.type, input_tensor, kind.accepts))
+        return apply_accepted(op, kind.accepts, convert_one(op.type, input_tensor))
 
     function.__name__, function.__qualname__, function.__doc__ = name, name, doc
     return composite_dispatch(function)
@@ -277,4 +282,4 @@ def _find(kind: type[ArgExtreme], x: Any, axis: Any, output_type: Any) -> Tensor
     op = kind(0 if axis is None else static_int(axis, "axis"), as_dtype(output_type))
     if not op.output_type.is_integer:
         raise TypeError(f"`output_type` must be an integer dtype, not {op.output_type.name}.")
-    return op(convert_one(op.type, x, (*dtypes.NUMBERS, dtypes.bool)))
+    return apply_accepted(op, (*dtypes.NUMBERS, dtypes.bool), convert_one(op.type, x))

@@ -7,6 +7,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import as_dtype
+from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Gradients
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.filling import zeros_like
@@ -15,6 +16,7 @@ from minitf._src.ops.conversion import TensorLike, convert_to_tensor
 from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import Elementwise, elementwise
 from minitf._src.ops.math.comparison import maximum, minimum
+from minitf._src.ops.math.complex_numbers import ComplexAbs
 
 
 class Rounding(Elementwise):
@@ -54,7 +56,14 @@ class Sign(Elementwise):
 
 class Abs(Elementwise):
     kernel = np.absolute
-    accepts = dtypes.SIGNED
+    accepts = dtypes.SIGNED + dtypes.COMPLEX
+
+    def on_complex(self, *operands: Tensor) -> Tensor:
+        return ComplexAbs()(*operands)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls(), draw.spec(dtypes.SIGNED)
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (dy * sign(x),)
@@ -103,7 +112,7 @@ def sign(x: TensorLike, name: str | None = None) -> Tensor:
 
 
 def abs(x: TensorLike, name: str | None = None) -> Tensor:
-    """The absolute value of x."""
+    """The absolute value of x, which is real even if x is complex."""
     return elementwise(Abs(), x)
 
 

@@ -15,6 +15,7 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_one, static_int
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.elementwise import apply_accepted
 from minitf._src.ops.math.comparison import where
 
 
@@ -81,7 +82,7 @@ def cumsum(
 ) -> Tensor:
     """The running sum along the axis. `exclusive` starts it at 0, and `reverse` from the end."""
     op = Cumsum(static_int(axis, "axis"), bool(exclusive), bool(reverse))
-    return op(convert_one(op.type, x, dtypes.NUMBERS))
+    return apply_accepted(op, dtypes.SUMMABLE, convert_one(op.type, x))
 
 
 @composite_dispatch

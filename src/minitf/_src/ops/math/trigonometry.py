@@ -15,6 +15,7 @@ from minitf._src.ops.math.powers import Approximated, reciprocal, rsqrt, square,
 
 class Sin(Approximated):
     function = np.sin
+    accepts = dtypes.INEXACT
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return cos(x)
@@ -22,6 +23,7 @@ class Sin(Approximated):
 
 class Cos(Approximated):
     function = np.cos
+    accepts = dtypes.INEXACT
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return -sin(x)
