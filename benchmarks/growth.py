@@ -1,5 +1,7 @@
 """Pipelines of a given size, to be built and read at that size and at ten times it."""
 
+import warnings
+
 import minitf as tf
 
 
@@ -24,4 +26,36 @@ def stages(count):
     return ds.batch(100)
 
 
-SIZES = {elements: 10**6, ops_in_a_function: 300, stages: 60}
+def retraces(count):
+    add = tf.function(lambda x, step: x + step)
+    with warnings.catch_warnings(action="ignore"):  # It is told that it keeps retracing.
+        sums = [add(tf.zeros(step + 1), step % 2)[0] for step in range(count)]
+    return tf.data.Dataset.from_tensor_slices(sums)
+
+
+def concatenations(count):
+    ds = tf.data.Dataset.range(0)
+    for _ in range(count):
+        ds = ds.concatenate(tf.data.Dataset.range(10))
+    return ds
+
+
+def tensor_array_writes(count):
+    @tf.function
+    def filled():
+        array = tf.TensorArray(tf.int32, count)
+        for i in tf.range(count):
+            array = array.write(i, i)
+        return array.stack()
+
+    return tf.data.Dataset.from_tensors(filled())
+
+
+SIZES = {
+    elements: 10**6,
+    ops_in_a_function: 300,
+    stages: 60,
+    retraces: 200,
+    concatenations: 200,
+    tensor_array_writes: 20_000,
+}

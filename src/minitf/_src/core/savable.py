@@ -1,9 +1,11 @@
 """The classes that a file may hold. Loading builds these and nothing else."""
 
 import dataclasses
+from functools import cached_property
 from typing import Any, Self
 
 CLASSES: dict[str, type["Savable"]] = {}
+_NOTES = ("optimized", "fingerprint")  # What others leave on a stage, and can work out again.
 
 
 class Savable:
@@ -24,6 +26,18 @@ class Savable:
         fields = (field for field in dataclasses.fields(self) if field.init)  # type: ignore[arg-type]
         values = ((field, getattr(self, field.name)) for field in fields)
         return {field.name: value for field, value in values if value is not field.default}
+
+    def __getstate__(self) -> Any:
+        """For `pickle`: without what was worked out from it, which may hold generated code."""
+        state = super().__getstate__()
+        if not isinstance(state, dict):
+            return state
+        return {
+            name: {} if name == "derived" else value
+            for name, value in state.items()
+            if name not in _NOTES
+            and not isinstance(getattr(type(self), name, None), cached_property)
+        }
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

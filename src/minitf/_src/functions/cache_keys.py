@@ -5,8 +5,6 @@ import weakref
 from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
-
 from minitf._src.core import nest
 from minitf._src.core.specs import CompositeTensor, TensorSpec, TypeSpec
 from minitf._src.graph.tensor import EagerTensor, Operand, Reference, Tensor
@@ -14,8 +12,9 @@ from minitf._src.ops.conversion import convert_to_tensor
 
 
 def as_argument(leaf: Any) -> Any:
-    """NumPy values are traced as tensors. Python's own are fixed in the trace."""
-    return convert_to_tensor(leaf) if isinstance(leaf, np.ndarray | np.generic) else leaf
+    """Arrays of any library are traced as tensors. Python's own values are fixed in the trace."""
+    is_array = hasattr(type(leaf), "__array__") and not isinstance(leaf, Operand | CompositeTensor)
+    return convert_to_tensor(leaf) if is_array else leaf
 
 
 class Whole(Reference):

@@ -1,5 +1,6 @@
 """`ConcreteFunction`: a handle on one traced, named function."""
 
+import contextlib
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 from minitf._src.core import nest
 from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import FailedPreconditionError
-from minitf._src.core.specs import TensorSpec, TypeSpec
+from minitf._src.core.specs import CompositeTensor, TensorSpec, TypeSpec
 from minitf._src.functions import autograph
 from minitf._src.functions.structure import (
     as_values,
@@ -23,7 +24,7 @@ from minitf._src.graph.func_graph import FuncGraph
 from minitf._src.graph.function_def import FunctionDef
 from minitf._src.graph.primitives import Placeholder
 from minitf._src.graph.scope import scope
-from minitf._src.graph.tensor import EagerTensor, SymbolicTensor, Tensor
+from minitf._src.graph.tensor import EagerTensor, Operand, SymbolicTensor, Tensor
 from minitf._src.ops.variables import Variable, variables_among
 
 
@@ -130,7 +131,25 @@ class ConcreteFunction:
         return self.call_flat(self.flat_arguments(args, kwargs))
 
     def flat_arguments(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Tensor]:
+        """As it was traced, or else without what the trace has fixed, or else as flat tensors."""
         expected = self.traced.signature.arguments
+        try:
+            return self._matched(expected, args, kwargs)
+        except TypeError:
+            if all(isinstance(x, Operand | CompositeTensor) for x in nest.flatten([args, kwargs])):
+                unfixed = {name: each for name, each in expected.items() if flat_specs(each)}
+                flat = {
+                    f"args_{place}": spec
+                    for place, spec in enumerate(flat_specs([*expected.values()]))
+                }
+                for shorter in (unfixed, flat):
+                    with contextlib.suppress(TypeError):
+                        return self._matched(shorter, args, kwargs)
+            raise
+
+    def _matched(
+        self, expected: dict[str, Any], args: Sequence[Any], kwargs: dict[str, Any]
+    ) -> list[Tensor]:
         given = dict(zip(expected, args, strict=False))
         by_spec_name = {getattr(spec, "name", None): name for name, spec in expected.items()}
         kwargs = {k if k in expected else by_spec_name.get(k, k): v for k, v in kwargs.items()}

@@ -20,7 +20,7 @@ class Context:
         """Forget the name. Ops that were built with it still run."""
         function = registry.look_up(name)
         self._held.pop(function.name, None)
-        del registry.FUNCTIONS[function.name]
+        registry.FUNCTIONS.pop(function.name, None)
 
     def has_function(self, name: str | bytes) -> bool:
         return (name.decode() if isinstance(name, bytes) else name) in registry.FUNCTIONS
@@ -31,7 +31,9 @@ class Context:
 
     def list_functions(self) -> list[str]:
         """The registered names, oldest first."""
-        return list(registry.FUNCTIONS.copy())
+        # One step copies the references. Iterating would fail while another thread traces.
+        functions = (reference() for reference in registry.FUNCTIONS.valuerefs())
+        return [function.name for function in functions if function is not None]
 
 
 _CONTEXT = Context()

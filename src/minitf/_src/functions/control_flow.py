@@ -63,7 +63,10 @@ def case(
     strict: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The result of the first branch whose predicate holds, or else of `default`."""
+    """The result of the first branch whose predicate holds, or else of `default`.
+
+    Unless `strict`, a list or a tuple of one result comes back as that result.
+    """
     pairs = list(pred_fn_pairs)
     holding = add_n([cast(as_condition(pred), dtypes.int32) for pred, _ in pairs])
     if exclusive:
@@ -73,7 +76,9 @@ def case(
         default = pairs.pop()[1]
     for pred, branch in reversed(pairs):
         default = functools.partial(cond, pred, branch, default)
-    return default()
+    result = default()
+    is_single = isinstance(result, list | tuple) and len(result) == 1
+    return result[0] if is_single and pairs and not strict else result
 
 
 def while_loop(

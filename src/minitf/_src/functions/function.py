@@ -3,7 +3,6 @@
 import copy
 import functools
 import inspect
-import threading
 import types
 import warnings
 import weakref
@@ -11,11 +10,13 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from minitf._src.core import nest
+from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.specs import TypeSpec
 from minitf._src.functions.autograph import converted
-from minitf._src.functions.cache_keys import Whole, as_argument, cache_key, kept_whole, widened
+from minitf._src.functions.cache_keys import Whole, as_argument, cache_key, kept_whole
 from minitf._src.functions.concrete import ConcreteFunction
 from minitf._src.functions.structure import conform, described, flat_tensors, rebuild, structure_of
+from minitf._src.functions.traces import Traces
 from minitf._src.functions.tracing import Trace, name_of
 from minitf._src.graph.tensor import EagerTensor, SymbolicTensor
 
@@ -38,21 +39,6 @@ def functions_run_eagerly() -> bool:
     return _runs_eagerly
 
 
-class _Traces:
-    """The traces of one function, or of one instance's method."""
-
-    def __init__(self) -> None:
-        self.by_key: dict[Hashable, ConcreteFunction] = {}
-        self.made: list[ConcreteFunction] = []
-        self.count = self.in_a_row = 0
-        self.has_warned = False
-        self.lock = threading.RLock()
-
-    def __reduce__(self) -> Any:
-        """A copy starts empty, because these traces hold the original's Variables."""
-        return _Traces, ()
-
-
 class Function:
     """What `tf.function` returns."""
 
@@ -71,7 +57,7 @@ class Function:
         self.python_function = python_function
         self._autograph, self._reduce_retracing = autograph, reduce_retracing
         self._use_signature(inspect.signature(python_function))
-        self._traces = _Traces()
+        self._traces = Traces()
         self._methods: dict[int, Function] = {}  # By instance, which they must not keep alive.
 
     def _use_signature(self, signature: inspect.Signature) -> None:
@@ -86,7 +72,7 @@ class Function:
         bound = types.MethodType(self.python_function, instance)
         if id(instance) not in self._methods:
             method = copy.copy(self)
-            method._traces = _Traces()
+            method._traces = Traces()
             method._use_signature(inspect.signature(bound))
             self._methods[id(instance)] = method
             weakref.finalize(instance, self._methods.pop, id(instance), None)
@@ -99,7 +85,7 @@ class Function:
             return self.python_function(*args, **kwargs)
         traces = self._traces
         if len(args) == self._arity and not kwargs and set(map(type, args)) <= {EagerTensor}:
-            if (concrete := traces.by_key.get(tuple(map(cache_key, args)))) is not None:
+            if (concrete := traces.by_call.get(tuple(map(cache_key, args)))) is not None:
                 traces.in_a_row = 0
                 return concrete.call_flat(args)
         arguments = self._arguments(args, kwargs)
@@ -148,32 +134,18 @@ class Function:
         traces, key = self._traces, tuple(map(cache_key, arguments.values()))
         key = key if self._arity is not None else (*key, *arguments)
         with traces.lock:
-            found = traces.by_key.get(key)
+            found = traces.by_call.get(key)
             if found is not None and not is_exact:
                 traces.in_a_row = 0
                 return found
             structures = {name: structure_of(value) for name, value in arguments.items()}
             structures |= zip(structures, self.input_signature or (), strict=False)
-            if (found := self._covering(structures, is_exact)) is not None:
-                traces.by_key[key], traces.in_a_row = found, 0
+            if (found := traces.covering(structures, is_exact)) is not None:
+                traces.by_call[key], traces.in_a_row = found, 0
                 return found
-            return self._add_trace(self._generalised(structures), arguments, key)
-
-    def _covering(self, structures: dict[str, Any], is_exact: bool) -> ConcreteFunction | None:
-        """The most specific of the traces that accept these arguments."""
-        best = None
-        for concrete in self._traces.made:
-            traced = concrete.traced.signature.arguments
-            is_same = is_exact and cache_key(traced) == cache_key(structures)
-            if is_same or (not is_exact and _covers(traced, structures)):
-                if best is None or _covers(best.traced.signature.arguments, traced):
-                    best = concrete
-        return best
-
-    def _generalised(self, structures: dict[str, Any]) -> dict[str, Any]:
-        for concrete in self._traces.made if self._reduce_retracing else ():
-            structures = widened(concrete.traced.signature.arguments, structures) or structures
-        return structures
+            if self._reduce_retracing:
+                structures = traces.generalised(structures)
+            return self._add_trace(structures, arguments, key)
 
     def _add_trace(self, structures: Any, arguments: Any, key: Hashable) -> ConcreteFunction:
         traces = self._traces
@@ -182,8 +154,7 @@ class Function:
         if made_variables:  # That trace is never run. The next shows that they are made only once.
             concrete, _ = self._trace(structures, arguments, may_create=False)
         if not any(isinstance(tensor, SymbolicTensor) for tensor in concrete.captured_inputs):
-            traces.made.append(concrete)
-            traces.by_key[key] = concrete
+            traces.add(key, concrete)
         return concrete
 
     def _trace(
@@ -242,11 +213,6 @@ class Function:
         return "\n\n".join(each.pretty_printed_signature() for each in self._traces.made)
 
 
-def _covers(traced: Any, given: Any) -> bool:
-    both = widened(traced, given)
-    return both is not None and cache_key(both) == cache_key(traced)
-
-
 def _fitted(what: str, spec: TypeSpec, value: Any) -> Any:
     if isinstance(value, TypeSpec):
         if not spec.is_compatible_with(value):
@@ -261,10 +227,23 @@ def function(
     autograph: bool = True,
     jit_compile: bool | None = None,
     reduce_retracing: bool = False,
+    experimental_implements: Any = None,
+    experimental_autograph_options: Any = None,
+    experimental_attributes: Any = None,
     experimental_relax_shapes: bool | None = None,
+    experimental_compile: bool | None = None,
+    experimental_follow_type_hints: bool | None = None,
 ) -> Any:
-    """Trace the function on its first call with each signature, and run that graph from then on."""
-    relaxes = bool(reduce_retracing or experimental_relax_shapes)
+    """Trace the function on its first call with each signature, and run that graph from then on.
+
+    `experimental_implements` and `experimental_attributes` are labels for exporters, and
+    `experimental_follow_type_hints` does nothing in TensorFlow either.
+    """
+    refuse_arguments(
+        "tf.function", experimental_autograph_options=bool(experimental_autograph_options)
+    )
+    # The sixth place once held `experimental_relax_shapes`.
+    relaxes = bool(reduce_retracing or experimental_relax_shapes or experimental_implements is True)
 
     def decorate(python_function: Callable[..., Any]) -> Function:
         return Function(python_function, input_signature, autograph, relaxes)

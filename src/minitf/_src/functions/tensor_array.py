@@ -1,17 +1,20 @@
 """`tf.TensorArray`: a list of tensors that a traced loop can fill."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape, as_shape
 from minitf._src.core.specs import VARIANT, CompositeTensor, TensorSpec, TypeSpec
+from minitf._src.functions.looping import loop
 from minitf._src.graph.scope import executing_eagerly
 from minitf._src.graph.tensor import Tensor, static_value
-from minitf._src.ops import arrays, lists
+from minitf._src.ops import arrays, lists, math
+from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor
 
 
@@ -46,6 +49,9 @@ class TensorArraySpec(TypeSpec, Savable):
 class TensorArray(CompositeTensor):
     """`write` returns the changed array: keep that, as `ta = ta.write(i, x)`."""
 
+    _last_shape = TensorShape(None)
+    _is_mixed = False  # Whether it is known to have been given items of different shapes.
+
     def __init__(
         self,
         dtype: Any,
@@ -53,10 +59,17 @@ class TensorArray(CompositeTensor):
         dynamic_size: bool | None = None,
         clear_after_read: bool | None = None,
         tensor_array_name: str | None = None,
+        handle: Any = None,
+        flow: Any = None,
         infer_shape: bool = True,
         element_shape: Any = None,
+        colocate_with_first_write_call: bool = True,
         name: str | None = None,
     ) -> None:
+        if isinstance(handle, bool):  # These two places once held the next two arguments.
+            infer_shape, handle = handle, None
+            element_shape, flow = element_shape if flow is None else flow, None
+        refuse_arguments("tf.TensorArray", handle=handle is not None, flow=flow is not None)
         count = convert_indices("TensorArray", 0 if size is None else size)
         known = None if dynamic_size else static_value(count)
         self._items = lists.TensorListReserve()(count)
@@ -94,11 +107,13 @@ class TensorArray(CompositeTensor):
                 f"Cannot write the shape {shape} to a TensorArray of {self.element_shape}. "
                 "Pass infer_shape=False for items that differ."
             )
-        shape = self.element_shape.merge_with(shape if self._spec.infer_shape else None)
-        changed = replace(self._spec, element_shape=shape, size=size).from_components([items])
+        known = self.element_shape.merge_with(shape if self._spec.infer_shape else None)
+        changed = replace(self._spec, element_shape=known, size=size).from_components([items])
+        changed._last_shape = shape
+        changed._is_mixed = self._is_mixed or not shape.is_compatible_with(self._last_shape)
         # TensorFlow's eager array changes in place, and programs rely on it.
         if executing_eagerly():
-            self._spec, self._items = changed._spec, items
+            vars(self).update(vars(changed))
         return changed
 
     def write(self, index: Any, value: Any, name: str | None = None) -> "TensorArray":
@@ -114,11 +129,37 @@ class TensorArray(CompositeTensor):
         return self._holding(lists.TensorListFromTensor()(rows), rows.shape[1:], size)
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> "TensorArray":
-        """The array with the tensor's rows set at the indices, whose count must be static."""
-        rows, array = convert_to_tensor(value, self.dtype), self
-        for row, index in enumerate(convert_indices("scatter", indices)):
+        """The array with the tensor's rows set at the indices."""
+        rows, places = convert_to_tensor(value, self.dtype), convert_indices("scatter", indices)
+        if places.shape[0] is None:
+            return self._write_each(arrays.size(places), lambda i: (places[i], rows[i]))
+        array = self
+        for row, index in enumerate(places):
             array = array.write(index, rows[row])
         return array
+
+    def split(self, value: Any, lengths: Any, name: str | None = None) -> "TensorArray":
+        """The array of consecutive runs of the tensor's rows: the opposite of `concat`."""
+        rows = convert_to_tensor(value, self.dtype)
+        sizes = cast(convert_indices("split", lengths), dtypes.int32)
+        adds_up = math.reduce_all(sizes >= 0) & (math.reduce_sum(sizes) == arrays.shape(rows)[0])
+        math.Assert(adds_up, ["`lengths` must add up to the number of rows, but are", sizes])
+        ends = math.cumsum(sizes)
+        if executing_eagerly():  # The runs may differ in length.
+            self._spec = replace(self._spec, infer_shape=False)
+        return self._write_each(
+            arrays.size(sizes), lambda i: (i, rows[ends[i] - sizes[i] : ends[i]])
+        )
+
+    def _write_each(self, count: Tensor, index_and_item: Callable[[Any], Any]) -> "TensorArray":
+        def step(i: Any, array: TensorArray) -> Any:
+            return i + 1, array.write(*index_and_item(i))
+
+        if not executing_eagerly():
+            return loop(lambda i, _: i < count, step, {"i": 0, "array": self})[1]
+        for i in range(count):
+            self.write(*index_and_item(i))
+        return self
 
     def identity(self) -> "TensorArray":
         """The same array."""
@@ -142,12 +183,14 @@ class TensorArray(CompositeTensor):
 
     def gather(self, indices: Any, name: str | None = None) -> Tensor:
         """Some of the items, stacked."""
+        if self._is_mixed and (places := convert_indices("gather", indices)).shape[0]:
+            return arrays.stack(list(map(self.read, places)))
         return arrays.gather(self.stack(), indices)
 
     def concat(self, name: str | None = None) -> Tensor:
         """The items joined along their first axis."""
         spec = TensorSpec(self.element_shape[1:], self.dtype).stacked()
-        return lists.TensorListConcat(spec)(self._items)
+        return lists.TensorListConcat(spec, self.element_shape[0])(self._items)
 
     def size(self, name: str | None = None) -> Tensor:
         """The number of items."""

@@ -1,5 +1,6 @@
 """Immutable lists of tensors in a variant, which loops carry, and the gradients of lists."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from minitf._src.core import columns, dtypes
 from minitf._src.core.arrays import Array, as_array, box, filler, unbox, zeros
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import VARIANT, TensorSpec
+from minitf._src.core.trees import Tree
 from minitf._src.graph.op import Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import zeros_like
@@ -25,21 +27,31 @@ class TensorList(Savable):
     """
 
     size: int
-    blocks: dict[int, dict[int, Array]]
+    blocks: Mapping[int, dict[int, Array]]  # A Tree, unless it was loaded and has not changed.
 
     def get(self, index: int) -> Array | None:
         return self.blocks.get(index // _BLOCK, {}).get(index)
 
+    def items(self) -> dict[int, Array]:
+        return {index: item for block in self.blocks.values() for index, item in block.items()}
+
     def with_items(self, items: dict[int, Array]) -> "TensorList":
-        changed: dict[int, dict[int, Array]] = {}
+        if isinstance(self.blocks, Tree):
+            blocks, changed = self.blocks, {}
+        else:
+            blocks, changed = Tree(), {number: dict(x) for number, x in self.blocks.items()}
         for index, item in items.items():
             if (number := index // _BLOCK) not in changed:
-                changed[number] = dict(self.blocks.get(number, ()))
+                changed[number] = dict(blocks.get(number, ()))
             changed[number][index] = item
-        return TensorList(max(self.size, max(items, default=-1) + 1), self.blocks | changed)
+        for number, block in changed.items():
+            blocks = blocks.with_item(number, block)
+        return TensorList(max(self.size, max(items, default=-1) + 1), blocks)
 
     def __add__(self, other: "TensorList") -> "TensorList":
-        items = {index: item for block in other.blocks.values() for index, item in block.items()}
+        if len(other.blocks) > len(self.blocks):
+            return other + self  # It takes as long as the second has items.
+        items = other.items()
         for index, item in items.items():
             if (mine := self.get(index)) is not None:
                 is_list = item.dtype == dtypes.variant.storage
@@ -157,12 +169,29 @@ class TensorListStack(Op):
 
 @dataclass(frozen=True)
 class TensorListConcat(Op):
+    """An item that was never set counts as zeros, of the shape that all the others have."""
+
     spec: TensorSpec  # Of the result.
+    item_length: int | None = None  # For when none was set.
 
     def kernel(self, items: Array) -> Array:
         held = unbox(items)
-        rows = [row for row in map(held.get, range(held.size)) if row is not None]
+        rows = list(map(held.get, range(held.size)))
+        if any(row is None for row in rows):
+            blank = zeros(self._shape_of_all(rows), self.spec.dtype)
+            rows = [blank if row is None else row for row in rows]
         return np.concatenate(rows) if rows else filler(self.spec)
+
+    def _shape_of_all(self, rows: list[Any]) -> Any:
+        declared = self.spec.unstacked().stacked(self.item_length).shape
+        if declared.is_fully_defined():
+            return declared.as_list()
+        if len(shapes := {row.shape for row in rows if row is not None}) != 1:
+            raise ValueError(
+                f"Index {[row is None for row in rows].index(True)} of the TensorArray was never "
+                "written, and its shape is not known. Write it, or pass `element_shape`."
+            )
+        return shapes.pop()
 
     def infer(self, items: Tensor) -> TensorSpec:
         return self.spec
@@ -173,10 +202,12 @@ class TensorListConcat(Op):
 
 class TensorListSplitLike(Op):
     def kernel(self, joined: Array, like: Array) -> Array:
-        held, parts = unbox(like), {}
+        held, parts, start = unbox(like), {}, 0
+        lengths = {index: len(row) for index, row in held.items().items()}
+        blank = (len(joined) - sum(lengths.values())) // max(1, held.size - len(lengths))
         for index in range(held.size):
-            if (row := held.get(index)) is not None:
-                parts[index], joined = np.split(joined, [len(row)])
+            stop = start + lengths.get(index, blank)
+            parts[index], start = joined[start:stop], stop
         return box(_EMPTY.with_items(parts))
 
     def infer(self, joined: Tensor, like: Tensor) -> TensorSpec:

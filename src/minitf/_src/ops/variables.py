@@ -20,7 +20,8 @@ from minitf._src.graph.op import Effect, Gradients, Op
 from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Operand, Tensor
 from minitf._src.ops import arrays
-from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.arrays.gathering import Scatter, positions_in
+from minitf._src.ops.conversion import convert_alike, convert_to_tensor
 from minitf._src.ops.seeds import eager_key
 from minitf._src.runtime.lifting import evaluate_now
 
@@ -36,6 +37,9 @@ class VariableCell(Savable):
     trainable: bool
     lock: Any = field(default_factory=threading.Lock, init=False)
     variable: Any = field(default=None, init=False)  # A weak reference to its owner.
+
+    def __reduce__(self) -> Any:
+        return VariableCell, (self.value, self.spec, self.trainable)
 
 
 @dataclass(frozen=True)
@@ -128,6 +132,24 @@ class AssignSubVariableOp(AssignVariableOp):
         return np.subtract(old, value)
 
 
+@dataclass(frozen=True)
+class ResourceScatter(Op):
+    """`Scatter` on a Variable, as one step, so that no other thread's update comes between."""
+
+    combine: str
+    effect = Effect.WRITES
+
+    def kernel(self, handle: Array, positions: Array, updates: Array) -> tuple[()]:
+        cell = unbox(handle)
+        with cell.lock:
+            cell.value = Scatter(self.combine).kernel(cell.value, positions, updates)
+        return ()
+
+    def infer(self, handle: Tensor, positions: Tensor, updates: Tensor) -> tuple[()]:
+        positions.shape.assert_is_compatible_with(updates.shape)
+        return ()
+
+
 # The `assign` of each live `variable[key]`, by the tensor's id: a tensor has no room for it.
 _WRITERS: dict[int, Callable[..., "Variable"]] = {}
 
@@ -141,10 +163,13 @@ def _writer(tensor: Tensor) -> Callable[..., "Variable"]:
 Tensor.assign = property(_writer)  # type: ignore[attr-defined]
 
 
-def _in_place(scatter: Callable[..., Tensor]) -> Callable[..., "Variable"]:
+def _in_place(combine: str, accepts: Sequence[DType] = ()) -> Callable[..., "Variable"]:
     def method(self: "Variable", indices: Any, updates: Any, name: str | None = None) -> Any:
         """Change the items or slices at the coordinates, as the tf.tensor_scatter_nd ops do."""
-        return self.assign(scatter(self, indices, updates))
+        whole, items = convert_alike("Variable.scatter_nd", (self, updates), accepts)
+        places = arrays.gather_nd(positions_in(whole), indices)
+        ResourceScatter(combine).apply(self.handle, places, items)
+        return self
 
     return method
 
@@ -235,11 +260,11 @@ class Variable(Operand):
         op.apply(self.handle, tensor)
         return self if read_value else None
 
-    scatter_nd_update = _in_place(arrays.tensor_scatter_nd_update)
-    scatter_nd_add = _in_place(arrays.tensor_scatter_nd_add)
-    scatter_nd_sub = _in_place(arrays.tensor_scatter_nd_sub)
-    scatter_nd_max = _in_place(arrays.tensor_scatter_nd_max)
-    scatter_nd_min = _in_place(arrays.tensor_scatter_nd_min)
+    scatter_nd_update = _in_place("update")
+    scatter_nd_add = _in_place("add", dtypes.VALUES)
+    scatter_nd_sub = _in_place("subtract", dtypes.NUMBERS)
+    scatter_nd_max = _in_place("maximum", dtypes.NUMBERS)
+    scatter_nd_min = _in_place("minimum", dtypes.NUMBERS)
 
     def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
         """The rows at the indices."""
@@ -257,12 +282,10 @@ class Variable(Operand):
         return part
 
     def _assign_part(self, key: Any, value: Any, name: str | None = None) -> "Variable":
-        whole = self.read_value()
-        places = arrays.reshape(arrays.range(arrays.size(whole)), arrays.shape(whole))[key]
+        places = positions_in(self.read_value())[key]
         items = arrays.broadcast_to(convert_to_tensor(value, self.dtype), arrays.shape(places))
-        flat, places, items = (arrays.reshape(x, [-1]) for x in (whole, places, items))
-        flat = arrays.tensor_scatter_nd_update(flat, places[:, None], items)
-        return self.assign(arrays.reshape(flat, arrays.shape(whole)))
+        ResourceScatter("update").apply(self.handle, places, items)
+        return self
 
     def _refuse_in_place(self, other: Any) -> NoReturn:
         raise RuntimeError(

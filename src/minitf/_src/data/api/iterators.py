@@ -1,5 +1,6 @@
 """Iterators of tensors, which work eagerly and inside graphs."""
 
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,7 +9,11 @@ import numpy as np
 
 from minitf._src.core import dtypes, nest
 from minitf._src.core.arrays import Array, box, filler, unbox
-from minitf._src.core.errors import InvalidArgumentError, OutOfRangeError
+from minitf._src.core.errors import (
+    InvalidArgumentError,
+    OperatorNotAllowedInGraphError,
+    OutOfRangeError,
+)
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import RESOURCE, CompositeTensor, TensorSpec, TypeSpec
 from minitf._src.data.reading.streams import Stream, tensor_leaves
@@ -19,10 +24,13 @@ from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Tensor
 
 _BOOL = TensorSpec((), dtypes.bool)
+_MOST_UNROLLED = 1024
 
 
 class Iterator(CompositeTensor):
     """What `iter(dataset)` returns. Inside a graph it is a resource tensor, which ops advance."""
+
+    _unrolled: tuple[Any, int] = None, 0  # The last trace to call `next`, and how often it has.
 
     def __init__(self, handle: Tensor, structure: Any) -> None:
         self._handle, self._structure = handle, structure
@@ -43,10 +51,20 @@ class Iterator(CompositeTensor):
         return self
 
     def __next__(self) -> Any:
+        """In a trace it never raises StopIteration, so a Python loop over it would not end."""
+        trace, (last, count) = scope.graph and weakref.ref(scope.graph), self._unrolled
+        self._unrolled = trace, (count := count + 1 if trace == last else 1)
+        if trace and count > _MOST_UNROLLED:
+            raise OperatorNotAllowedInGraphError(
+                f"Python has asked a dataset for {_MOST_UNROLLED} elements while tracing, where it "
+                "never ends. Write `for x in dataset:` on the dataset itself, not on a generator "
+                "or a progress bar around it, and leave AutoGraph on; or use dataset.reduce. To "
+                "trace a fixed number of reads, call iterator.get_next()."
+            )
         return self.get_next()
 
     def next(self) -> Any:
-        return next(self)
+        return next(self) if scope.graph is None else self.get_next()
 
     def get_next(self) -> Any:
         """The next element. Raises OutOfRangeError if there is none."""
@@ -69,7 +87,7 @@ class OwnedIterator(Stream, Iterator):
         return (EagerTensor(box(self, dtypes.resource)),)
 
     def __next__(self) -> Any:
-        return Stream.__next__(self) if scope.graph is None else self.get_next()
+        return Stream.__next__(self) if scope.graph is None else Iterator.__next__(self)
 
     def next_arrays(self) -> list[Array] | None:
         try:

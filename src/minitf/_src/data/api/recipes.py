@@ -77,9 +77,10 @@ def reduce(dataset: Dataset, initial_state: Any, function: Function) -> Any:
 
     def step(_: Tensor, state: Any, iterator: Any) -> Any:
         element = iterator.get_next_as_optional()
+        own = nest.map_leaves(lambda leaf: leaf, state)  # The function may change it in place.
         branches: Any = {
             "reduce_end": lambda: [state],
-            "reduce_step": lambda: [finish(converted(function)(state, element.get_value()))],
+            "reduce_step": lambda: [finish(converted(function)(own, element.get_value()))],
         }
         return element.has_value(), *select(element.has_value(), branches, ["The state"]), iterator
 

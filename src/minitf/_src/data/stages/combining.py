@@ -105,27 +105,66 @@ class ConcatenateDataset(DatasetOp):
     def infer_access(self) -> Access:
         return min(self.source.access, self.another.access)
 
+    # A chain of these is read by its last stage alone, so no chunk passes through all the others.
+    # The state is a stack of cursors: the part being read, over the joins whose second is unread.
+
+    def _part(self, cursor: Cursor, is_skipping: bool = False) -> Cursor | None:
+        if cursor.state is None:
+            whole = cursor.open(self)
+            whole.inputs, cursor.inputs = cursor.inputs, {}
+            cursor.state = [whole, whole.source]
+            del whole.inputs[0]
+        stack = cursor.state
+        while stack and _is_plain_join(part := stack[-1]):
+            if is_skipping and part.dataset.access is Access.DIRECT:
+                break
+            stack.append(part.source)
+            del part.inputs[0]
+        return stack[-1] if stack else None
+
+    def _finish_part(self, cursor: Cursor) -> None:
+        cursor.state[-2:] = [join.input(1) for join in cursor.state[-2:-1]]
+
     def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
-        first = cursor.source
-        if first.pending or not first.is_ended:
-            return (yield first.read(need, room))
-        return (yield cursor.input(1).read(need, room)) or END
+        if (part := self._part(cursor)) is None:
+            return END
+        if not (chunk := (yield part.read(need, room))):
+            self._finish_part(cursor)
+        return chunk or EMPTY
 
     def skip(self, cursor: Cursor, count: int) -> Task[int]:
-        skipped = yield cursor.source.skip(count)
-        if skipped < count and (fault := (yield cursor.source.read(1, 1))):
-            cursor.source.unread(fault)
-            return skipped
-        return skipped + (yield cursor.input(1).skip(count - skipped))
+        skipped = 0
+        while skipped < count and (part := self._part(cursor, is_skipping=True)):
+            skipped += yield part.skip(count - skipped)
+            if skipped < count:
+                if fault := (yield part.read(1, 1)):
+                    part.unread(fault)
+                    break
+                self._finish_part(cursor)
+        return skipped
 
     def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
-        split = self.source.bounds.high
-        early, late = np.flatnonzero(indices < split), np.flatnonzero(indices >= split)
-        first = yield cursor.source.gather(indices[early])
-        if not len(late):
-            return first
-        second = yield cursor.input(1).gather(indices[late] - split)
-        return Chunk.merge([first, second], [early, late])
+        order = np.argsort(indices, kind="stable")
+        wanted, chunks, places = indices[order], [], []
+        # Each part, the index of its first element, and the span of `wanted` that falls in it.
+        waiting = [(cursor, 0, 0, len(wanted))]
+        while waiting:
+            part, start, low, high = waiting.pop()
+            if isinstance(part.dataset, ConcatenateDataset):
+                split = start + part.dataset.source.bounds.high
+                middle = high if split > wanted[high - 1] else max(low, wanted.searchsorted(split))
+                waiting += [(part.input(1), split, middle, high)] if middle < high else []
+                waiting += [(part.source, start, low, middle)] if low < middle else []
+            else:
+                places.append(np.sort(order[low:high]))  # Effects keep the order asked for.
+                chunks.append((yield part.gather(indices[places[-1]] - start)))
+        return Chunk.merge(chunks, places)
+
+
+def _is_plain_join(cursor: Cursor) -> bool:
+    """Whether reading it comes to reading its two inputs in turn."""
+    is_join = isinstance(cursor.dataset, ConcatenateDataset) and cursor.state is None
+    return is_join and not (cursor.pending or cursor.has_jumped or cursor.is_ended)
 
 
 class RepeatDataset(DatasetOp):

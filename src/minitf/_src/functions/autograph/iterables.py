@@ -109,8 +109,10 @@ def _len(value: Any) -> Any:
 
 
 def _next(iterator: Any, *default: Any) -> Any:
-    if not (default and is_stream(iterator)):
+    if not (is_stream(iterator) and hasattr(iterator, "get_next")):
         return next(iterator, *default)
+    if not default:
+        return iterator.get_next()
     element = iterator.get_next_as_optional()
     return if_exp(element.has_value(), element.get_value, lambda: default[0])
 

@@ -12,8 +12,11 @@ from minitf._src.functions.autograph.state import UNSET, State, spoken
 from minitf._src.functions.branching import select
 from minitf._src.functions.carried import as_condition
 from minitf._src.functions.looping import loop
+from minitf._src.functions.structure import flat_tensors, rebuild, structure_of
 from minitf._src.graph.node import user_line
+from minitf._src.graph.tensor import static_value
 from minitf._src.ops.math import Assert
+from minitf._src.ops.unset import ValueIfSet
 
 Block = Callable[..., Any]
 _MOST_UNROLLED = 2000  # Trips of a Python loop after a tensor may have ended it.
@@ -123,7 +126,8 @@ def _over_rows(rows: Rows, body: Block, state: State, stopped: Block, rest: Any)
         has_more = index < rows.count
         return has_more & not_(stopped()) if is_traced(stopped()) else has_more
 
-    _traced_loop(goes_on, trip, rows.count * 0, state, **rest)
+    surely_runs = bool(static_value(rows.count)) and stopped() is False
+    _traced_loop(goes_on, trip, rows.count * 0, state, surely_runs=surely_runs, **rest)
 
 
 def _over_stream(iterator: Any, body: Block, state: State, stopped: Block, rest: Any) -> None:
@@ -134,7 +138,11 @@ def _over_stream(iterator: Any, body: Block, state: State, stopped: Block, rest:
         return has_one
 
     inner = state.copy()
-    _traced_loop(lambda had_one: and_(had_one, lambda: not_(stopped())), trip, True, state, **rest)
+
+    def goes_on(had_one: Any) -> Any:
+        return and_(had_one, lambda: not_(stopped()))
+
+    _traced_loop(goes_on, trip, True, state, may_find_none=True, **rest)
 
 
 def _traced_loop(
@@ -145,8 +153,13 @@ def _traced_loop(
     read_later: str = "",
     only_set: str = "",
     options: Block = dict,
+    surely_runs: bool = False,
+    may_find_none: bool = False,
 ) -> None:
-    """A loop over the state and one value of the loop's own, which `trip` advances."""
+    """A loop over the state and one value of the loop's own, which `trip` advances.
+
+    With `may_find_none`, that value says whether the last trip found an element to work on.
+    """
     state.open()
     settings, before = options(), dict(zip(state.names, state.get(), strict=True))
     shapes = {
@@ -159,7 +172,11 @@ def _traced_loop(
     # What starts as None takes its type from the body too, unless the loop reads it.
     before |= {name: UNSET for name in only_set.split() if before.get(name, UNSET) is None}
     first_set_inside = [name for name in read_later.split() if before.get(name) is UNSET]
-    counts = most is not None or bool(first_set_inside)
+    # Whether an attribute or an item is read later shows only as the trace goes on.
+    new_places = [name for name in before if before[name] is UNSET and not name.isidentifier()]
+    if surely_runs and most is None:
+        new_places = []
+    counts = most is not None or bool(first_set_inside or new_places)
 
     def test(own: Any, trips: Any, *values: Any) -> Any:
         state.set(values)
@@ -170,8 +187,19 @@ def _traced_loop(
         return [trip(own), trips + 1 if counts else None, *state.get()]
 
     variables = {"loop state": start, "loop trips": 0 if counts else None, **before}
-    _, trips, *values = loop(test, body, variables, shapes)
-    state.set(values)
+    own, trips, *values = loop(test, body, variables, shapes)
+
+    def has_run() -> Any:
+        return (trips > 1) | ((trips > 0) & own) if may_find_none else trips > 0
+
+    after = dict(zip(before, values, strict=True))
+    for name in new_places:
+        check = functools.partial(ValueIfSet(_never_set(name)), has_run())
+        after[name] = rebuild(structure_of(after[name]), [*map(check, flat_tensors(after[name]))])
+    state.set(list(after.values()))
     for name in first_set_inside:
-        message = f"{spoken(name)} has no value, because the loop that sets it never ran."
-        Assert(trips > 0, [message])
+        Assert(has_run(), [_never_set(name)])
+
+
+def _never_set(name: str) -> str:
+    return f"{spoken(name)} has no value, because the loop that sets it never ran."
