@@ -233,6 +233,7 @@ from minitf._src.ops.math.value_checks import (
 from minitf._src.ops.printing import print_
 from minitf._src.ops.text.formatting import as_string as as_string
 from minitf._src.ops.variables import Variable as Variable
+from minitf._src.ops.windows.patches import extract_volume_patches as extract_volume_patches
 
 complex = complex_
 double = float64

@@ -48,6 +48,10 @@ from minitf._src.ops.images.decoding import (
     extract_jpeg_shape as extract_jpeg_shape,
     is_jpeg as is_jpeg,
 )
+from minitf._src.ops.images.distorted_boxes import (
+    sample_distorted_bounding_box as sample_distorted_bounding_box,
+    stateless_sample_distorted_bounding_box as stateless_sample_distorted_bounding_box,
+)
 from minitf._src.ops.images.encoding import (
     adjust_jpeg_quality as adjust_jpeg_quality,
     encode_jpeg as encode_jpeg,
@@ -70,5 +74,6 @@ from minitf._src.ops.images.resizing import (
     resize as resize,
     resize_with_pad as resize_with_pad,
 )
+from minitf._src.ops.windows.patches import extract_patches as extract_patches
 
 publish(globals())

@@ -42,6 +42,26 @@ from minitf._src.ops.math.statistics import (
     zero_fraction as zero_fraction,
 )
 from minitf._src.ops.math.trigonometry import tanh as tanh
+from minitf._src.ops.windows.convolution import (
+    atrous_conv2d as atrous_conv2d,
+    conv1d as conv1d,
+    conv2d as conv2d,
+    conv3d as conv3d,
+    convolution as convolution,
+    depthwise_conv2d as depthwise_conv2d,
+    separable_conv2d as separable_conv2d,
+)
+from minitf._src.ops.windows.pooling import (
+    avg_pool as avg_pool,
+    avg_pool1d as avg_pool1d,
+    avg_pool2d as avg_pool2d,
+    avg_pool3d as avg_pool3d,
+    max_pool as max_pool,
+    max_pool1d as max_pool1d,
+    max_pool2d as max_pool2d,
+    max_pool3d as max_pool3d,
+    pool as pool,
+)
 
 swish = silu
 

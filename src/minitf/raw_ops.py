@@ -17,5 +17,9 @@ from minitf._src.data.api.raw_ops import (
     TensorSliceDataset as TensorSliceDataset,
     ZipDataset as ZipDataset,
 )
+from minitf._src.ops.images.warping import (
+    ImageProjectiveTransformV2 as ImageProjectiveTransformV2,
+    ImageProjectiveTransformV3 as ImageProjectiveTransformV3,
+)
 
 publish(globals())
