@@ -3,6 +3,14 @@
 import importlib as _importlib
 import typing as _typing
 
+from minitf._src.compat.preamble import (
+    get_logger as get_logger,
+    group as group,
+    inside_function as inside_function,
+    is_symbolic_tensor as is_symbolic_tensor,
+    no_op as no_op,
+    type_spec_from_value as type_spec_from_value,
+)
 from minitf._src.core.dtypes import (
     DType as DType,
     as_dtype as as_dtype,
@@ -246,14 +254,20 @@ truediv = divide
 __version__ = "0.1.0"
 
 
-def _programs() -> _typing.Any:
-    return _importlib.import_module("minitf._src.storage.programs")
+def _later(module: str, *names: str) -> dict[str, _typing.Any]:
+    """Names whose module would slow `import minitf` down."""
+
+    def loader(name: str) -> _typing.Any:
+        return lambda: getattr(_importlib.import_module(f"minitf._src.{module}"), name)
+
+    return {name: loader(name) for name in names}
 
 
 if _typing.TYPE_CHECKING:
     from minitf import (
         autograph as autograph,
         bitwise as bitwise,
+        compat as compat,
         config as config,
         data as data,
         debugging as debugging,
@@ -276,7 +290,19 @@ if _typing.TYPE_CHECKING:
         testing as testing,
         train as train,
         training as training,
+        types as types,
+        version as version,
+    )
+    from minitf._src.ops.records.tensors import (
+        make_ndarray as make_ndarray,
+        make_tensor_proto as make_tensor_proto,
     )
     from minitf._src.storage.programs import load as load, save as save
 
-publish(globals(), later={"load": lambda: _programs().load, "save": lambda: _programs().save})
+publish(
+    globals(),
+    later={
+        **_later("ops.records.tensors", "make_ndarray", "make_tensor_proto"),
+        **_later("storage.programs", "load", "save"),
+    },
+)

@@ -1,7 +1,7 @@
 """`tf.nest`."""
 
 from minitf._src.core.namespaces import publish
-from minitf._src.core.nest import (
+from minitf._src.core.open_nests import (
     assert_same_structure as assert_same_structure,
     flatten as flatten,
     is_nested as is_nested,

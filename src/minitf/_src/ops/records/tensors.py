@@ -14,8 +14,9 @@ from minitf._src.formats.records.framing import MOST_RECORD_BYTES
 from minitf._src.formats.records.messages import message_class, parse_message
 from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.op import Op
+from minitf._src.graph.scope import init_scope
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.conversion import convert_one
+from minitf._src.ops.conversion import TensorLike, constant, convert_one
 from minitf._src.ops.records.raw import numbers_in
 
 # TensorFlow's number for each dtype, and the field that lists its values when they are not packed.
@@ -117,3 +118,38 @@ def parse_tensor(serialized: Any, out_type: Any, name: str | None = None) -> Ten
     if (dtype := as_dtype(out_type)) not in _STORED:
         raise TypeError(f"A tensor of dtype {dtype.name} cannot be parsed.")
     return ParseTensor(dtype)(convert_one("parse_tensor", serialized, [dtypes.string]))
+
+
+def make_tensor_proto(
+    values: TensorLike,
+    dtype: Any = None,
+    shape: Any = None,
+    verify_shape: bool = False,
+    allow_broadcast: bool = False,
+) -> Any:
+    """A TensorProto message of the values. If `shape` holds more, the last one fills the rest."""
+    with init_scope():
+        tensor = constant(values, dtype)
+        proto = message_class("TensorProto").FromString(serialize_tensor(tensor).numpy())
+    array = tensor.array
+    sizes = list(array.shape) if shape is None else [int(size) for size in shape]
+    must_fit = verify_shape or (allow_broadcast and array.size not in (1, math.prod(sizes)))
+    if must_fit and sizes != list(array.shape):
+        raise TypeError(f"The values have the shape {list(array.shape)}, not {sizes}.")
+    if array.size > math.prod(sizes):
+        raise ValueError(f"{array.size} values are too many for the shape {sizes}.")
+    del proto.tensor_shape.dim[:]
+    for size in sizes:
+        proto.tensor_shape.dim.add(size=size)
+    if proto.tensor_content and (array.size == 1 or array.size < math.prod(sizes)):
+        field, proto.tensor_content = _STORED[tensor.dtype][1], b""
+        listed = array.ravel().view(np.uint16) if field == "half_val" else array.ravel()
+        parts = listed.view(listed.real.dtype)  # A complex number is listed as two floats.
+        getattr(proto, field).extend(parts.tolist())
+    return proto
+
+
+def make_ndarray(tensor: Any) -> Array:
+    """The values in a TensorProto message, as an array."""
+    with init_scope():
+        return np.array(parse_tensor(tensor.SerializeToString(), tensor.dtype))

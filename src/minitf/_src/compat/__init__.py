@@ -1,0 +1,1 @@
+"""What older programs, and the first lines of most programs, ask of TensorFlow."""
