@@ -6,7 +6,8 @@ import json
 import math
 import os
 import zipfile
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from typing import IO, Any, BinaryIO, Self
 
 import numpy as np
@@ -14,15 +15,32 @@ import numpy as np
 from minitf._src.archive.decoding import Decoder
 from minitf._src.archive.encoding import Encoder
 from minitf._src.core.arrays import Array
-from minitf._src.core.errors import DataLossError, FailedPreconditionError, OpError, as_op_error
-from minitf._src.core.files import PathLike, replacing
+from minitf._src.core.errors import (
+    DataLossError,
+    FailedPreconditionError,
+    NotSavableError,
+    OpError,
+    ResourceExhaustedError,
+)
+from minitf._src.core.files import PathLike, file_errors, replacing
 from minitf._src.core.tasks import drive
+from minitf._src.formats.files.opening import open_to_read
 from minitf._src.graph.scope import init_scope
 
 VERSION = 1
 MOST_JSON_BYTES = 2**28
 _MOST_EXPANSION, _SMALL = 20, 2**24
 _HEADER = "minitf.json"
+Check = Callable[[Any], object]  # Raises unless a value is of the form that its kind of file has.
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _checksum(content: Mapping[str, Any]) -> int:
+    """Of a document, however it is spaced. The zip's own is renewed by whatever edits a member."""
+    return zlib.crc32(_text([content["objects"], content["root"]]).encode())
 
 
 class Writer:
@@ -31,7 +49,7 @@ class Writer:
         self._write_json(_HEADER, {"format": "minitf", "version": VERSION, "kind": kind})
 
     def _write_json(self, name: str, value: Any) -> None:
-        text = json.dumps(value, separators=(",", ":"))
+        text = _text(value)
         if len(text) > MOST_JSON_BYTES:
             raise ValueError(
                 f"This needs {len(text)} bytes of JSON; the limit is {MOST_JSON_BYTES}."
@@ -39,9 +57,17 @@ class Writer:
         self.zip.writestr(zipfile.ZipInfo(name), text)
 
     def add(
-        self, value: Any, document: str = "main", known: Mapping[int, Any] | None = None
+        self,
+        value: Any,
+        document: str = "main",
+        known: Mapping[int, Any] | None = None,
+        check: Check | None = None,
     ) -> None:
-        """Write a value. The objects in `known`, by id, are referred to and not written."""
+        """Write a value. The objects in `known`, by id, are referred to and not written.
+
+        With the `check` that its reader will make, it is refused unless it can be read back.
+        """
+        arrays = {}
 
         def store(array: Array) -> str:
             name = f"{document}/{len(self.zip.filelist)}.npy"
@@ -49,11 +75,26 @@ class Writer:
                 zipfile.ZipInfo(name), "w", force_zip64=array.nbytes > 2**30
             ) as file:
                 np.lib.format.write_array(file, np.asarray(array, order="C"), (1, 0), False)
+            arrays[name] = array
             return name
 
         encoder = Encoder(store, known)
         root = drive(encoder.encode([value]))
-        self._write_json(f"{document}.json", {"objects": encoder.objects, "root": root[0]})
+        content = {"objects": encoder.objects, "root": root[0]}
+        if check:
+            _read_back(content, arrays, check)
+        self._write_json(f"{document}.json", content | {"checksum": _checksum(content)})
+
+
+def _read_back(content: Mapping[str, Any], arrays: Mapping[str, Array], check: Check) -> None:
+    decoder = Decoder(arrays.__getitem__, None)
+    try:
+        with init_scope():
+            check(decoder.decode(*json.loads(_text([content["objects"], content["root"]]))))
+    except Exception as error:
+        raise NotSavableError(f"Cannot save this, since it could not be loaded: {error}") from None
+    finally:
+        decoder.unregister()
 
 
 @contextlib.contextmanager
@@ -73,12 +114,13 @@ class Reader:
     """Whatever is wrong with the file raises a `tf.errors` class that names it."""
 
     def __init__(self, source: PathLike | io.BytesIO, *kinds: str, name: str = "") -> None:
-        is_file = not isinstance(source, io.BytesIO)
         self.name = name or repr(os.fsdecode(source))  # type: ignore[arg-type]
-        try:
-            self._file: IO[bytes] = open(source, "rb") if is_file else source  # type: ignore[arg-type, assignment] # noqa: SIM115
-        except OSError as error:
-            raise as_op_error(error) from None
+        with file_errors(self.name):
+            self._file: IO[bytes] = (
+                source
+                if isinstance(source, io.BytesIO)
+                else io.BufferedReader(open_to_read(source))
+            )
         with self._blaming_the_file():
             self.zip = zipfile.ZipFile(self._file)
             self._check_sizes()
@@ -104,6 +146,8 @@ class Reader:
     def _blaming_the_file(self) -> Iterator[None]:
         try:
             yield
+        except MemoryError as error:
+            raise ResourceExhaustedError(f"{self.name} does not fit in memory: {error}") from None
         except Exception as error:
             if isinstance(error, FailedPreconditionError):
                 raise FailedPreconditionError(f"{self.name} cannot be read: {error}") from None
@@ -131,10 +175,25 @@ class Reader:
         array = np.frombuffer(data, dtype, offset=header.tell()).reshape(shape)
         return np.require(array, dtype.newbyteorder("="), ["A", "W"])
 
-    def read(self, document: str = "main", known: Mapping[str, Any] | None = None) -> Any:
+    def read(
+        self,
+        document: str = "main",
+        known: Mapping[str, Any] | None = None,
+        check: Check | None = None,
+    ) -> Any:
         with self._blaming_the_file(), init_scope():
             content = self._json(f"{document}.json")
-            return Decoder(self._array, known).decode(content["objects"], content["root"])
+            decoder = Decoder(self._array, known)
+            try:
+                value = decoder.decode(content["objects"], content["root"])
+                if check:
+                    check(value)
+                if "checksum" in content and content["checksum"] != _checksum(content):
+                    raise ValueError(f"{document}.json does not match its checksum")
+            except Exception:
+                decoder.unregister()
+                raise
+            return value
 
     def __enter__(self) -> Self:
         return self

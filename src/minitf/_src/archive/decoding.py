@@ -40,16 +40,16 @@ class Decoder:
         self.registered: list[str] = []
 
     def decode(self, entries: Sequence[Any], root: Any) -> Any:
-        try:
-            for number, entry in enumerate([*entries, root]):
-                self.weight = 1
-                self.table[number] = self.value(entry, 0)
-                self.weights[number] = self.weight
-        except Exception:
-            for name in self.registered:
-                registry.FUNCTIONS.pop(name, None)
-            raise
+        for number, entry in enumerate([*entries, root]):
+            self.weight = 1
+            self.table[number] = self.value(entry, 0)
+            self.weights[number] = self.weight
         return self.table[len(entries)]
+
+    def unregister(self) -> None:
+        """Free the names of the functions that it has built, which will not be used."""
+        for name in self.registered:
+            registry.FUNCTIONS.pop(name, None)
 
     def value(self, data: Any, depth: int) -> Any:
         if depth > 2 * MOST_NESTING:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from minitf._src.archive.entries import Entry, entry_of
-from minitf._src.core import columns, nest
+from minitf._src.core import columns, errors, nest
 from minitf._src.core.arrays import Array, contents
 from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import NotSavableError, OpError
@@ -118,7 +118,8 @@ class Encoder:
                 file = f"<{os.path.basename(file).strip('<>')}>"
                 return "node", [op, list(inputs), list(outputs), file, line, label]
             case OpError():
-                return "error", [type(value).__name__, str(value), value.is_located]
+                public = (kind for kind in type(value).__mro__ if hasattr(errors, kind.__name__))
+                return "error", [next(public).__name__, str(value), value.is_located]
             case slice():
                 return "slice", [value.start, value.stop, value.step]
             case tuple() if not hasattr(value, "_fields"):

@@ -38,7 +38,16 @@ stored("Epochs", "key advances count", advances=True, count=0).also(
     unhashed="key count", has_identity=True
 )
 stored("Failure", "error is_fault", is_fault=False)
-stored("FilePlace", "file offset ending line rows", file=0, offset=0, ending=b"\n", line=1, rows=0)
+stored(
+    "FilePlace",
+    "file offset ending line rows mark",
+    file=0,
+    offset=0,
+    ending=b"\n",
+    line=1,
+    rows=0,
+    mark=None,
+)
 stored("FixedLayout", "key dtype shape")
 stored("FunctionDef", "name nodes specs inputs outputs keyed", keyed=False).also(unhashed="name")
 stored("Group", "size parts count", count=0)

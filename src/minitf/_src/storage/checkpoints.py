@@ -14,7 +14,7 @@ from minitf._src.archive.container import Reader, writing
 from minitf._src.core import dtypes, nest
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import FailedPreconditionError, NotFoundError
-from minitf._src.core.files import PathLike
+from minitf._src.core.files import PathLike, make_folder
 from minitf._src.core.missing import refuse_arguments
 from minitf._src.data.api.dataset import Dataset
 from minitf._src.data.reading.streams import Stream
@@ -89,7 +89,7 @@ class Checkpoint(ReportingObject):
             for route, each in states.items()
             if route[-1:] != (_COUNTER,) or saved[id(each)][0]  # It counts from the first save.
         }
-        os.makedirs(os.path.dirname(prefix) or ".", exist_ok=True)
+        make_folder(os.path.dirname(prefix))
         with writing(prefix + SUFFIX, _KIND) as writer:
             writer.add(values)
         return prefix
@@ -114,9 +114,16 @@ class Checkpoint(ReportingObject):
                     f"{prefix!r} is TensorFlow's. minitf reads only its own format."
                 )
         with Reader(prefix + SUFFIX, _KIND) as reader:
-            return Restoration(self, reader.read())
+            return Restoration(self, reader.read(check=_check_values))
 
     read = restore
+
+
+def _check_values(values: Any) -> None:
+    for route, (array, kind) in values.items():
+        is_route = isinstance(route, tuple) and all(isinstance(step, str) for step in route)
+        if not (is_route and isinstance(array, np.ndarray) and kind in ("variable", "iterator")):
+            raise ValueError(f"what it has at {route!r:.80} is not a saved value")
 
 
 def _saved(state: Variable | Stream) -> tuple[Array, str]:

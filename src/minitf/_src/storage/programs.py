@@ -5,7 +5,7 @@ from typing import Any
 
 from minitf._src.archive.container import Reader, to_bytes, writing
 from minitf._src.core import nest
-from minitf._src.core.errors import DataLossError, NotSavableError
+from minitf._src.core.errors import NotSavableError
 from minitf._src.core.files import PathLike
 from minitf._src.data.api.dataset import Dataset
 from minitf._src.data.dataset_op import DatasetOp
@@ -24,10 +24,12 @@ def save(value: ConcreteFunction | Dataset, path: PathLike) -> None:
         with writing(path, "function") as writer:
             signature = value.traced.signature
             arguments = {k: nest.map_leaves(_savable, v) for k, v in signature.arguments.items()}
-            writer.add(Traced(value.function_def, replace(signature, arguments=arguments)))
+            writer.add(
+                Traced(value.function_def, replace(signature, arguments=arguments)), check=_check
+            )
     elif isinstance(value, Dataset):
         with writing(path, "dataset") as writer:
-            writer.add((value._stage, value.element_spec))
+            writer.add((value._stage, value.element_spec), check=_check)
     else:
         raise TypeError(
             f"tf.save takes a ConcreteFunction or a Dataset, not {value!r}. For a tf.function, "
@@ -47,15 +49,23 @@ def _savable(argument: Any) -> Any:
 def load(path: PathLike) -> Any:
     """The function or pipeline that `tf.save` wrote. Its functions are checked and registered."""
     with Reader(path, "function", "dataset") as reader:
-        match reader.read():
-            case Traced(function, signature) as traced if _fits(traced):
-                function.derived["signature"] = signature
-                loaded = ConcreteFunction.from_traced(traced)
-                loaded._loaded_variables = new_owners(signature.captured)
-                return loaded
-            case (DatasetOp() as stage, structure) if _agree(stage.specs, flat_specs(structure)):
-                return Dataset(Handle.of(stage), structure)
-    raise DataLossError(f"{reader.name} is altered: its signature does not fit its graph.")
+        value = reader.read(check=_check)
+    if not isinstance(value, Traced):
+        stage, structure = value
+        return Dataset(Handle.of(stage), structure)
+    value.function.derived["signature"] = value.signature
+    loaded = ConcreteFunction.from_traced(value)
+    loaded._loaded_variables = new_owners(value.signature.captured)
+    return loaded
+
+
+def _check(value: Any) -> None:
+    match value:
+        case Traced() if _fits(value):
+            return
+        case (DatasetOp() as stage, structure) if _agree(stage.specs, flat_specs(structure)):
+            return
+    raise ValueError("its signature does not fit its graph")
 
 
 def _fits(traced: Traced) -> bool:

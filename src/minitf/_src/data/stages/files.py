@@ -34,6 +34,7 @@ class FilePlace(Savable):
     ending: bytes = b"\n"
     line: int = 1
     rows: int = 0  # How many came before, headers included.
+    mark: int | None = None  # The stream's at that offset, which tells if the file has changed.
 
 
 class FileStage(DatasetOp):
@@ -68,9 +69,10 @@ class FileStage(DatasetOp):
         try:
             if cursor.scratch is None:
                 compression = compression_named(self.compression_type.array.tolist())
-                cursor.scratch = ByteStream(names.flat[place.file], compression, place.offset)
+                cursor.scratch = ByteStream(names.flat[place.file], compression)
+                cursor.scratch.resume(place.offset, place.mark)
             if (chunk := take(cursor.scratch, place, size)) is not END:
-                place.offset = cursor.scratch.offset
+                place.offset, place.mark = cursor.scratch.offset, cursor.scratch.mark
                 return chunk
             chunk = EMPTY
         except OpError as error:

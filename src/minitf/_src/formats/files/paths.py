@@ -1,23 +1,21 @@
-"""File names and patterns, and the operating system's errors as TensorFlow's."""
+"""File names and patterns."""
 
 import contextlib
-import errno
+import contextvars
 import glob
 import os
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from minitf._src.core.errors import (
-    InvalidArgumentError,
-    OpError,
-    ResourceExhaustedError,
-    UnimplementedError,
-    as_op_error,
-)
+from minitf._src.core.errors import InvalidArgumentError, UnimplementedError
 
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9.]*)://")
-_ESCAPE_OR_SET = re.compile(r"\\(.)|\[[!^]?.[^]]*\]")
+_SET = re.compile(r"\[[!^]?.[^]]*\]")
+_ESCAPE_OR_SET = re.compile(
+    rf"\\(.)|{_SET.pattern}"
+)  # Not on Windows, whose paths have backslashes.
+_folder = contextvars.ContextVar("folder", default="")
 
 
 def local_path(path: Any) -> str:
@@ -32,28 +30,27 @@ def local_path(path: Any) -> str:
     return name
 
 
-def file_error(name: str, error: OSError) -> OpError:
-    """The `tf.errors` counterpart of an OSError, with the file's name."""
-    is_exhausted = error.errno in (errno.ENOSPC, errno.EMFILE, errno.EDQUOT)
-    kind = ResourceExhaustedError if is_exhausted else type(as_op_error(error))
-    return kind(f"{name}; {error.strerror or error}")
-
-
 @contextlib.contextmanager
-def file_errors(name: str) -> Iterator[None]:
+def relative_to(folder: str) -> Iterator[None]:
+    """A block in which this thread reads relative names as if it worked in the folder."""
+    token = _folder.set(folder)
     try:
         yield
-    except OSError as error:
-        raise file_error(name, error) from None
+    finally:
+        _folder.reset(token)
+
+
+def resolved(name: str) -> str:
+    """What to tell the operating system, for the name of a local file."""
+    return os.path.join(_folder.get(), name)
 
 
 def matches(pattern: Any) -> list[str]:
     """The sorted names that fit a pattern of `*`, `?`, `[a-z]`, `[^a-z]` and backslash escapes."""
-    name = local_path(pattern)
-    if os.sep == "/":
-        name = _ESCAPE_OR_SET.sub(_in_python_dialect, name)
-    return sorted(glob.glob(name, include_hidden=True), key=os.fsencode)
+    name = (_ESCAPE_OR_SET if os.sep == "/" else _SET).sub(_in_python_dialect, local_path(pattern))
+    found = glob.glob(name, root_dir=_folder.get() or None, include_hidden=True)
+    return sorted(found, key=os.fsencode)
 
 
 def _in_python_dialect(match: re.Match[str]) -> str:
-    return glob.escape(match[1]) if match[1] else re.sub(r"^\[\^", "[!", match[0])
+    return glob.escape(match[1]) if match.lastindex else re.sub(r"^\[\^", "[!", match[0])

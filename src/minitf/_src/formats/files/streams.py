@@ -1,17 +1,44 @@
 """A file's plain bytes, read from the front with bounded memory."""
 
 import itertools
-import weakref
 import zlib
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any
 
-from minitf._src.core.errors import DataLossError, OpError
+from minitf._src.core.errors import DataLossError, FailedPreconditionError, OpError
+from minitf._src.core.files import file_errors
 from minitf._src.formats.files.compression import HEAD_BYTES, compression_of, inflated
-from minitf._src.formats.files.paths import file_errors, local_path
+from minitf._src.formats.files.opening import Readable, open_to_read
+from minitf._src.formats.files.paths import local_path
 
 _MOST_READ = 2**24  # A read allocates what it asks for, whether or not the file has that much.
 _COMPRESSED_READ = 2**16
+_MARKED = 2**12  # How many bytes at each end of what has been read stand for all of it.
+
+
+class ChangedFileError(FailedPreconditionError):
+    """A file is no longer the one that an offset or an index was taken from."""
+
+
+class _Front:
+    """Reads a file in order, and notices if it is rewritten meanwhile. It may grow."""
+
+    def __init__(self, file: Readable) -> None:
+        self.file, self.version, self.last = file, file.version(), b""
+
+    def read(self, size: int) -> bytes:
+        file, offset = self.file, self.file.tell()
+        data = file.read(size)
+        if (version := file.version()) != self.version and file.seekable():
+            if file.read_at(offset - len(self.last), len(self.last)) != self.last:
+                raise ChangedFileError(f"{file.name} was rewritten while it was being read.")
+            self.version = version
+        self.last = (self.last + data[-_MARKED:])[-_MARKED:]
+        return data
+
+    def seek(self, offset: int) -> None:
+        self.file.seek(offset)
+        self.last = b""
 
 
 class ByteStream:
@@ -21,15 +48,33 @@ class ByteStream:
     runs out of bytes calls `check` to learn whether that was the true end.
     """
 
-    def __init__(self, path: Any, compression: str = "", offset: int = 0) -> None:
+    def __init__(self, path: Any, compression: str = "") -> None:
         self.name, self.compression, self.offset = local_path(path), compression, 0
         with file_errors(self.name):
-            self._file = open(self.name, "rb")  # noqa: SIM115
-        self.close = weakref.finalize(self, self._file.close)
-        self._buffer = b""
+            self._file = open_to_read(self.name)
+            self._front = _Front(self._file)
+        self.close = self._file.close
+        self._buffer = self._first = self._last = b""
         self.error: OpError | None = None
-        self._pieces = _plain_pieces(self._file, self.name, compression) if compression else None
-        self.skip(offset)
+        self._pieces = _plain_pieces(self._front, self.name, compression) if compression else None
+
+    @property
+    def mark(self) -> int:
+        """A checksum of the first and the last bytes before the offset."""
+        return zlib.crc32(self._first + self._last)
+
+    def resume(self, offset: int, mark: int | None) -> None:
+        """From the start, go to where an earlier stream was, if this is still the same file."""
+        self._pass(min(offset, _MARKED))
+        self.skip(max(0, offset - _MARKED - self.offset))
+        self._pass(offset - self.offset)
+        if self.offset < offset:
+            self.check()
+        if self.offset < offset or mark not in (None, self.mark):
+            raise ChangedFileError(
+                f"{self.name} has changed since the iterator was at its offset {offset}. Put the "
+                "file back as it was, or start the data again."
+            )
 
     def peek(self, size: int) -> bytes:
         """The next `size` bytes or more. Fewer means that they are the last."""
@@ -43,6 +88,8 @@ class ByteStream:
 
     def advance(self, count: int) -> None:
         """Move past bytes that `peek` has shown."""
+        self._first += self._buffer[: min(count, _MARKED - len(self._first))]
+        self._last = (self._last + self._buffer[max(0, count - _MARKED) : count])[-_MARKED:]
         self._buffer = self._buffer[count:]
         self.offset += count
 
@@ -50,9 +97,11 @@ class ByteStream:
         """Move past bytes that the file is known to have had."""
         if count > len(self._buffer) and not self.compression and self._file.seekable():
             self.offset, self._buffer = self.offset + count, b""
-            with file_errors(self.name):
-                self._file.seek(self.offset)
-            return
+            self._front.seek(self.offset)
+        else:
+            self._pass(count)
+
+    def _pass(self, count: int) -> None:
         while count and (step := min(count, len(self.peek(min(count, _MOST_READ))))):
             self.advance(step)
             count -= step
@@ -62,9 +111,7 @@ class ByteStream:
         if self.compression or not self._file.seekable():
             return None
         with file_errors(self.name):
-            here, size = self._file.tell(), self._file.seek(0, 2)
-            self._file.seek(here)
-        return size
+            return self._file.size
 
     def check(self) -> None:
         """Raise whatever ended the stream early."""
@@ -92,14 +139,14 @@ class ByteStream:
         try:
             with file_errors(self.name):
                 if self._pieces is None:
-                    return self._file.read(min(size, _MOST_READ))
+                    return self._front.read(min(max(size, _MARKED), _MOST_READ))
                 return next(filter(None, self._pieces), b"")
         except OpError as error:
             self.error = error
         return b""
 
 
-def _plain_pieces(file: BinaryIO, name: str, compression: str) -> Iterator[bytes]:
+def _plain_pieces(file: _Front, name: str, compression: str) -> Iterator[bytes]:
     head, count = file.read(_COMPRESSED_READ), 0
     rest = iter(lambda: file.read(_COMPRESSED_READ), b"")
     try:

@@ -6,9 +6,9 @@ from typing import Any
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, as_array, objects
-from minitf._src.core.files import replacing
+from minitf._src.core.files import file_errors, replacing
 from minitf._src.core.specs import TensorSpec
-from minitf._src.formats.files.paths import file_errors, local_path, matches
+from minitf._src.formats.files.paths import local_path, matches, resolved
 from minitf._src.graph.op import Effect, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import convert_one
@@ -26,7 +26,7 @@ class ReadFile(Op):
 
     def kernel(self, filename: Array) -> Array:
         path = local_path(_only(filename, "filename"))
-        with file_errors(path), open(path, "rb", buffering=0) as file:
+        with file_errors(path), open(resolved(path), "rb", buffering=0) as file:
             return as_array(file.read())
 
     def infer(self, filename: Tensor) -> TensorSpec:

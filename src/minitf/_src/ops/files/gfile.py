@@ -1,5 +1,6 @@
 """`tf.io.gfile`, for local files. Whatever fails raises one of `tf.errors`."""
 
+import io
 import os
 import shutil
 import weakref
@@ -8,7 +9,9 @@ from stat import S_ISDIR
 from typing import IO, Any, NamedTuple, Self
 
 from minitf._src.core import errors
-from minitf._src.formats.files.paths import file_error, file_errors, local_path, matches
+from minitf._src.core.files import file_error, file_errors
+from minitf._src.formats.files.opening import open_to_read, open_to_write
+from minitf._src.formats.files.paths import local_path, matches
 
 _READING = ("read", "readline")
 _REFUSED = {"r": ("write",), "w": _READING, "a": _READING, "r+": (), "w+": (), "a+": ()}  # By mode.
@@ -34,11 +37,16 @@ class GFile:
             raise errors.FailedPreconditionError(f"{self.name} is closed.")
         try:
             if self._file is None:
-                self._file = open(self.name, f"{self._access}b")  # noqa: SIM115
+                self._file = self._open()
                 self._close = weakref.finalize(self, self._file.close)
             return getattr(self._file, method)(*arguments)
         except OSError as error:
             raise file_error(self.name, error) from None
+
+    def _open(self) -> IO[bytes]:
+        if self._access == "r":
+            return io.BufferedReader(open_to_read(self.name))
+        return open_to_write(self.name, f"{self._access}b")
 
     def _decoded(self, data: bytes) -> Any:
         return data if "b" in self.mode else data.decode(self._encoding)

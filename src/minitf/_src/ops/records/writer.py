@@ -1,13 +1,16 @@
 """Writing TFRecord files."""
 
 import dataclasses
+import os
 import weakref
 import zlib
-from typing import Any, BinaryIO, Self
+from typing import IO, Any, Self
 
 from minitf._src.core.errors import FailedPreconditionError, InvalidArgumentError
+from minitf._src.core.files import file_error, file_errors
 from minitf._src.formats.files.compression import FORMAT_BITS, compression_named
-from minitf._src.formats.files.paths import file_error, file_errors, local_path
+from minitf._src.formats.files.opening import open_to_write
+from minitf._src.formats.files.paths import local_path
 from minitf._src.formats.records.framing import MOST_RECORD_BYTES, crc32c, framed
 from minitf._src.graph.tensor import Tensor
 
@@ -45,9 +48,10 @@ class TFRecordWriter:
         self._name, self._flush_mode = local_path(path), options.flush_mode
         self._deflater = _deflater(options)
         with file_errors(self._name):
-            self._file = open(self._name, "wb")  # noqa: SIM115
+            self._file = open_to_write(self._name, "wb")
         # A writer that is dropped unclosed still leaves a whole file.
-        self._finish = weakref.finalize(self, _finish, self._file, self._deflater)
+        self._user = [os.getpid()]  # The process that last wrote, which is the one to finish.
+        self._finish = weakref.finalize(self, _finish, self._file, self._deflater, self._user)
 
     def write(self, record: Any) -> None:
         """Add one record: bytes, or a str as UTF-8."""
@@ -60,6 +64,7 @@ class TFRecordWriter:
             )
         data = framed(record)
         if self._deflater:
+            self._user[0] = os.getpid()
             data = self._deflater.compress(data)
             data += self._deflater.flush(self._flush_mode or zlib.Z_NO_FLUSH)
         try:
@@ -110,9 +115,9 @@ def _deflater(options: TFRecordOptions) -> Any:
         raise InvalidArgumentError(f"zlib does not accept {options}.") from None
 
 
-def _finish(file: BinaryIO, deflater: Any) -> None:
+def _finish(file: IO[bytes], deflater: Any, user: list[int]) -> None:
     with file:
-        if deflater:
+        if deflater and user == [os.getpid()]:
             file.write(deflater.flush())
 
 
