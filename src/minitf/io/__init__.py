@@ -8,6 +8,7 @@ from minitf._src.ops.files.contents import (
     read_file as read_file,
     write_file as write_file,
 )
+from minitf._src.ops.files.listing import match_filenames_once as match_filenames_once
 from minitf._src.ops.images.decoding import (
     decode_and_crop_jpeg as decode_and_crop_jpeg,
     decode_bmp as decode_bmp,
@@ -27,6 +28,7 @@ from minitf._src.ops.records.features import (
     SparseFeature as SparseFeature,
     VarLenFeature as VarLenFeature,
 )
+from minitf._src.ops.records.json_examples import decode_json_example as decode_json_example
 from minitf._src.ops.records.parsing import (
     parse_example as parse_example,
     parse_sequence_example as parse_sequence_example,
@@ -34,6 +36,11 @@ from minitf._src.ops.records.parsing import (
     parse_single_sequence_example as parse_single_sequence_example,
 )
 from minitf._src.ops.records.raw import decode_raw as decode_raw
+from minitf._src.ops.records.sparse_tensors import (
+    deserialize_many_sparse as deserialize_many_sparse,
+    serialize_many_sparse as serialize_many_sparse,
+    serialize_sparse as serialize_sparse,
+)
 from minitf._src.ops.records.tensors import (
     parse_tensor as parse_tensor,
     serialize_tensor as serialize_tensor,
@@ -41,6 +48,11 @@ from minitf._src.ops.records.tensors import (
 from minitf._src.ops.records.writer import (
     TFRecordOptions as TFRecordOptions,
     TFRecordWriter as TFRecordWriter,
+)
+from minitf._src.ops.text.codecs import (
+    decode_base64 as decode_base64,
+    decode_compressed as decode_compressed,
+    encode_base64 as encode_base64,
 )
 
 if _typing.TYPE_CHECKING:

@@ -17,5 +17,6 @@ from minitf._src.ops.files.gfile import (
     stat as stat,
     walk as walk,
 )
+from minitf._src.ops.files.listing import get_registered_schemes as get_registered_schemes
 
 publish(globals())

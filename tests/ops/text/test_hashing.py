@@ -36,3 +36,10 @@ def test_buckets_are_tensorflows_at_every_length(tf):
 def test_there_must_be_a_bucket(tf):
     with pytest.raises(tf.errors.InvalidArgumentError, match="num_buckets"):
         tf.strings.to_hash_bucket_fast("a", 0)
+
+
+def test_the_older_and_the_keyed_hash_give_tensorflow_s_buckets(tf):
+    texts = [bytes(range(200, 200 + size)) for size in range(40)]
+    older = tf.strings.to_hash_bucket(texts, 10**9)
+    keyed = tf.strings.to_hash_bucket_strong(texts, 10**9, [-1, 2**63 - 1])
+    assert [int(tf.reduce_sum(each)) for each in (older, keyed)] == [18542583329, 20146001540]

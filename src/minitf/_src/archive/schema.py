@@ -276,7 +276,9 @@ stored("Cumsum", "axis exclusive reverse")
 stored("CustomGradient", "count backward is_found", is_found=())
 stored("DatasetCardinality")
 stored("DatasetToSingleElement", "specs")
+stored("DecodeBase64")
 stored("DecodeCSV", "table")
+stored("DecodeCompressed", "compression_type")
 stored(
     "DecodeImage",
     "channels dtype frames formats ratio fast_dct fancy_upscaling",
@@ -287,13 +289,16 @@ stored(
     fast_dct=True,
     fancy_upscaling=True,
 )
+stored("DecodeJSONExample")
 stored("DecodeRaw", "out_type little_endian fixed_length", little_endian=True, fixed_length=None)
 stored("DecodeRawColumn", "op")
 stored("DenseBoxesToSparse", "dtype")
 stored("DepthwiseConv", "strides dilations padding")
+stored("DeserializeManySparse", "dtype rank", rank=None)
 stored("DivNoNan")
 stored("DrawKey", "salt has_own_seed")
 stored("EagerPyFunc", "function specs has_gradient", has_gradient=True)
+stored("EncodeBase64", "pad", pad=False)
 stored(
     "EncodeCodePoints",
     "encoding errors replacement_char",
@@ -439,6 +444,7 @@ stored("SearchSorted", "is_right out_type batch_dims", batch_dims=0)
 stored("SeedToKey", "batch_dims", batch_dims=0)
 stored("SelectV2")
 stored("SelfAdjointEigV2")
+stored("SerializeManySparse")
 stored("SerializeTensor")
 stored("Shape", "out_type", out_type=dtypes.int32)
 stored("Sigmoid")
@@ -483,7 +489,9 @@ stored(
 )
 stored("StringSplitV2", "sep maxsplit", sep=b"", maxsplit=-1)
 stored("StringStrip")
+stored("StringToHashBucket", "num_buckets")
 stored("StringToHashBucketFast", "num_buckets")
+stored("StringToHashBucketStrong", "num_buckets key", key=(0, 0))
 stored("StringToNumber", "out_type")
 stored("StringUpper", "encoding", encoding="")
 stored("Sub")
@@ -519,6 +527,15 @@ stored(
     replace_control_characters=False,
 )
 stored(
+    "UnicodeOffsets",
+    "encoding errors replacement_char replace_control_characters",
+    encoding="utf-8",
+    errors="replace",
+    replacement_char=65533,
+    replace_control_characters=False,
+)
+stored("UnicodeScript")
+stored(
     "UnicodeTranscode",
     "encoding errors replacement_char replace_control_characters output_encoding",
     encoding="utf-8",
@@ -531,6 +548,7 @@ stored("UniqueWithCounts", "out_idx")
 stored("Unpack", "num axis", axis=0)
 stored("UnravelIndex")
 stored("Unreduce", "axes keepdims", axes=None, keepdims=False)
+stored("UnsortedSegmentJoin", "separator", separator=b"")
 stored("UnsortedSegmentMax", "batch_dims", batch_dims=0)
 stored("UnsortedSegmentMin", "batch_dims", batch_dims=0)
 stored("UnsortedSegmentProd", "batch_dims", batch_dims=0)

@@ -1,5 +1,6 @@
 """Hash buckets, with the same ids as TensorFlow's, so that saved embeddings still fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,20 +8,26 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
-from minitf._src.formats.farmhash import fingerprint64
+from minitf._src.formats.strings.farmhash import fingerprint64
+from minitf._src.formats.strings.packed import Packed
+from minitf._src.formats.strings.word_hashes import murmur64, siphash64
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.scope import bad_value
-from minitf._src.ops.conversion import static_int
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.conversion import TensorLike, static_int, static_ints
 from minitf._src.ops.text.families import PerItem, on_strings
 
 
 @dataclass(frozen=True)
-class StringToHashBucketFast(PerItem):
+class _HashBucket(PerItem):
     num_buckets: int
     result = dtypes.int64
 
+    def hashes(self, texts: Packed) -> Array:
+        raise NotImplementedError
+
     def kernel(self, texts: Array) -> Array:
-        buckets = fingerprint64(texts.ravel().tolist()) % self.num_buckets
+        buckets = self.hashes(Packed.of(texts)) % self.num_buckets
         return buckets.astype(np.int64).reshape(texts.shape)
 
     @classmethod
@@ -28,9 +35,46 @@ class StringToHashBucketFast(PerItem):
         return cls(draw.integer(1, 1000)), draw.spec(cls.accepts)
 
 
+class StringToHashBucketFast(_HashBucket):
+    def hashes(self, texts: Packed) -> Array:
+        return fingerprint64(texts)
+
+
+class StringToHashBucket(_HashBucket):
+    def hashes(self, texts: Packed) -> Array:
+        return murmur64(texts)
+
+
+@dataclass(frozen=True)
+class StringToHashBucketStrong(_HashBucket):
+    key: tuple[int, int] = (0, 0)
+
+    def hashes(self, texts: Packed) -> Array:
+        return siphash64(texts, self.key)
+
+
 def to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -> Any:
     """Each string's FarmHash fingerprint, modulo `num_buckets`."""
+    return on_strings(StringToHashBucketFast(_count(num_buckets)), input)
+
+
+def to_hash_bucket(input: TensorLike, num_buckets: int, name: str | None = None) -> Tensor:
+    """Each string's MurmurHash, modulo `num_buckets`."""
+    return on_strings(StringToHashBucket(_count(num_buckets)), input)
+
+
+def to_hash_bucket_strong(
+    input: TensorLike, num_buckets: int, key: Sequence[int], name: str | None = None
+) -> Tensor:
+    """Each string's SipHash under a key of two integers, modulo `num_buckets`."""
+    halves = static_ints(key, "key")
+    if len(halves) != 2:
+        raise bad_value(f"`key` must be two integers, not {len(halves)}.")
+    return on_strings(StringToHashBucketStrong(_count(num_buckets), (halves[0], halves[1])), input)
+
+
+def _count(num_buckets: int) -> int:
     count = static_int(num_buckets, "num_buckets")
     if count < 1:
         raise bad_value(f"`num_buckets` must be at least 1, not {count}.")
-    return on_strings(StringToHashBucketFast(count), input)
+    return count

@@ -1,6 +1,7 @@
 """Between encoded strings and Unicode code points."""
 
 import codecs
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from minitf._src.core import dtypes, runs
 from minitf._src.core.arrays import Array, objects
 from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.scope import bad_value
-from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor
 from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import elementwise, per_item
 from minitf._src.ops.text.families import (
@@ -35,6 +36,15 @@ _BAD_OR_CONTROL = re.compile(f"[{_BAD}\0-\x1f]")
 codecs.register_error("minitf.mark", lambda error: (_BAD, error.end))
 
 
+def _fail_if_first(error: Any) -> tuple[str, int]:
+    if not error.start:
+        raise error
+    return "", len(error.object)
+
+
+codecs.register_error("minitf.first", _fail_if_first)
+
+
 @dataclass(frozen=True)
 class _Decoding:
     """The options that the ops which decode have in common."""
@@ -44,11 +54,15 @@ class _Decoding:
     replacement_char: int = _REPLACEMENT
     replace_control_characters: bool = False
 
+    def without_mark(self, text: bytes) -> tuple[bytes, str]:
+        """The text after any byte order mark, and its encoding, which is big-endian by default."""
+        if (encoding := self.encoding) not in ("utf-16", "utf-32"):
+            return text, encoding
+        encoding += "-le" if text.startswith("\ufeff".encode(f"{encoding}-le")) else "-be"
+        return text.removeprefix("\ufeff".encode(encoding)), encoding
+
     def decode(self, text: bytes) -> str:
-        encoding = self.encoding
-        if encoding in ("utf-16", "utf-32") and not text.startswith("".encode(encoding)):
-            encoding += "-be"  # Without a byte order mark, Python would assume this machine's.
-            text = text.removeprefix("\ufeff".encode(encoding))
+        text, encoding = self.without_mark(text)
         decoded = text.decode(encoding, "strict" if self.errors == "strict" else "minitf.mark")
         if self.replace_control_characters:
             decoded = _BAD_OR_CONTROL.sub(_BAD, decoded)
@@ -68,6 +82,41 @@ class UnicodeDecode(_Decoding, Splitting):
     def example(cls, draw: Draw) -> Example:
         op = cls("utf-8", draw.choice(_ERRORS), ord("?"), draw.flag())
         return op, draw.spec([dtypes.string], 1, 1)
+
+
+@dataclass(frozen=True)
+class UnicodeOffsets(_Decoding, Splitting):
+    """The byte at which each character that UnicodeDecode gives begins."""
+
+    result = dtypes.int64
+    can_raise = False
+
+    def split(self, texts: list[bytes]) -> Sequence[Array]:
+        rows = list(map(self._offsets, texts))
+        values = np.fromiter(itertools.chain.from_iterable(rows), np.int64)
+        return values, runs.splits_of(list(map(len, rows)))
+
+    def _offsets(self, text: bytes) -> list[int]:
+        body, encoding = self.without_mark(text)
+        if encoding == "utf-8" and body.isascii() and not self.replace_control_characters:
+            return list(range(len(body)))
+        offsets, at, mark = [], 0, len(text) - len(body)
+        keeps_bad = self.errors != "ignore"
+        least = 0 if keeps_bad or not self.replace_control_characters else ord(" ")
+        while at < len(body):
+            try:  # No character has more than four bytes.
+                character = body[at : at + 4].decode(encoding, "minitf.first")[0]
+                size, is_kept = len(character.encode(encoding)), ord(character) >= least
+            except UnicodeDecodeError as error:
+                size, is_kept = error.end, keeps_bad
+            if is_kept:
+                offsets.append(at and at + mark)  # A mark counts as part of the first character.
+            at += size
+        return offsets
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        return cls("utf-8", draw.choice(_ERRORS)), draw.spec([dtypes.string], 1, 1)
 
 
 @dataclass(frozen=True)
@@ -166,6 +215,32 @@ def unicode_split(
     """The characters: a vector from one string, a RaggedTensor from a vector."""
     encoder = _encoder(input_encoding, errors, replacement_char)
     return elementwise(encoder, unicode_decode(input, input_encoding, errors, replacement_char))
+
+
+def unicode_decode_with_offsets(
+    input: TensorLike,
+    input_encoding: str,
+    errors: str = "replace",
+    replacement_char: int = _REPLACEMENT,
+    replace_control_characters: bool = False,
+    name: str | None = None,
+) -> tuple[Any, Any]:
+    """What `unicode_decode` gives, and the byte at which each character begins."""
+    options = _decoding(input_encoding, errors, replacement_char, replace_control_characters)
+    points = split_strings(UnicodeDecode(*options), input)
+    return points, split_strings(UnicodeOffsets(*options), input)
+
+
+def unicode_split_with_offsets(
+    input: TensorLike,
+    input_encoding: str,
+    errors: str = "replace",
+    replacement_char: int = _REPLACEMENT,
+    name: str | None = None,
+) -> tuple[Any, Any]:
+    """What `unicode_split` gives, and the byte at which each character begins."""
+    points, offsets = unicode_decode_with_offsets(input, input_encoding, errors, replacement_char)
+    return elementwise(_encoder(input_encoding, errors, replacement_char), points), offsets
 
 
 def unicode_encode(

@@ -4,11 +4,12 @@ The algorithm has a formula for each range of lengths. Each is computed here on 
 which wrap as its arithmetic does. The letters follow its published description.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from minitf._src.core.arrays import Array
+from minitf._src.formats.strings.packed import Packed
 
 _K0 = np.uint64(0xC3A5C85C97CB3127)
 _K1 = np.uint64(0xB492B66FBE98F273)
@@ -19,17 +20,15 @@ _BLOCK = 64
 Word = Callable[[int | Array], Array]
 
 
-def fingerprint64(texts: Sequence[bytes]) -> Array:
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    ends = np.cumsum(lengths)
-    joined = b"".join([*texts, bytes(8)])
-    words = np.ndarray((len(joined) - 7,), "<u8", joined, strides=(1,))  # One at every byte.
+def fingerprint64(strings: Packed) -> Array:
+    starts, lengths, words = strings.starts, strings.sizes, strings.words
+    ends = starts + lengths
     # Strings of one kind share a formula and, if long, a number of blocks.
     kinds = np.searchsorted(_LONGEST, lengths) + np.maximum(lengths - 1, 0) // _BLOCK
-    hashes = np.empty(len(texts), np.uint64)
+    hashes = np.empty(len(lengths), np.uint64)
     for kind in np.unique(kinds).tolist():
         rows = np.flatnonzero(kinds == kind)
-        word = _reader(words, ends[rows] - lengths[rows], ends[rows])
+        word = _reader(words, starts[rows], ends[rows])
         formula = _FORMULAS[min(kind, len(_LONGEST))]
         hashes[rows] = formula(word, lengths[rows].astype(np.uint64))
     return hashes

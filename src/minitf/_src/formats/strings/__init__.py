@@ -1,0 +1,1 @@
+"""Work on many strings at once, as spans of one buffer."""
