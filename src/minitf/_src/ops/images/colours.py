@@ -1,6 +1,5 @@
 """Colour spaces, and adjustments of colour and tone."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,15 +9,16 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
-from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.arrays import ensure_shape, stack, unstack
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_one, convert_to_tensor
-from minitf._src.ops.images.layout import as_images, check_rank, example_images, fill_by_pieces
+from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
+from minitf._src.ops.images.contrast import AdjustContrastv2
+from minitf._src.ops.images.layout import as_images
 from minitf._src.ops.images.pixels import as_floats, convert_image_dtype, like
-from minitf._src.ops.math import pow, reduce_mean, reduce_sum
+from minitf._src.ops.math import pow
 from minitf._src.runtime.threads import map_on_threads
 
 Planes = Sequence[Array] | Array
@@ -29,12 +29,20 @@ _YUV = [
     [-0.14714119, -0.28886916, 0.43601035],
     [0.61497538, -0.51496512, -0.10001026],
 ]
+_YIQ = [
+    [0.299, 0.587, 0.114],
+    [0.59590059, -0.27455667, -0.32134392],
+    [0.2115, -0.52273617, 0.31119955],
+]
 # Pixels at a time. More would leave the cache; fewer, and threads queue for the GIL.
 _PIECE = 160_000
 
 
 class Recolour(Op):
-    """Maps each pixel's three channels to three others. Some members also take an amount."""
+    """Maps each pixel's three channels to three others. Some members also take an amount.
+
+    Each pixel is worked alone, in at least float32, rounding after each step that `recolour` takes.
+    """
 
     allocates = True
 
@@ -151,46 +159,6 @@ class AdjustSaturation(Recolour):
         return rgb
 
 
-class AdjustContrastv2(Op):
-    """Takes images and a factor. Composed, it would spend its time in loops over three channels."""
-
-    allocates = True
-
-    def kernel(self, images: Array, factor: Array) -> Array:
-        check_rank(images.shape[factor.ndim :])
-        *batch, height, width, channels = images.shape
-        result = np.empty(images.shape, np.promote_types(images.dtype, np.float32))
-        count = math.prod(batch)
-        lines, into = (x.reshape(count, height, width * channels) for x in (images, result))
-        factors = factor.repeat(count // factor.size).reshape(count, 1, 1)
-
-        def fill(run: slice) -> None:
-            pixels = np.ascontiguousarray(lines[run], result.dtype)
-            totals = pixels.sum(1).reshape(len(pixels), width, channels).sum(1)
-            means = np.tile(totals / (height * width), width)[:, np.newaxis]
-            piece = np.subtract(pixels, means, out=into[run])
-            piece *= factors[run]
-            piece += means
-
-        fill_by_pieces(fill, count, height * width * channels)
-        return result.astype(images.dtype, copy=False)
-
-    def infer(self, images: Tensor, factor: Tensor) -> TensorSpec:
-        check_rank(images.shape.dims)
-        return images.spec
-
-    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
-        return self(*all_batched(batched, inputs))
-
-    def gradient(self, dy: Tensor, y: Tensor, images: Tensor, factor: Tensor) -> Gradients:
-        centred = images - reduce_mean(images, (-3, -2), keepdims=True)
-        return self(dy, factor), cast(reduce_sum(dy * centred), factor.dtype)
-
-    @classmethod
-    def example(cls, draw: Draw) -> Example:
-        return cls(), example_images(draw, dtypes.FLOATS), TensorSpec(())
-
-
 def _scalar(amount: Any) -> Tensor:
     amount = cast(amount, dtypes.float32)
     return amount if amount.shape.rank == 0 else ensure_shape(amount, ())
@@ -228,6 +196,16 @@ def rgb_to_yuv(images: Any) -> Tensor:
 def yuv_to_rgb(images: Any) -> Tensor:
     """The inverse of `rgb_to_yuv`."""
     return _mixed(convert_one("yuv_to_rgb", images, dtypes.FLOATS), np.linalg.inv(_YUV).tolist())
+
+
+def rgb_to_yiq(images: TensorLike) -> Tensor:
+    """Brightness and NTSC's two colour differences, from floats in [0, 1]."""
+    return _mixed(convert_one("rgb_to_yiq", images, dtypes.FLOATS), _YIQ)
+
+
+def yiq_to_rgb(images: TensorLike) -> Tensor:
+    """The inverse of `rgb_to_yiq`."""
+    return _mixed(convert_one("yiq_to_rgb", images, dtypes.FLOATS), np.linalg.inv(_YIQ).tolist())
 
 
 def rgb_to_hsv(images: Any, name: str | None = None) -> Tensor:

@@ -10,7 +10,7 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.arrays import ensure_shape, shape
+from minitf._src.ops.arrays import concat, ensure_shape, ones, rank, reshape, shape
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_to_tensor
@@ -43,17 +43,24 @@ def as_ranked_images(value: Any) -> Tensor:
     return ensure_shape(images, [None] * 3) if images.shape.rank is None else images
 
 
-def with_rank(argument: str, x: Tensor, rank: int) -> Tensor:
+def with_rank(argument: str, x: Tensor, axes: int) -> Tensor:
     """x, which must have this many axes. If tracing cannot tell, that is checked as it runs."""
-    if x.shape.rank not in (None, rank):
-        raise bad_value(f"{argument} must have {rank} axes, but has shape {x.shape}.")
-    return ensure_shape(x, [None] * rank) if x.shape.rank is None else x
+    if x.shape.rank not in (None, axes):
+        raise bad_value(f"{argument} must have {axes} axes, but has shape {x.shape}.")
+    return ensure_shape(x, [None] * axes) if x.shape.rank is None else x
 
 
 def size_of(images: Tensor) -> Tensor:
     """[height, width], as a constant if tracing knows them."""
     static = images.shape[-3:-1]
     return convert_to_tensor(static) if static.is_fully_defined() else shape(images)[-3:-1]
+
+
+def on_first_axes(x: Tensor, images: Tensor) -> Tensor:
+    """x, whose axes are the images' first, shaped so that it broadcasts to them."""
+    if x.shape.rank == 0:
+        return x
+    return reshape(x, concat([shape(x), ones([rank(images) - rank(x)], dtypes.int32)], 0))
 
 
 def pair(down: Any, across: Any) -> Tensor:

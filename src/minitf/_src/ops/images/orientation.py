@@ -9,13 +9,20 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
-from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops import arrays
 from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor
-from minitf._src.ops.images.layout import as_images, check_rank, example_images, with_size
+from minitf._src.ops.images.layout import (
+    as_images,
+    check_rank,
+    example_images,
+    on_first_axes,
+    with_size,
+)
+from minitf._src.ops.math import reduce_prod, where
 
 HEIGHT, WIDTH = -3, -2
 _WORTH_A_LOOP = 20_000  # Items in an image.
@@ -27,6 +34,9 @@ class FlipImages(Op):
 
     axis: int
     allocates = True
+
+    def lower(self, images: Tensor, chosen: Tensor) -> Tensor:
+        return where(on_first_axes(chosen, images), arrays.reverse(images, [self.axis]), images)
 
     def kernel(self, images: Array, chosen: Array) -> Array:
         check_rank(images.shape[chosen.ndim :])
@@ -60,9 +70,6 @@ class FlipImages(Op):
     def batch(self, batched: Batched, images: Tensor, chosen: Tensor) -> Tensor:
         return self(*all_batched(batched, (images, chosen)))
 
-    def gradient(self, dy: Tensor, y: Tensor, images: Tensor, chosen: Tensor) -> Gradients:
-        return self(dy, chosen), None
-
     @classmethod
     def example(cls, draw: Draw) -> Example:
         images = example_images(draw)
@@ -71,6 +78,24 @@ class FlipImages(Op):
 
 
 class Rot90(Varying):
+    """Takes images and a number of quarter turns."""
+
+    def lower(self, images: Tensor, turns: Tensor) -> Tensor:
+        """Among the pixels laid flat, a turn only changes where to start and how far to step."""
+        dims = arrays.shape(images)
+        height, width = dims[HEIGHT], dims[WIDTH]
+        walks = [
+            [height, width, 0, width, 1],
+            [width, height, width - 1, -1, width],
+            [height, width, height * width - 1, -width, -1],
+            [width, height, (height - 1) * width, 1, -width],
+        ]
+        rows, columns, start, down, across = arrays.unstack(arrays.gather(walks, turns % 4), 5)
+        places = start + arrays.range(rows)[:, None] * down + arrays.range(columns) * across
+        flat = arrays.reshape(images, [reduce_prod(dims[:HEIGHT]), height * width, dims[-1]])
+        turned = arrays.concat([dims[:HEIGHT], [rows, columns, dims[-1]]], 0)
+        return arrays.reshape(arrays.gather(flat, places, axis=1), turned)
+
     def kernel(self, images: Array, turns: Array) -> Array:
         check_rank(images.shape)
         if turns.ndim:
@@ -98,9 +123,6 @@ class Rot90(Varying):
         for count in counts:
             result[turns % 4 == count] = self.kernel(images[turns % 4 == count], count)
         return result
-
-    def gradient(self, dy: Tensor, y: Tensor, images: Tensor, turns: Tensor) -> Gradients:
-        return self(dy, -turns), None
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

@@ -11,7 +11,8 @@ from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
-from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.lowering import Composed
+from minitf._src.graph.op import Batched
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import shape
 from minitf._src.ops.casting import cast
@@ -87,12 +88,18 @@ def like(original: Tensor, adjusted: Tensor) -> Tensor:
     return convert_image_dtype(adjusted, original.dtype, saturate=True)
 
 
-class StandardizeImages(Op):
-    """Composed, its six passes over a batch of photos would each go out to main memory."""
-
+class StandardizeImages(Composed):
     allocates = True
 
+    def lower(self, images: Tensor) -> Tensor:
+        x = cast(images, dtypes.float32)
+        centred = x - reduce_mean(x, _IMAGE_AXES, keepdims=True)
+        variance = reduce_mean(square(centred), _IMAGE_AXES, keepdims=True)
+        least = 1 / cast(reduce_prod(shape(x)[-3:]), dtypes.float32)
+        return centred / sqrt(maximum(variance, least))
+
     def kernel(self, images: Array) -> Array:
+        """`lower`'s six passes over a batch of photos would each go out to main memory."""
         check_rank(images.shape)
         result = np.empty(images.shape, np.float32)
         count, length = math.prod(images.shape[:-3]), math.prod(images.shape[-3:])
@@ -108,23 +115,8 @@ class StandardizeImages(Op):
         fill_by_pieces(fill, count, length)
         return result
 
-    def infer(self, images: Tensor) -> TensorSpec:
-        check_rank(images.shape.dims)
-        return TensorSpec(images.shape, dtypes.float32)
-
     def batch(self, batched: Batched, images: Tensor) -> Tensor:
         return self(images)
-
-    def gradient(self, dy: Tensor, y: Tensor, images: Tensor) -> Gradients:
-        def mean(x: Tensor) -> Tensor:
-            return reduce_mean(x, _IMAGE_AXES, keepdims=True)
-
-        x = cast(images, dtypes.float32)
-        variance = mean(square(x - mean(x)))
-        least = 1 / cast(reduce_prod(shape(x)[-3:]), dtypes.float32)
-        through_variance = y * mean(dy * y) * cast(variance > least, dtypes.float32)
-        dx = (dy - mean(dy) - through_variance) / sqrt(maximum(variance, least))
-        return (cast(dx, images.dtype),)
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

@@ -47,7 +47,12 @@ class ResizeMethod:
 
 @dataclass(frozen=True)
 class Resize(Varying):
-    """Takes images and a size."""
+    """Takes images and a size. `resampling.taps` gives each axis's places and weights.
+
+    Pixels are cast to float32, and each step rounds. Plain bilinear mixes across and then down, as
+    `a + (b - a) * weights[1]`. Other methods start from the first tap's `pixel * weight` and add
+    the other taps' products in order: down first if the height shrinks, and otherwise across.
+    """
 
     method: str
     antialias: bool
