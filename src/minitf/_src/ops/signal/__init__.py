@@ -1,0 +1,1 @@
+"""Sound and other signals: WAV files, frames, windows, and spectra."""
