@@ -26,6 +26,7 @@ UNCHECKED = {
     "It takes or gives boxes, or row splits that must agree. Round trips check it.": """
         BoxesToRagged BoxesToSparse BroadcastPositions CheckRowSplits CheckSameRows
         DenseBoxesToSparse RaggedToBoxes SparseRowSplits SparseToBoxes UnboxTensors""",
+    "It wraps other ops. test_tensor_axes.py checks it.": "GivenAxes GivenAxesGrad",
     "It never runs.": "Placeholder _Unrepeatable",
 }
 

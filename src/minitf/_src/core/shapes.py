@@ -1,5 +1,6 @@
 """Static shapes, in which any dimension, or the rank itself, may be unknown."""
 
+import functools
 import itertools
 import math
 import operator
@@ -57,6 +58,21 @@ class TensorShape:
     def assert_has_rank(self, rank: int) -> None:
         self.with_rank(rank)
 
+    def assert_same_rank(self, other: Any) -> None:
+        if (rank := as_shape(other).rank) is not None and self.rank not in (None, rank):
+            raise ValueError(f"Shapes {self} and {as_shape(other)} must have the same rank.")
+
+    def assert_is_fully_defined(self) -> None:
+        if not self.is_fully_defined():
+            raise ValueError(f"Shape {self} is not fully defined.")
+
+    def most_specific_common_supertype(self, others: Iterable[Any]) -> "TensorShape | None":
+        """Only what all the shapes agree on, or None if one is no TensorShape."""
+        shapes = list(others)
+        if not all(isinstance(other, TensorShape) for other in shapes):
+            return None
+        return functools.reduce(TensorShape.most_specific_compatible_shape, shapes, self)
+
     def is_subtype_of(self, other: "TensorShape") -> bool:
         """Whether every tensor of this shape also has the other."""
         return self.most_specific_compatible_shape(other).dims == other.dims
@@ -86,6 +102,11 @@ class TensorShape:
     def with_rank_at_least(self, rank: int) -> "TensorShape":
         if self.rank is not None and self.rank < rank:
             raise ValueError(f"Shape {self} must have rank at least {rank}.")
+        return self
+
+    def with_rank_at_most(self, rank: int) -> "TensorShape":
+        if self.rank is not None and self.rank > rank:
+            raise ValueError(f"Shape {self} must have rank at most {rank}.")
         return self
 
     def concatenate(self, other: Any) -> "TensorShape":

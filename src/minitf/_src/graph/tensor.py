@@ -164,7 +164,10 @@ class EagerTensor(Tensor):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if copy is False:
-            raise ValueError("A tensor's array cannot be had without a copy.")
+            if self.dtype.is_opaque or (dtype is not None and dtype != self.array.dtype):
+                raise ValueError(f"A {self.dtype.name} tensor cannot be had so without a copy.")
+            # Unlike a plain view, this one cannot be made writable again.
+            return np.lib.stride_tricks.as_strided(self.array, writeable=False)
         return np.array(self.array, dtype, order="C")
 
     def __dlpack__(self, **options: Any) -> Any:

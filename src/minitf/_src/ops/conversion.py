@@ -14,7 +14,7 @@ from minitf._src.core.specs import CompositeTensor
 from minitf._src.graph.primitives import Const
 from minitf._src.graph.scope import bad_type, scope
 from minitf._src.graph.tensor import EagerTensor, Operand, Tensor, static_value
-from minitf._src.ops.literals import to_array
+from minitf._src.ops.literals import holds_numbers, to_array
 from minitf._src.ops.movement import Pack
 
 # Whatever `convert_to_tensor` takes, or a ragged or sparse tensor where a function allows one.
@@ -34,8 +34,47 @@ def _number(value: float, dtype: DType | None) -> Array:
 def convert_to_tensor(
     value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None
 ) -> Tensor:
-    """The value as a tensor. `dtype` must hold; `dtype_hint` is used where the value allows."""
-    wanted = None if dtype is None else as_dtype(dtype)
+    """The value as a tensor. `dtype_hint` is used where the value allows.
+
+    A tensor must have `dtype` already. A NumPy array, or a list of eager tensors, is cast to it.
+    """
+    if dtype is None:
+        return _converted(value, None, dtype_hint)
+    wanted = as_dtype(dtype)
+    if isinstance(value, np.ndarray | np.generic):
+        value = _cast_array(value, wanted)
+    elif isinstance(value, list | tuple) and holds_tensors(value):
+        value = _cast_items(value, wanted, may_round=True)
+    return _converted(value, wanted)
+
+
+@np.errstate(all="ignore")
+def _cast_array(array: Any, dtype: DType) -> Any:
+    is_real = array.dtype.kind in "fiub" or (array.dtype.kind == "O" and holds_numbers(array))
+    if not is_real or not (dtype.is_integer or dtype.is_bool):
+        return array
+    try:
+        return array.astype(dtype.storage, copy=False)
+    except OverflowError:
+        raise ValueError(
+            f"The array holds a number that is out of range for {dtype.name}."
+        ) from None
+
+
+def _cast_items(value: Any, dtype: DType, may_round: bool) -> Any:
+    """A nested list with its eager tensors in the dtype, except where a gradient would be lost."""
+    if isinstance(value, list | tuple):
+        return [_cast_items(item, dtype, may_round) for item in value]
+    if not isinstance(value, EagerTensor) or value.dtype is dtype:
+        return value
+    are_real = all(t.is_integer or t.is_floating for t in (value.dtype, dtype))
+    if not are_real or (scope.tapes and value.dtype.is_floating and dtype.is_floating):
+        return value
+    array = to_array(_cast_array(value.array, dtype), dtype)
+    return array if may_round or dtype.is_floating or np.array_equal(array, value.array) else value
+
+
+def _converted(value: Any, wanted: DType | None, dtype_hint: Any = None) -> Tensor:
     if isinstance(value, Operand):
         tensor = value if isinstance(value, Tensor) else _read(value)
         if wanted is not None and tensor.dtype is not wanted:
@@ -46,11 +85,11 @@ def convert_to_tensor(
         return tensor
     if wanted is None and dtype_hint is not None:
         try:
-            return convert_to_tensor(value, dtype_hint)
+            return _converted(value, as_dtype(dtype_hint))
         except (TypeError, ValueError):
             pass
     if isinstance(value, list | tuple) and (held := _first_operand(value)) is not None:
-        return Pack()(*(convert_to_tensor(item, wanted or held.dtype) for item in value))
+        return Pack()(*(_converted(item, wanted or held.dtype) for item in value))
     return _literal(value, wanted)
 
 
@@ -80,8 +119,8 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None 
     wanted = None if dtype is None else as_dtype(dtype)
     if isinstance(value, EagerTensor) and shape is None and wanted in (None, value.dtype):
         return value if scope.graph is None else from_array(value.array)
-    if isinstance(value, np.ndarray | np.generic) and wanted and value.dtype.kind in "fiub":
-        value = value.astype(wanted.storage) if wanted is not dtypes.string else value
+    if isinstance(value, np.ndarray | np.generic) and wanted:
+        value = _cast_array(value, wanted)
     array = _known(value, wanted)
     if array is None:
         raise TypeError("tf.constant needs a value, not a symbolic tensor: use tf.identity.")
@@ -94,12 +133,12 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None 
     return from_array(array)
 
 
-def _holds_tensors(value: Any) -> bool:
+def holds_tensors(value: Any) -> bool:
     return _first_operand([value]) is not None
 
 
 def _known(value: Any, dtype: DType | None = None) -> Array | None:
-    if _holds_tensors(value):
+    if holds_tensors(value):
         return static_value(convert_to_tensor(value, dtype))
     return to_array(value, dtype)
 
@@ -120,8 +159,10 @@ def convert_alike(op: str, values: Sequence[Any], accepts: Sequence[DType] = ())
         if not isinstance(value, Tensor):
             if type(value) is float or type(value) is int:
                 value = _literal(value, dtype)
+            elif holds_tensors(value):
+                value = _converted(_cast_items(value, dtype, may_round=False), None, dtype)
             else:
-                value = convert_to_tensor(value, None if _holds_tensors(value) else dtype, dtype)
+                value = _converted(value, dtype)
         if value.dtype is not dtype:
             raise bad_type(
                 f"{op} needs operands of one dtype, but got {dtype.name} and {value.dtype.name}. "

@@ -1,5 +1,6 @@
 """Python and NumPy values as arrays, by TensorFlow's dtype rules instead of NumPy's."""
 
+import contextlib
 import os
 import reprlib
 from typing import Any
@@ -12,6 +13,7 @@ from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.shapes import TensorShape
 
 _TEXT = (bytes, str, os.PathLike)
+_REAL = (int, float, np.integer, np.floating, np.bool_)
 
 
 @np.errstate(all="ignore")
@@ -21,8 +23,11 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
         if not value.is_fully_defined():
             raise ValueError(f"The shape {value} is not fully known. Use tf.shape(x) instead.")
         return np.array(value.dims, (dtype or dtypes.int32).storage)
-    is_typed = _has_own_dtype(value)
-    array = _natural_array(value)
+    is_typed, array = _has_own_dtype(value), _natural_array(value)
+    if array.dtype.kind == "O":
+        array = _numbers_in(array, dtype)
+    elif isinstance(value, list | tuple) and array.size > 1:
+        array, is_typed = _unwidened(value, array, is_typed, dtype)
     if array.dtype.kind in "OSUT":
         found = dtypes.string
     elif is_typed:
@@ -66,6 +71,63 @@ def _natural_array(value: Any) -> Array:
             "Pad its rows, or use tf.ragged.constant."
         ) from None
     return array
+
+
+def _numbers_in(array: Array, dtype: DType | None) -> Array:
+    """An array of objects as floats, if floats are wanted and it holds only numbers."""
+    if dtype is not None and dtype.is_floating and holds_numbers(array):
+        with contextlib.suppress(OverflowError):
+            return array.astype(np.float64)
+    return array
+
+
+def holds_numbers(array: Array) -> bool:
+    return all(issubclass(kind, _REAL) for kind in set(map(type, array.flat)))
+
+
+def _unwidened(value: Any, array: Array, is_typed: bool, dtype: DType | None) -> tuple[Array, bool]:
+    """Undo NumPy's promotion of a list's items. Also tells whether the result's dtype stands."""
+    first = _first_item(value)
+    if array.dtype.kind not in "if" or array.dtype == np.asarray(first).dtype:
+        return array, is_typed
+    typed, plain = _kinds_in(value)
+    if array.dtype.kind == "f" and float not in plain and all(t.kind in "iub" for t in typed):
+        if dtype is not None and dtype.is_inexact:
+            return array, False
+        return _exact_integers(value), False  # NumPy holds uint64 beside int64 as float64.
+    if not is_typed or array.dtype in typed:
+        return array, is_typed
+    floats = [each for each in typed if each.kind == "f"]
+    if floats and dtype is None:
+        return array.astype(np.result_type(*floats)), True
+    return array, dtype is not None
+
+
+def _kinds_in(items: Any) -> tuple[set[np.dtype[Any]], set[type]]:
+    """The dtypes of a nested list's NumPy items, and the types of the rest."""
+    typed, plain = set(), set()
+    for kind in set(map(type, items)):
+        if issubclass(kind, np.generic):
+            typed.add(np.dtype(kind))
+        elif issubclass(kind, int | float):
+            plain.add(float if issubclass(kind, float) else int)
+        elif issubclass(kind, list | tuple):
+            for inner in (_kinds_in(item) for item in items if type(item) is kind):
+                typed |= inner[0]
+                plain |= inner[1]
+        else:
+            typed.update(np.asarray(item).dtype for item in items if type(item) is kind)
+    return typed, plain
+
+
+def _exact_integers(value: Any) -> Array:
+    items = np.asarray(value, object)
+    integers = [int(item) for item in items.flat]
+    if max(integers) >= 2**63 and min(integers) < 0:
+        raise ValueError(f"No integer dtype holds all of {reprlib.repr(value)}.")
+    return np.array(integers, np.uint64 if max(integers) >= 2**63 else np.int64).reshape(
+        items.shape
+    )
 
 
 def _python_dtype(array: Array) -> DType:

@@ -92,6 +92,6 @@ class Unpack(Movement):
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        spec = draw.spec(dtypes.VALUES, min_rank=1, min_size=1)
+        spec = draw.spec(dtypes.VALUES, min_rank=1)
         axis = draw.axis(len(spec.shape))
         return cls(spec.shape[axis], axis), spec

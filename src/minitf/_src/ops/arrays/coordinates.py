@@ -77,11 +77,12 @@ class GatherNd(Movement):
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        params = draw.spec(min_rank=1, min_size=2)
+        params = draw.spec(min_rank=1)
         shared = draw.integer(0, len(params.shape) - 1)
         depth = draw.integer(0, len(params.shape) - shared)
-        dims = [*params.shape[:shared], *draw.shape(max_rank=2), depth]
-        return cls(shared), params, Within(TensorSpec(dims, dtypes.int32), 0, 1)
+        least = min([2, *params.shape[shared : shared + depth]])
+        dims = [*params.shape[:shared], *draw.shape(max_rank=2), *[0] * (not least), depth]
+        return cls(shared), params, Within(TensorSpec(dims, dtypes.int32), 0, max(least - 1, 0))
 
 
 class UnravelIndex(Op):

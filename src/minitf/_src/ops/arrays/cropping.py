@@ -63,9 +63,10 @@ class Slice(Varying, Movement):
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        x = draw.spec(min_size=2)
-        begin = Within(TensorSpec([len(x.shape)], dtypes.int32), 0, draw.integer(0, 1))
-        sizes = [draw.choice([size - 1, 1, -1, 0]) for size in x.shape]
+        x = draw.spec()
+        most = min([draw.integer(0, 1), *x.shape])
+        begin = Within(TensorSpec([len(x.shape)], dtypes.int32), 0, most)
+        sizes = [draw.choice([size - most, min(size - most, 1), -1, 0]) for size in x.shape]
         return cls(), x, begin, np.array(sizes, np.int32)
 
 

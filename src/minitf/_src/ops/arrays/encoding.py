@@ -15,11 +15,11 @@ from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.scope import bad_type
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.arrays.filling import broadcast_to, one, zero
-from minitf._src.ops.arrays.gathering import greatest
-from minitf._src.ops.arrays.joining import concat
+from minitf._src.ops.arrays.gathering import gather, greatest
+from minitf._src.ops.arrays.joining import concat, stack
 from minitf._src.ops.arrays.measuring import convert_sizes, shape
 from minitf._src.ops.arrays.ranges import range_
-from minitf._src.ops.arrays.reshaping import expand_dims
+from minitf._src.ops.arrays.reshaping import expand_dims, move_axis
 from minitf._src.ops.arrays.varying import Varying, are_static, is_sequence, on_joined_rows
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices, convert_one, convert_to_tensor, static_int
@@ -49,6 +49,15 @@ class OneHot(Varying):
         dims = indices.shape.as_list()
         dims.insert(resolve_axis(self.axis, len(dims) + 1), static_value(depth))
         return TensorSpec(dims, on.dtype)
+
+    def lower(self, indices: Tensor, depth: Tensor, on: Tensor, off: Tensor) -> Any:
+        width = static_value(depth)
+        if width is None or width < 0 or any(x.shape.rank != 0 for x in (depth, on, off)):
+            return NotImplemented  # Only the kernel says what is wrong with these.
+        places = range_(int(width), dtype=dtypes.int64)
+        is_on = expand_dims(cast(indices, dtypes.int64), -1) == places
+        # Picking one of two values, since `where` is among the ops that build on this one.
+        return move_axis(gather(stack([off, on]), cast(is_on, dtypes.int32)), -1, self.axis)
 
     def batch(self, batched: Batched, *inputs: Tensor) -> Any:
         indices, *scalars = inputs

@@ -9,14 +9,16 @@ import numpy as np
 from minitf._src.core import arrays, columns, dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.op import Batched, Gradients
-from minitf._src.graph.tensor import Tensor
+from minitf._src.graph.tensor import Operand, Tensor
 from minitf._src.ops.arrays.measuring import convert_sizes, listed, static_listed
 from minitf._src.ops.arrays.varying import Varying, shared_row
 from minitf._src.ops.broadcasting import BroadcastLike, unbroadcast
+from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_to_tensor, from_array
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement
@@ -94,14 +96,31 @@ def _check_broadcast(dims: tuple[Any, ...], wanted: list[Any]) -> None:
         raise ValueError(f"Cannot broadcast the shape {list(dims)} to {wanted}.")
 
 
-def fill(dims: Any, value: Any, name: str | None = None) -> Tensor:
+def fill(dims: Any, value: Any, name: str | None = None, layout: None = None) -> Tensor:
     """A tensor of shape `dims` whose every item is the scalar `value`."""
+    _refuse_layout("fill", layout)
     return Fill()(convert_sizes("Fill", dims), convert_to_tensor(value))
 
 
 def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
     """The tensor repeated along its new axes and those of size 1, to have the shape."""
     return BroadcastTo()(convert_to_tensor(input), convert_sizes("BroadcastTo", shape))
+
+
+def _refuse_layout(function: str, layout: None) -> None:
+    if layout is not None:
+        refuse_arguments(f"tf.{function}", layout=True)
+
+
+def _whole_sizes(shape: Any) -> Any:
+    """`zeros` and `ones` take float arrays as shapes, and lists of tensors of any dtypes."""
+    if isinstance(shape, np.ndarray) and shape.dtype.kind == "f":
+        return shape.astype(np.int32)
+    if isinstance(shape, list | tuple):
+        found = {size.dtype for size in shape if isinstance(size, Operand)}
+        if len(found) > 1 or any(dtype.is_floating for dtype in found):
+            return [cast(n, dtypes.int32) if isinstance(n, Operand) else n for n in shape]
+    return shape
 
 
 def zero(dtype: DType) -> Tensor:
@@ -114,26 +133,38 @@ def one(dtype: DType) -> Tensor:
     return from_array(np.ones((), dtype.storage))
 
 
-def zeros(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
+def zeros(
+    shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: None = None
+) -> Tensor:
     """A tensor of zeros, of False, or of empty strings."""
-    return fill(shape, zero(as_dtype(dtype)))
+    _refuse_layout("zeros", layout)
+    return fill(_whole_sizes(shape), zero(as_dtype(dtype)))
 
 
-def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
+def ones(
+    shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: None = None
+) -> Tensor:
     """A tensor of ones, or of True."""
-    return fill(shape, one(as_dtype(dtype)))
+    _refuse_layout("ones", layout)
+    return fill(_whole_sizes(shape), one(as_dtype(dtype)))
 
 
 @composite_dispatch
-def zeros_like(input: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+def zeros_like(
+    input: Any, dtype: Any = None, name: str | None = None, layout: None = None
+) -> Tensor:
     """`zeros` with the input's shape and, by default, its dtype."""
+    _refuse_layout("zeros_like", layout)
     like = convert_to_tensor(input)
     return _fill_like(like, zero(like.dtype if dtype is None else as_dtype(dtype)))
 
 
 @composite_dispatch
-def ones_like(input: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+def ones_like(
+    input: Any, dtype: Any = None, name: str | None = None, layout: None = None
+) -> Tensor:
     """`ones` with the input's shape and, by default, its dtype."""
+    _refuse_layout("ones_like", layout)
     like = convert_to_tensor(input)
     return _fill_like(like, one(like.dtype if dtype is None else as_dtype(dtype)))
 

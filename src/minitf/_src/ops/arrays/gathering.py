@@ -13,6 +13,7 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.axes import on_axis
 from minitf._src.ops.arrays.filling import zero, zeros, zeros_like
 from minitf._src.ops.arrays.measuring import shape, size
 from minitf._src.ops.arrays.ranges import range_
@@ -100,13 +101,14 @@ class GatherV2(Varying, Movement):
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        params = draw.spec(min_rank=1, min_size=1)
+        params = draw.spec(min_rank=1)
         axis = draw.axis(len(params.shape))
         shared = draw.integer(0, axis % len(params.shape))
         picks = params.shape[:shared] + draw.shape(max_rank=2)
+        picks += [] if params.shape[axis] else [0]  # An empty axis has nothing to pick.
         indices = TensorSpec(picks, draw.choice(dtypes.INDICES))
         counted = shared - len(picks) if shared < len(picks) and draw.flag() else shared
-        return cls(axis, counted), params, Within(indices, 0, params.shape[axis] - 1)
+        return cls(axis, counted), params, Within(indices, 0, max(params.shape[axis] - 1, 0))
 
 
 def check_indices(indices: Array, limit: int) -> None:
@@ -177,11 +179,12 @@ class Scatter(Op):
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        target = draw.spec(dtypes.NUMBERS, min_size=1)
-        last = math.prod(target.shape) - 1
+        target = draw.spec(dtypes.NUMBERS)
+        count = math.prod(target.shape)
         combine = draw.choice(["add", "update", "subtract", "maximum", "minimum"])
         dims = [] if combine == "update" else draw.shape()  # An overwritten update has no slope.
-        positions = Within(TensorSpec(dims, dtypes.int64), 0, last)
+        dims += [] if count else [0]
+        positions = Within(TensorSpec(dims, dtypes.int64), 0, max(count - 1, 0))
         return cls(combine), target, positions, TensorSpec(dims, target.dtype)
 
 
@@ -219,5 +222,5 @@ def gather(
     """
     params, indices = convert_to_tensor(params), convert_indices("GatherV2", indices)
     batch_dims = static_int(batch_dims, "batch_dims")
-    axis = batch_dims if axis is None else static_int(axis, "axis")
-    return GatherV2(axis, batch_dims)(params, indices)
+    op = on_axis(lambda axis: GatherV2(axis, batch_dims), batch_dims if axis is None else axis)
+    return op(params, indices)

@@ -11,7 +11,7 @@ from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.scope import entered
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
-from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor
 
 
 class PassThrough(Op):
@@ -95,6 +95,16 @@ def identity(input: Any, name: str | None = None) -> Any:
 def identity_n(input: Any, name: str | None = None) -> list[Any]:
     """The `identity` of each tensor in a list."""
     return list(map(identity, input))
+
+
+def guarantee_const(input: TensorLike, name: str | None = None) -> Tensor:
+    """`identity`. In TensorFlow it is also a promise to the optimizer."""
+    return identity(input)
+
+
+def tuple_(tensors: Any, control_inputs: Any = None, name: str | None = None) -> list[Any]:
+    """The `identity` of each tensor, and each None. Effects happen in program order anyway."""
+    return [None if x is None else identity(x) for x in tensors]
 
 
 def stop_gradient(input: Any, name: str | None = None) -> Any:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +15,12 @@ from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.axes import on_axis
 from minitf._src.ops.arrays.gathering import along
 from minitf._src.ops.arrays.measuring import convert_sizes, listed, shape, static_listed
 from minitf._src.ops.arrays.slicing import getitem
 from minitf._src.ops.batching import all_batched
-from minitf._src.ops.conversion import convert_alike, convert_to_tensor, static_int
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement, Pack, Unpack
 
@@ -114,11 +116,11 @@ class Split(Movement):
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        x = draw.spec(min_rank=1, min_size=1)
+        x = draw.spec(min_rank=1)
         axis = draw.axis(len(x.shape))
         if draw.flag():
-            return cls(draw.choice([x.shape[axis], 1]), axis), x
-        return cls(3, axis), x, np.array([1, -1, 0], np.int32)
+            return cls(draw.choice([x.shape[axis] or 2, 1]), axis), x
+        return cls(3, axis), x, np.array([min(x.shape[axis], 1), -1, 0], np.int32)
 
 
 def size_along(x: Tensor, axis: int) -> Any:
@@ -140,7 +142,7 @@ def concat(values: Any, axis: Any, name: str | None = None) -> Tensor:
         raise bad_value("tf.concat needs at least one tensor.")
     if len(values) == 1:
         return convert_to_tensor(values[0])
-    return ConcatV2(static_int(axis, "axis"))(*convert_alike("ConcatV2", values))
+    return on_axis(ConcatV2, axis)(*convert_alike("ConcatV2", values))
 
 
 @composite_dispatch
@@ -155,6 +157,11 @@ def stack(values: Any, axis: Any = 0, name: str | None = None) -> Tensor:
     return Pack(axis)(*tensors)
 
 
+def parallel_stack(values: Sequence[TensorLike], name: str | None = None) -> Tensor:
+    """`stack` along a new first axis."""
+    return stack(values)
+
+
 @composite_dispatch
 def split(
     value: Any,
@@ -167,13 +174,17 @@ def split(
 
     One size may be -1, for the rest.
     """
-    x, axis = convert_to_tensor(value), static_int(axis, "axis")
+    x = convert_to_tensor(value)
+
+    def op(count: int) -> Any:
+        return on_axis(functools.partial(Split, count), axis)
+
     if isinstance(num_or_size_splits, int | np.integer):
-        return list(Split(int(num_or_size_splits), axis).apply(x))
+        return list(op(int(num_or_size_splits)).apply(x))
     sizes = convert_sizes("Split", num_or_size_splits)
     if (count := sizes.shape.with_rank(1)[0] or num) is None:
         raise ValueError("Cannot tell the number of parts from the sizes' shape. Pass `num`.")
-    return list(Split(count, axis).apply(x, sizes))
+    return list(op(count).apply(x, sizes))
 
 
 def unstack(

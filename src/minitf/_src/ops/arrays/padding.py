@@ -127,8 +127,10 @@ class MirrorPad(Padding):
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        x = draw.spec(min_size=2)
-        return cls(draw.flag()), x, _some_paddings(draw, x, 1)
+        x = draw.spec()
+        op = cls(draw.flag())
+        has_room = all(size > (not op.repeats_edge) for size in x.shape)
+        return op, x, _some_paddings(draw, x, int(has_room))
 
 
 def _some_paddings(draw: Draw, x: TensorSpec, most: int) -> Any:

@@ -14,8 +14,11 @@ from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor, static_value
+from minitf._src.ops.arrays.axes import late_axes, on_axes
 from minitf._src.ops.arrays.gathering import gather
+from minitf._src.ops.arrays.identities import ensure_shape
 from minitf._src.ops.arrays.joining import concat, size_along, slice_along, unstack
+from minitf._src.ops.arrays.measuring import shape
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import move_axis, reshape
 from minitf._src.ops.casting import cast
@@ -57,23 +60,28 @@ class ReverseV2(Movement):
 @composite_dispatch
 def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
     """The tensor backward along each axis in the list `axis`."""
-    return ReverseV2(tuple(static_ints(axis, "axis")))(convert_to_tensor(tensor))
+    if axis is None:
+        raise ValueError("tf.reverse needs a list of axes, not None.")
+    return on_axes(ReverseV2, axis)(convert_to_tensor(tensor))
 
 
 def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
     """Items moved `shift` places along `axis`, and round its end. Both may be lists."""
-    x, axes = convert_to_tensor(input), static_ints(axis, "axis")
+    x, late = convert_to_tensor(input), late_axes(axis)
+    axes: Any = static_ints(axis, "axis") if late is None else unstack(reshape(late, [-1]))
     shifts = reshape(cast(convert_indices("Roll", shift), dtypes.int64), [-1])
     for each, places in zip(axes, unstack(shifts, len(axes)), strict=True):
-        if x.shape.rank is not None and not -x.shape.rank <= each < x.shape.rank:
+        if late is None and x.shape.rank is not None and not -x.shape.rank <= each < x.shape.rank:
             raise bad_value(f"A tensor of shape {x.shape} has no axis {each} to roll.")
-        count, known = size_along(x, each), static_value(places)
+        count = size_along(x, each) if late is None else shape(x)[each]
+        known = static_value(places)
         if isinstance(count, int) and known is not None:  # Two blocks copy faster than a gather.
             seam = -int(known) % max(count, 1)
             x = concat([slice_along(x, each, seam, None), slice_along(x, each, 0, seam)], each)
         else:
             count = cast(count, dtypes.int64)
-            x = gather(x, (range_(count) - places) % count, axis=each)
+            rolled = gather(x, (range_(count) - places) % count, axis=each)
+            x = rolled if late is None else ensure_shape(rolled, x.shape)
     return x
 
 

@@ -14,9 +14,10 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients
 from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.axes import on_axes, on_axis
 from minitf._src.ops.arrays.measuring import convert_sizes, listed, shape, static_listed
 from minitf._src.ops.batching import reshape_rows, shifted
-from minitf._src.ops.conversion import convert_to_tensor, static_int, static_ints
+from minitf._src.ops.conversion import convert_to_tensor, static_ints
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import conjugated
 from minitf._src.ops.movement import Movement
@@ -33,13 +34,13 @@ class Reshape(Movement):
                 return x.reshape([*rows, *dims])
             except ValueError:
                 pass  # `_completed` says why.
-        return x.reshape([*rows, *_completed(dims, math.prod(x.shape[self.batch_dims :]))])
+        return x.reshape([*rows, *_completed(dims, x.shape[self.batch_dims :])])
 
     def infer(self, x: Tensor, sizes: Tensor) -> TensorSpec:
         dims = static_listed(sizes)
         if dims is None:
             return TensorSpec(None, x.dtype)
-        dims = _completed(dims, x.shape[self.batch_dims :].num_elements())
+        dims = _completed(dims, x.shape[self.batch_dims :].dims)
         return TensorSpec([None] * self.batch_dims + dims, x.dtype)
 
     def batch(self, batched: Batched, x: Tensor, sizes: Tensor) -> Any:
@@ -50,22 +51,23 @@ class Reshape(Movement):
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        spec = draw.spec(min_size=1)
-        sizes = draw.choice([[-1], [1, -1], spec.shape.as_list()[::-1]])
+        spec = draw.spec()
+        sizes = draw.choice([[-1], [1, -1], [*spec.shape[:1], -1], spec.shape.as_list()[::-1]])
         return cls(), spec, np.array(sizes, np.int32)
 
 
-def _completed(sizes: list[Any], count: int | None) -> list[Any]:
-    """The sizes with -1 worked out, for `count` items. Whatever is unknown is None."""
+def _completed(sizes: list[Any], old: Sequence[Any] | None) -> list[Any]:
+    """The sizes with -1 worked out, for a tensor of shape `old`. Whatever is unknown is None."""
+    count = None if old is None or None in old else math.prod(old)
     given = [size for size in sizes if size != -1]
     if len(given) < len(sizes) - 1 or any(size is not None and size < 0 for size in given):
         raise ValueError(f"In the shape {sizes}, one size may be -1, and no other negative.")
     if count and sizes.count(None) == 1 and -1 not in sizes:
-        return _completed([-1 if size is None else size for size in sizes], count)
-    if count is None or None in given:
+        return _completed([-1 if size is None else size for size in sizes], old)
+    if old is None or count is None or None in given:
         return [None if size == -1 else size for size in sizes]
-    # With no items at all, the zero sizes are left out of the division.
-    rest = count // math.prod(filter(None, given)) if count or 0 not in given else 1
+    # Where a size is 0, the zeros of both shapes are left out of the division.
+    rest = (math.prod(filter(None, old)) if 0 in given else count) // math.prod(filter(None, given))
     completed = [rest if size == -1 else size for size in sizes]
     if math.prod(completed) != count:
         raise ValueError(f"Cannot reshape a tensor with {count} values to the shape {sizes}.")
@@ -209,7 +211,7 @@ def reshape_like(x: Tensor, like: Tensor) -> Tensor:
 @composite_dispatch
 def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
     """The tensor with a new axis of size 1."""
-    return ExpandDims(static_int(axis, "axis"))(convert_to_tensor(input))
+    return on_axis(ExpandDims, axis)(convert_to_tensor(input))
 
 
 @composite_dispatch
@@ -221,9 +223,8 @@ def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
 
 def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | None = None) -> Tensor:
     """The axes in the order `perm`, or reversed."""
-    order = None if perm is None else tuple(static_ints(perm, "perm"))
-    x = convert_to_tensor(a)
-    return Transpose(order)(conjugated(x) if conjugate else x)
+    op, x = on_axes(Transpose, perm, "perm"), convert_to_tensor(a)
+    return op(conjugated(x) if conjugate else x)
 
 
 def move_axis(x: Tensor, source: int, destination: int) -> Tensor:

@@ -109,14 +109,15 @@ class StridedSlice(Varying, Movement):
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
-        x, scalar = draw.spec(min_size=1), TensorSpec((), draw.choice(dtypes.INDICES))
+        x, scalar = draw.spec(), TensorSpec((), draw.choice(dtypes.INDICES))
         key: list[Any] = []
         values: list[Any] = []
         for size in x.shape[: draw.integer(0, len(x.shape))]:
             key += [None] * (draw.integer(0, 4) == 4)
             bounds = [draw.choice([None, INPUT, 1, -1, 20]) for _ in range(2)]
             span = (*bounds, draw.choice([None, 1, -1, 2]))
-            key.append(draw.choice([INPUT, span, span, draw.integer(-size, size - 1)]))
+            indices = [INPUT, draw.integer(-size, size - 1)] if size else []
+            key.append(draw.choice([span, span, *indices]))
             if key[-1] == INPUT:
                 values.append(Within(scalar, -size, size - 1))
             elif key[-1] is span:

@@ -9,19 +9,21 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.shapes import resolve_axis
-from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
-from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.lowering import Composed
+from minitf._src.graph.op import Batched, Gradients
 from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.axes import on_axis
 from minitf._src.ops.arrays.joining import concat
+from minitf._src.ops.arrays.reshaping import move_axis
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_int
+from minitf._src.ops.conversion import convert_one, convert_to_tensor
 from minitf._src.ops.dispatch import composite_dispatch, on_values
 from minitf._src.ops.elementwise import Elementwise, elementwise
-from minitf._src.ops.math.comparison import minimum, where
+from minitf._src.ops.math.comparison import maximum, minimum, where
 from minitf._src.ops.math.logistic import sigmoid
-from minitf._src.ops.math.powers import exp, expm1, square
-from minitf._src.ops.math.reductions import reduce_sum
+from minitf._src.ops.math.powers import exp, expm1, log, square
+from minitf._src.ops.math.reductions import reduce_max, reduce_sum
 from minitf._src.ops.math.rounding import abs
 from minitf._src.ops.math.special import erfc
 from minitf._src.ops.math.trigonometry import tanh
@@ -46,12 +48,16 @@ class Relu6(Elementwise):
     def kernel(self, x: Array) -> Array:
         return np.minimum(np.maximum(x, 0), 6)
 
+    def lower(self, x: Tensor) -> Tensor:
+        return minimum(maximum(x, 0), 6)
+
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        # Not the gradient of `lower`, which at 0 and at 6 would be 1.
         return (dy * cast((y > 0) & (y < 6), dy.dtype),)
 
 
 @dataclass(frozen=True)
-class OverClasses(Op):
+class OverClasses(Composed):
     axis: int = -1
     can_raise = False
 
@@ -63,10 +69,13 @@ class OverClasses(Op):
         axis = resolve_axis(self.axis, logits.ndim)
         return self.normalised(below_greatest(logits.swapaxes(axis, -1))).swapaxes(axis, -1)
 
-    def infer(self, logits: Tensor) -> TensorSpec:
-        if logits.shape.rank is not None:
-            resolve_axis(self.axis, logits.shape.rank)
-        return logits.spec
+    def of_shifted(self, shifted: Tensor) -> Tensor:
+        """`normalised`, by calling ops."""
+        raise NotImplementedError
+
+    def lower(self, logits: Tensor) -> Tensor:
+        x = move_axis(logits, self.axis, -1)  # Sums along the last axis round as the kernel's do.
+        return move_axis(self.of_shifted(x - reduce_max(x, -1, keepdims=True)), -1, self.axis)
 
     def batch(self, batched: Batched, logits: Tensor) -> Tensor:
         return replace(self, axis=resolve_axis(self.axis, len(logits.shape) - 1) + 1)(logits)
@@ -88,6 +97,10 @@ class Softmax(OverClasses):
         weights = np.exp(shifted)
         return weights / np.add.reduce(weights, -1, keepdims=True)
 
+    def of_shifted(self, shifted: Tensor) -> Tensor:
+        weights = exp(shifted)
+        return weights / reduce_sum(weights, -1, keepdims=True)
+
     def gradient(self, dy: Tensor, y: Tensor, logits: Tensor) -> Gradients:
         return (y * (dy - reduce_sum(dy * y, self.axis, keepdims=True)),)
 
@@ -96,6 +109,9 @@ class LogSoftmax(OverClasses):
     def normalised(self, shifted: Array) -> Array:
         return shifted - np.log(np.add.reduce(np.exp(shifted), -1, keepdims=True))
 
+    def of_shifted(self, shifted: Tensor) -> Tensor:
+        return shifted - log(reduce_sum(exp(shifted), -1, keepdims=True))
+
     def gradient(self, dy: Tensor, y: Tensor, logits: Tensor) -> Gradients:
         return (dy - exp(y) * reduce_sum(dy, self.axis, keepdims=True),)
 
@@ -103,14 +119,14 @@ class LogSoftmax(OverClasses):
 @composite_dispatch
 def softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
     """exp(logits), scaled to sum to 1 along the axis, which is the last if not given."""
-    op = Softmax(-1 if axis is None else static_int(axis, "axis"))
+    op = on_axis(Softmax, -1 if axis is None else axis)
     return op(convert_one(op.type, logits, dtypes.FLOATS))
 
 
 @composite_dispatch
 def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
     """log(softmax(logits)), accurate where the softmax is tiny."""
-    op = LogSoftmax(-1 if axis is None else static_int(axis, "axis"))
+    op = on_axis(LogSoftmax, -1 if axis is None else axis)
     return op(convert_one(op.type, logits, dtypes.FLOATS))
 
 

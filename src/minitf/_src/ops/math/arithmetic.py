@@ -18,6 +18,7 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor
 from minitf._src.ops.dispatch import first_composite, on_values
 from minitf._src.ops.elementwise import Elementwise, apply_accepted, broadcasting_specs, elementwise
+from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.complex_numbers import ComplexMul
 
 
@@ -61,7 +62,8 @@ class RealDiv(Elementwise):
     works_in_place = True
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
-        return dy / y, -dy * z / y
+        y = where((dy == 0) & (y == 0), 1, y)  # As in `chained`.
+        return dy / y, -chained(dy, z) / y
 
 
 class Neg(Elementwise):
@@ -96,7 +98,7 @@ class FloorMod(Elementwise):
         return np.subtract(x, np.multiply(np.floor_divide(x, _divisor(x, y)), y))
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
-        return dy, -dy * (x // y)
+        return dy, chained(-dy, x // y)
 
 
 class TruncateDiv(Elementwise):
@@ -120,7 +122,7 @@ class TruncateMod(Elementwise):
         return np.fmod(x, y if x.dtype.kind == "f" else _divisor(x, y))
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
-        return dy, -dy * truncatediv(x, y)
+        return dy, chained(-dy, truncatediv(x, y))
 
 
 class DivNoNan(Elementwise):
@@ -143,6 +145,11 @@ class MulNoNan(Elementwise):
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return self(dy, y), self(x, dy)
+
+
+def chained(dy: Tensor, slope: Tensor) -> Tensor:
+    """dy * slope, for a slope that may not be finite. What was masked out must not become NaN."""
+    return dy * slope if dy.dtype.is_complex else MulNoNan()(slope, dy)
 
 
 def _divisor(x: Array, y: Array) -> Array:

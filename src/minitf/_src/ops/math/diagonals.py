@@ -11,15 +11,16 @@ from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
-from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.op import Gradients, Op
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.filling import fill, zero, zeros_like
+from minitf._src.ops.arrays.gathering import gather
+from minitf._src.ops.arrays.identities import identity
 from minitf._src.ops.arrays.joining import concat, size_along
 from minitf._src.ops.arrays.measuring import shape
 from minitf._src.ops.arrays.ranges import range_
-from minitf._src.ops.arrays.reshaping import move_axis
-from minitf._src.ops.batching import all_batched
+from minitf._src.ops.arrays.reshaping import move_axis, reshape
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import (
     convert_alike,
@@ -49,8 +50,9 @@ class OnDiagonal(Op):
 
     @classmethod
     def drawn(cls, draw: Draw) -> tuple[Any, TensorSpec]:
-        x = draw.spec(min_rank=2, min_size=1)
-        return cls(draw.integer(1 - x.shape[-2], x.shape[-1] - 1)), x
+        x = draw.spec(min_rank=2)
+        rows, columns = x.shape[-2:]
+        return cls(draw.integer(1 - rows, columns - 1) if rows and columns else 0), x
 
 
 class MatrixDiagPart(OnDiagonal):
@@ -61,9 +63,13 @@ class MatrixDiagPart(OnDiagonal):
     def infer(self, x: Tensor) -> TensorSpec:
         return TensorSpec(self.diagonal_shape(x.shape), x.dtype)
 
-    def batch(self, batched: Batched, x: Tensor) -> Tensor:
-        self.diagonal_shape(x.shape[1:])
-        return self(x)
+    def lower(self, x: Tensor) -> Any:
+        if not x.shape.is_fully_defined():
+            return NotImplemented
+        length, (*stack, rows, columns) = self.diagonal_shape(x.shape)[-1], x.shape
+        start = self.k if self.k >= 0 else -self.k * columns
+        items = reshape(x, [*stack, rows * columns])
+        return items[..., start : start + length * (columns + 1) : columns + 1]
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (MatrixSetDiag(self.k)(zeros_like(x), dy),)
@@ -84,10 +90,15 @@ class MatrixSetDiag(OnDiagonal):
         self.diagonal_shape(x.shape).assert_is_compatible_with(diagonal.shape)
         return x.spec
 
-    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
-        x, diagonal = all_batched(batched, inputs)
-        self.diagonal_shape(x.shape[1:])
-        return self(x, diagonal)
+    def lower(self, x: Tensor, diagonal: Tensor) -> Any:
+        if not (x.shape.is_fully_defined() and diagonal.shape.is_fully_defined()):
+            return NotImplemented
+        rows, columns = self.infer(x, diagonal).shape[-2:]
+        if not (length := diagonal.shape[-1]):
+            return identity(x)
+        # Each column gets the item that it would hold, of which the mask keeps one.
+        items = gather(diagonal, (np.arange(columns) - max(self.k, 0)).clip(0, length - 1), axis=-1)
+        return where(np.eye(rows, columns, self.k, bool), items[..., None, :], x)
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor, diagonal: Tensor) -> Gradients:
         return self(dy, zeros_like(diagonal)), MatrixDiagPart(self.k)(dy)

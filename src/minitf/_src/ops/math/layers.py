@@ -11,11 +11,12 @@ from minitf._src.ops.arrays.filling import broadcast_to
 from minitf._src.ops.arrays.gathering import gather
 from minitf._src.ops.arrays.joining import size_along
 from minitf._src.ops.arrays.measuring import shape
+from minitf._src.ops.arrays.padding import pad
 from minitf._src.ops.arrays.reshaping import move_axis
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_alike, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one, convert_to_tensor
 from minitf._src.ops.dispatch import composite_dispatch, on_values
-from minitf._src.ops.math.arithmetic import add
+from minitf._src.ops.math.arithmetic import add, add_n
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.norms import clip_by_norm
 from minitf._src.ops.math.powers import rsqrt
@@ -54,6 +55,39 @@ def batch_normalization(
         factor = factor * scale
     shift = -(factor * mean) if offset is None else offset - factor * mean
     return x * cast(factor, x.dtype) + cast(shift, x.dtype)
+
+
+def batch_norm_with_global_normalization(
+    input: TensorLike,
+    mean: TensorLike,
+    variance: TensorLike,
+    beta: TensorLike,
+    gamma: TensorLike,
+    variance_epsilon: float,
+    scale_after_normalization: bool,
+    name: str | None = None,
+) -> Tensor:
+    """An older spelling of `batch_normalization`."""
+    scale = gamma if scale_after_normalization else None
+    return batch_normalization(input, mean, variance, beta, scale, variance_epsilon)
+
+
+def local_response_normalization(
+    input: TensorLike,
+    depth_radius: int = 5,
+    bias: float = 1,
+    alpha: float = 1,
+    beta: float = 0.5,
+    name: str | None = None,
+) -> Tensor:
+    """Images over (bias + alpha * s) ** beta, where s sums the squares of the nearby channels."""
+    x = convert_one("LRN", input, dtypes.FLOATS)
+    if x.shape.rank not in (None, 4):
+        raise bad_value(f"This needs a batch of images, but got the shape {x.shape}.")
+    squares = pad(x * x, [[0, 0]] * 3 + [[depth_radius] * 2])
+    width = 2 * depth_radius
+    total = add_n(squares[..., start : start - width or None] for start in range(width + 1))
+    return x / (bias + alpha * total) ** beta
 
 
 @on_values("ids")

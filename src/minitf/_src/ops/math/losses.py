@@ -18,6 +18,7 @@ from minitf._src.ops.arrays.reshaping import squeeze
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import (
+    TensorLike,
     convert_alike,
     convert_indices,
     convert_one,
@@ -147,3 +148,8 @@ def compute_average_loss(
             weights = squeeze(weights, -1)
         losses *= weights
     return divide_no_nan(reduce_sum(losses), cast(count, losses.dtype))
+
+
+def scale_regularization_loss(regularization_loss: TensorLike) -> Tensor:
+    """The sum of the losses, over the number of replicas, which is 1."""
+    return reduce_sum(regularization_loss)

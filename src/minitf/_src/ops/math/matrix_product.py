@@ -90,8 +90,11 @@ def matmul(
     b_is_sparse: bool = False,
     output_type: Any = None,
     name: str | None = None,
+    *,
+    grad_a: bool = False,
+    grad_b: bool = False,
 ) -> Tensor:
-    """The product of the matrices in the last two axes. The `is_sparse` hints change nothing."""
+    """The product of the matrices in the last two axes. The hints, such as `grad_a`, do nothing."""
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
         raise ValueError("An operand can be transposed or adjoint, but not both.")
     a, b = convert_alike("MatMul", (a, b))

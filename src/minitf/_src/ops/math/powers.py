@@ -12,7 +12,7 @@ from minitf._src.graph.op import Gradients
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import TensorLike, convert_alike
 from minitf._src.ops.elementwise import Elementwise, elementwise
-from minitf._src.ops.math.arithmetic import multiply_no_nan, subtract
+from minitf._src.ops.math.arithmetic import chained, multiply_no_nan, subtract
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.complex_numbers import ComplexMul
 
@@ -21,6 +21,7 @@ class Approximated(Elementwise):
     """A function that NumPy does not round exactly. Set `function`, and define `slope`."""
 
     function: ClassVar[Callable[..., Any]]
+    has_gaps: ClassVar[bool] = False  # Whether the slope is infinite or NaN at some plain numbers.
     accepts = dtypes.FLOATS
     allocates = True
 
@@ -32,11 +33,12 @@ class Approximated(Elementwise):
         raise NotImplementedError
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (dy * self.slope(y, x),)
+        return (chained(dy, self.slope(y, x)) if self.has_gaps else dy * self.slope(y, x),)
 
 
 class Exp(Approximated):
     function = np.exp
+    has_gaps = True
     accepts = dtypes.INEXACT
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
@@ -45,6 +47,7 @@ class Exp(Approximated):
 
 class Expm1(Approximated):
     function = np.expm1
+    has_gaps = True
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return exp(x)
@@ -52,6 +55,7 @@ class Expm1(Approximated):
 
 class Log(Approximated):
     function = np.log
+    has_gaps = True
     accepts = dtypes.INEXACT
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
@@ -60,6 +64,7 @@ class Log(Approximated):
 
 class Log1p(Approximated):
     function = np.log1p
+    has_gaps = True
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return reciprocal(1 + x)
@@ -78,7 +83,7 @@ class Square(Elementwise):
         return cls(), draw.spec(dtypes.NUMBERS)
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (dy * (2 * x),)
+        return (chained(2 * x, dy),)  # So a length has the slope 0 at 0, where its root has none.
 
 
 class Sqrt(Elementwise):
@@ -87,7 +92,7 @@ class Sqrt(Elementwise):
     works_in_place = True
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (0.5 * dy / y,)
+        return (chained(dy, 0.5 / y),)
 
 
 class Rsqrt(Elementwise):
@@ -98,7 +103,7 @@ class Rsqrt(Elementwise):
         return np.reciprocal(np.sqrt(x))
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (-0.5 * dy * y * square(y),)
+        return (chained(dy, -0.5 * y * square(y)),)
 
 
 class Reciprocal(Elementwise):
@@ -106,7 +111,7 @@ class Reciprocal(Elementwise):
     accepts = dtypes.INEXACT
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (-dy * square(y),)
+        return (chained(-dy, square(y)),)
 
 
 class Pow(Elementwise):
@@ -128,8 +133,8 @@ class Pow(Elementwise):
         return np.where(y == 2, np.square(x), z) if y.ndim else z
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
-        dx = dy * y * x ** (y - 1)
-        return dx, dy * z * log(where(x != 0 if x.dtype.is_complex else x > 0, x, 1))
+        dx = chained(dy, chained(y, x ** (y - 1)))  # x ** 0 is flat, even at 0.
+        return dx, chained(dy, z * log(where(x != 0 if x.dtype.is_complex else x > 0, x, 1)))
 
 
 def unstrided(*operands: Array) -> list[Array]:

@@ -3,16 +3,17 @@
 from typing import Any, NamedTuple
 
 from minitf._src.core import dtypes
+from minitf._src.core.missing import refuse_arguments
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.arrays.gathering import gather
 from minitf._src.ops.arrays.joining import size_along
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.arrays.ranges import range_
-from minitf._src.ops.arrays.reshaping import reshape
+from minitf._src.ops.arrays.reshaping import move_axis, reshape
 from minitf._src.ops.arrays.sorting import argsort
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_indices, convert_one
+from minitf._src.ops.conversion import TensorLike, convert_indices, convert_one
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.reductions import reduce_all
@@ -86,3 +87,49 @@ def invert_permutation(x: Any, name: str | None = None) -> Tensor:
     is_in_place = gather(x, order) == range_(size_along(x, 0), dtype=x.dtype)
     check(is_in_place, [x, "is not a permutation of 0, 1, 2 and so on."])
     return cast(order, x.dtype)
+
+
+def approx_top_k(
+    input: TensorLike,
+    k: int,
+    reduction_dimension: int = -1,
+    recall_target: float = 0.95,
+    is_max_k: bool = True,
+    reduction_input_size_override: int = -1,
+    aggregate_to_topk: bool = True,
+    name: str | None = None,
+) -> TopKV2:
+    """`top_k` along any axis, or the least items. It is exact, so it meets any recall target."""
+    refuse_arguments("tf.approx_top_k", aggregate_to_topk=not aggregate_to_topk)
+    x = move_axis(convert_one("ApproxTopK", input, dtypes.FLOATS), reduction_dimension, -1)
+    values, indices = top_k(x if is_max_k else -x, k)
+    found = values if is_max_k else -values, indices
+    return TopKV2(*(move_axis(each, -1, reduction_dimension) for each in found))
+
+
+def approx_max_k(
+    operand: TensorLike,
+    k: int,
+    reduction_dimension: int = -1,
+    recall_target: float = 0.95,
+    reduction_input_size_override: int = -1,
+    aggregate_to_topk: bool = True,
+    name: str | None = None,
+) -> TopKV2:
+    """The k greatest floats along an axis, and where they are. Nothing is approximated."""
+    return approx_top_k(operand, k, reduction_dimension, recall_target, True, -1, aggregate_to_topk)
+
+
+def approx_min_k(
+    operand: TensorLike,
+    k: int,
+    reduction_dimension: int = -1,
+    recall_target: float = 0.95,
+    reduction_input_size_override: int = -1,
+    aggregate_to_topk: bool = True,
+    name: str | None = None,
+) -> TopKV2:
+    """The k least floats along an axis, and where they are. Nothing is approximated."""
+    return approx_top_k(
+        operand, k, reduction_dimension, recall_target, False, -1, aggregate_to_topk
+    )

@@ -15,14 +15,16 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.axes import on_axes, on_axis
 from minitf._src.ops.arrays.filling import ones_like
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_int, static_ints
+from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_ints
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import apply_accepted
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.folding import fold
+from minitf._src.ops.math.rounding import is_finite, sign
 
 
 @dataclass(frozen=True)
@@ -154,12 +156,16 @@ def product_of_others(
     x: Tensor, total: Callable[[Tensor], Tensor], product: Callable[[Tensor], Tensor]
 ) -> Tensor:
     """For each item, the product of the rest of its group, given how to reduce a group."""
-    is_zero = x == 0
-    nonzero, zeros, marks = where(is_zero, 1, x), where(is_zero, x, 0), cast(is_zero, dtypes.int32)
+    # Neither 0 nor what is not finite can be divided out of a product, so they are kept apart.
+    is_zero, is_odd = x == 0, ~is_finite(x)
+    plain, zeros = where(is_zero | is_odd, 1, x), where(is_zero, x, 0)
+    marks = cast(is_zero, dtypes.int32)
     other_zeros = total(marks) - marks
     # A lone zero among the others is written as itself, which keeps the second derivative right.
     factor = where(other_zeros == 1, total(zeros) - zeros, cast(other_zeros == 0, x.dtype))
-    return product(nonzero) / nonzero * factor
+    odd = product(where(is_odd, x, 1)) * where(is_odd, sign(x), 1)
+    is_only_odd = is_odd & (total(cast(is_odd, dtypes.int32)) == 1)
+    return product(plain) / plain * factor * where(is_only_odd, 1, odd)
 
 
 class Extreme(Reduction):
@@ -246,7 +252,7 @@ def _public(name: str, kind: type[Reduction], doc: str) -> Callable[..., Tensor]
     def function(
         input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
     ) -> Tensor:
-        op = kind(static_axes(axis), bool(keepdims))
+        op = on_axes(lambda axes: kind(axes, bool(keepdims)), axis)
         if isinstance(input_tensor, list | tuple) and not input_tensor:
             input_tensor = convert_to_tensor([], kind.accepts[0])
         return apply_accepted(op, kind.accepts, convert_one(op.type, input_tensor))
@@ -279,7 +285,7 @@ def argmin(
 
 
 def _find(kind: type[ArgExtreme], x: Any, axis: Any, output_type: Any) -> Tensor:
-    op = kind(0 if axis is None else static_int(axis, "axis"), as_dtype(output_type))
-    if not op.output_type.is_integer:
-        raise TypeError(f"`output_type` must be an integer dtype, not {op.output_type.name}.")
+    if not (dtype := as_dtype(output_type)).is_integer:
+        raise TypeError(f"`output_type` must be an integer dtype, not {dtype.name}.")
+    op = on_axis(lambda axis: kind(axis, dtype), 0 if axis is None else axis)
     return apply_accepted(op, (*dtypes.NUMBERS, dtypes.bool), convert_one(op.type, x))

@@ -69,6 +69,14 @@ class Abs(Elementwise):
         return (dy * sign(x),)
 
 
+class NextAfter(Elementwise):
+    kernel = np.nextafter
+    accepts = (dtypes.float32, dtypes.float64)
+
+    def partials(self, dy: Tensor, y: Tensor, x: Tensor, toward: Tensor) -> Gradients:
+        return dy, zeros_like(dy)
+
+
 class FloatTest(Elementwise):
     accepts = dtypes.FLOATS
     result = dtypes.bool
@@ -114,6 +122,11 @@ def sign(x: TensorLike, name: str | None = None) -> Tensor:
 def abs(x: TensorLike, name: str | None = None) -> Tensor:
     """The absolute value of x, which is real even if x is complex."""
     return elementwise(Abs(), x)
+
+
+def nextafter(x1: TensorLike, x2: TensorLike, name: str | None = None) -> Tensor:
+    """The float next to x1 in the direction of x2."""
+    return elementwise(NextAfter(), x1, x2)
 
 
 def is_nan(x: TensorLike, name: str | None = None) -> Tensor:

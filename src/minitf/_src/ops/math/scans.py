@@ -12,11 +12,13 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.axes import on_axis
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_one, static_int
+from minitf._src.ops.conversion import TensorLike, convert_one
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import apply_accepted
 from minitf._src.ops.math.comparison import where
+from minitf._src.ops.math.powers import exp, log
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,29 @@ class Cumprod(Running):
         return (where(is_first, at_first, self.sum_of_dependents(dy * y) / where(is_zero, 1, x)),)
 
 
+class CumulativeLogsumexp(Running):
+    ufunc = np.logaddexp
+
+    def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
+        # The sum of dy * exp(x - y) over the dependents, in logarithms, a sign at a time.
+        def part(weights: Tensor) -> Tensor:
+            logs = where((weights <= 0) | (y == -np.inf), -np.inf, log(weights) - y)
+            return exp(x + replace(self, reverse=not self.reverse)(logs))
+
+        return (part(dy) - part(-dy),)
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        op, x = super().example(draw)
+        return op, TensorSpec(x.shape, draw.choice(dtypes.FLOATS))
+
+
 @composite_dispatch
 def cumsum(
     x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
 ) -> Tensor:
     """The running sum along the axis. `exclusive` starts it at 0, and `reverse` from the end."""
-    op = Cumsum(static_int(axis, "axis"), bool(exclusive), bool(reverse))
+    op = on_axis(lambda axis: Cumsum(axis, bool(exclusive), bool(reverse)), axis)
     return apply_accepted(op, dtypes.SUMMABLE, convert_one(op.type, x))
 
 
@@ -90,5 +109,17 @@ def cumprod(
     x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
 ) -> Tensor:
     """The running product along the axis. `exclusive` starts it at 1, `reverse` from the end."""
-    op = Cumprod(static_int(axis, "axis"), bool(exclusive), bool(reverse))
+    op = on_axis(lambda axis: Cumprod(axis, bool(exclusive), bool(reverse)), axis)
     return op(convert_one(op.type, x, dtypes.NUMBERS))
+
+
+def cumulative_logsumexp(
+    x: TensorLike,
+    axis: TensorLike = 0,
+    exclusive: bool = False,
+    reverse: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """log(cumsum(exp(x))), without overflow or underflow."""
+    op = on_axis(lambda axis: CumulativeLogsumexp(axis, bool(exclusive), bool(reverse)), axis)
+    return apply_accepted(op, dtypes.FLOATS, convert_one(op.type, x))

@@ -6,8 +6,11 @@ What static shapes disprove raises ValueError at once. The rest is checked as th
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import as_dtype
+from minitf._src.core.specs import CompositeTensor
 from minitf._src.graph.tensor import Operand, Tensor, static_value
 from minitf._src.ops.arrays.joining import size_along
 from minitf._src.ops.arrays.measuring import rank as rank_of, shape
@@ -129,6 +132,24 @@ def assert_integer(x: Any, message: Any = None, name: str | None = None) -> None
     """Raise TypeError unless x has an integer dtype."""
     if not (found := _dtype_of(x)).is_integer:
         raise _wrong_type(message, "integer", found)
+
+
+def assert_same_float_dtype(
+    tensors: Iterable[Any] | None = None, dtype: dtypes.DType | None = None
+) -> dtypes.DType:
+    """The one float dtype of the tensors, and of `dtype` if given. With neither, float32."""
+    found = [_dtype_of(x) for x in tensors or () if x is not None]
+    found += [] if dtype is None else [as_dtype(dtype)]
+    if len(set(found)) > 1 or not all(each.is_floating for each in found):
+        raise ValueError(f"Expected one float dtype, but got {found}.")
+    return found[0] if found else dtypes.float32
+
+
+def assert_proper_iterable(values: Any) -> None:
+    """Raise TypeError unless this is a collection, as opposed to one tensor, array or text."""
+    is_single = isinstance(values, Tensor | CompositeTensor | np.ndarray | str | bytes)
+    if is_single or not isinstance(values, Iterable):
+        raise TypeError(f"Expected a collection, such as a list, not a {type(values).__name__}.")
 
 
 def is_numeric_tensor(tensor: Any) -> bool:

@@ -15,12 +15,12 @@ from minitf._src.graph.op import Gradients
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import TensorLike
 from minitf._src.ops.elementwise import Elementwise, elementwise, per_item
-from minitf._src.ops.math.arithmetic import multiply
+from minitf._src.ops.math.arithmetic import chained, multiply
 from minitf._src.ops.math.powers import exp, square
 from minitf._src.ops.math.reductions import reduce_sum
 
 _ERF_SLOPE_AT_ZERO = 2 / math.sqrt(math.pi)
-_BERNOULLI = {2: 1 / 6, 4: -1 / 30, 6: 1 / 42, 8: -1 / 30, 10: 5 / 66, 12: -691 / 2730}
+BERNOULLI = {2: 1 / 6, 4: -1 / 30, 6: 1 / 42, 8: -1 / 30, 10: 5 / 66, 12: -691 / 2730}
 _SERIES_FROM = 12  # The asymptotic series is good to float64's precision from about here.
 
 
@@ -28,11 +28,11 @@ class Special(Elementwise):
     accepts = dtypes.FLOATS
     allocates = True
 
-    def at(self, x: float) -> float:
+    def at(self, *items: Any, **_: Any) -> float:
         raise NotImplementedError
 
-    def kernel(self, x: Array) -> Array:
-        return per_item(self.at, dtypes.float64, x).astype(x.dtype)
+    def kernel(self, *operands: Array) -> Array:
+        return per_item(self.at, dtypes.float64, *operands).astype(operands[0].dtype)
 
 
 class Erf(Special):
@@ -56,7 +56,7 @@ class Ndtri(Special):
         return {0.0: -math.inf, 1.0: math.inf}.get(x, math.nan)
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (dy * math.sqrt(2 * math.pi) * exp(square(y) / 2),)
+        return (chained(dy, math.sqrt(2 * math.pi) * exp(square(y) / 2)),)
 
 
 class Erfinv(Special):
@@ -67,7 +67,7 @@ class Erfinv(Special):
         return math.copysign(y, x)
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (dy / _ERF_SLOPE_AT_ZERO * exp(square(y)),)
+        return (chained(dy, exp(square(y)) / _ERF_SLOPE_AT_ZERO),)
 
 
 @functools.cache
@@ -85,7 +85,7 @@ class Lgamma(Special):
             return math.inf
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (dy * digamma(x),)
+        return (chained(dy, digamma(x)),)
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Polygamma(Special):
             z += 1
         total += math.factorial(n - 1) / z**n if n else -math.log(z)
         total += math.factorial(n) / (2 * z ** (n + 1))
-        for k, bernoulli in _BERNOULLI.items():
+        for k, bernoulli in BERNOULLI.items():
             total += bernoulli * math.factorial(k + n - 1) / math.factorial(k) / z ** (k + n)
         return (-1) ** (n + 1) * total
 
@@ -120,7 +120,7 @@ class Polygamma(Special):
         return float(polynomial(1 / math.tan(math.pi * math.fmod(x, 1))))
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        return (dy * Polygamma(self.order + 1)(x),)
+        return (chained(dy, Polygamma(self.order + 1)(x)),)
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

@@ -1,19 +1,22 @@
 """Reductions that are composed of the basic ones."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from minitf._src.core import dtypes
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.filling import zero, zeros_like
+from minitf._src.ops.arrays.gathering import gather
 from minitf._src.ops.arrays.identities import stop_gradient
+from minitf._src.ops.arrays.measuring import rank, shape as shape_of
 from minitf._src.ops.arrays.reshaping import reshape_like
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_one, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_indices, convert_one, convert_to_tensor
 from minitf._src.ops.dispatch import composite_dispatch
-from minitf._src.ops.math.arithmetic import divide_no_nan
+from minitf._src.ops.math.arithmetic import add_n, divide, divide_no_nan
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.powers import exp, log, sqrt, square
-from minitf._src.ops.math.reductions import reduce_max, reduce_mean, reduce_sum
+from minitf._src.ops.math.reductions import reduce_max, reduce_mean, reduce_prod, reduce_sum
 from minitf._src.ops.math.rounding import is_finite
 
 
@@ -97,3 +100,45 @@ def count_nonzero(
 def zero_fraction(value: Any, name: str | None = None) -> Tensor:
     """The share of the items that are 0, as a float32."""
     return reduce_mean(cast(count_nonzero(value, axis=[]) == 0, dtypes.float32))
+
+
+def accumulate_n(
+    inputs: Sequence[TensorLike],
+    shape: Any = None,
+    tensor_dtype: dtypes.DType | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """`add_n`, which also checks the shape and dtype that are given."""
+    total = add_n(inputs)
+    if tensor_dtype is not None and total.dtype != tensor_dtype:
+        raise TypeError(f"The inputs are {total.dtype.name}, but {tensor_dtype!r} was expected.")
+    total.shape.assert_is_compatible_with(shape)
+    return total
+
+
+def sufficient_statistics(
+    x: TensorLike,
+    axes: TensorLike,
+    shift: TensorLike | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor, Tensor, Tensor | None]:
+    """Over the axes: the count, the sums of x - shift and of its square, and then the shift."""
+    items = convert_to_tensor(x)
+    offset = None if shift is None else convert_to_tensor(shift, dtype_hint=items.dtype)
+    count = reduce_prod(gather(shape_of(items), convert_indices("axes", axes) % rank(items)))
+    centred = items if offset is None else items - offset
+    sums = reduce_sum(centred, axes, keepdims), reduce_sum(square(centred), axes, keepdims)
+    return cast(count, items.dtype), *sums, offset
+
+
+def normalize_moments(
+    counts: TensorLike,
+    mean_ss: TensorLike,
+    variance_ss: TensorLike,
+    shift: TensorLike | None,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The mean and the variance, from `sufficient_statistics`."""
+    mean = divide(mean_ss, counts)
+    return mean if shift is None else mean + shift, divide(variance_ss, counts) - square(mean)

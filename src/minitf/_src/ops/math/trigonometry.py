@@ -10,6 +10,7 @@ from minitf._src.graph.op import Gradients
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import TensorLike
 from minitf._src.ops.elementwise import Elementwise, elementwise
+from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.powers import Approximated, reciprocal, rsqrt, square, unstrided
 
 
@@ -38,6 +39,7 @@ class Tan(Approximated):
 
 class Asin(Approximated):
     function = np.arcsin
+    has_gaps = True
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return rsqrt(1 - square(x))
@@ -45,6 +47,7 @@ class Asin(Approximated):
 
 class Acos(Approximated):
     function = np.arccos
+    has_gaps = True
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return -rsqrt(1 - square(x))
@@ -59,6 +62,7 @@ class Atan(Approximated):
 
 class Sinh(Approximated):
     function = np.sinh
+    has_gaps = True
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return cosh(x)
@@ -66,6 +70,7 @@ class Sinh(Approximated):
 
 class Cosh(Approximated):
     function = np.cosh
+    has_gaps = True
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return sinh(x)
@@ -87,6 +92,7 @@ class Asinh(Approximated):
 
 class Acosh(Approximated):
     function = np.arccosh
+    has_gaps = True
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return reciprocal(sinh(y))
@@ -94,6 +100,7 @@ class Acosh(Approximated):
 
 class Atanh(Approximated):
     function = np.arctanh
+    has_gaps = True
 
     def slope(self, y: Tensor, x: Tensor) -> Tensor:
         return reciprocal(1 - square(x))
@@ -107,7 +114,8 @@ class Atan2(Elementwise):
         return np.arctan2(*unstrided(y, x)).reshape(np.broadcast(y, x).shape)
 
     def partials(self, dz: Tensor, z: Tensor, y: Tensor, x: Tensor) -> Gradients:
-        scale = dz / (square(x) + square(y))
+        squares = square(x) + square(y)
+        scale = dz / where((dz == 0) & (squares == 0), 1, squares)  # As in `chained`.
         return x * scale, -y * scale
 
 
