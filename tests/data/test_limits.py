@@ -111,12 +111,17 @@ def test_a_filter_that_keeps_little_is_read_in_large_chunks():
     assert tf.explore.profile(rare).stages[0].chunks < 100
 
 
-def test_an_interrupted_iterator_says_so_and_does_not_skip_elements():
-    def interrupt(x):
-        raise KeyboardInterrupt
+def test_an_interrupted_iterator_goes_on_with_the_element_that_was_in_flight():
+    interrupts = [KeyboardInterrupt]
 
-    iterator = iter(D.range(5).map(lambda x: tf.py_function(interrupt, [x], tf.int64)))
+    def interrupt_once(x):
+        if x == 2 and interrupts:
+            raise interrupts.pop()
+        return x
+
+    iterator = iter(
+        D.range(5).map(lambda x: tf.py_function(interrupt_once, [x], tf.int64)).batch(4)
+    )
     with pytest.raises(KeyboardInterrupt):
         next(iterator)
-    with pytest.raises(tf.errors.FailedPreconditionError, match="interrupted"):
-        next(iterator)
+    assert [batch.numpy().tolist() for batch in iterator] == [[0, 1, 2, 3], [4]]

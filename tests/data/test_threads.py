@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import minitf as tf
-from minitf._src.data.stages import pacing
-from minitf._src.transforms import many_rows
+from minitf._src.runtime import tuning
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (40, 12, 12, 3), np.uint8)
 FILES = [tf.io.encode_png(image[: 6 + n % 5]).numpy() for n, image in enumerate(PIXELS)]
@@ -41,18 +40,18 @@ def outcomes(source, function, optimize=True):
 
 
 @pytest.mark.parametrize(
-    ("source", "function", "module", "settings"),
+    ("source", "function", "settings"),
     [
-        (FILES, decode, many_rows, {"_SLOW_ROW": -math.inf}),
-        (FILES, decode, many_rows, {"_SLOW_ROW": math.inf}),
-        (PIXELS, jitter, many_rows, {"_SLICE_BYTES": 1024}),
-        (PIXELS, jitter, pacing, {"_WORTH_THREADS": 0, "_TRIAL_EVERY": 3}),
+        (FILES, decode, {"SLOW_STEP": -math.inf}),
+        (FILES, decode, {"SLOW_STEP": math.inf}),
+        (PIXELS, jitter, {"SLICE_BYTES": 1024}),
+        (PIXELS, jitter, {"WORTH_THREADS": 0}),
     ],
     ids=["row by row", "at once", "by slices", "in pieces"],
 )
-def test_each_way_gives_the_plain_results(source, function, module, settings, monkeypatch):
+def test_each_way_gives_the_plain_results(source, function, settings, monkeypatch):
     expected = outcomes(source, function, optimize=False)
     assert tf.errors.InvalidArgumentError in expected
     for name, value in settings.items():
-        monkeypatch.setattr(module, name, value)
+        monkeypatch.setattr(tuning, name, value)
     assert outcomes(source, function) == expected

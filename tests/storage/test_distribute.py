@@ -14,7 +14,7 @@ import pytest
 from distributed import Client
 
 import minitf as tf
-from minitf._src.runtime.threads import CORES
+from minitf._src.runtime.tuning import CORES
 from minitf.testing import check_dataset
 
 D, PATIENCE = tf.data.Dataset, 30

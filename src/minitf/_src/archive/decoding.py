@@ -27,7 +27,7 @@ from minitf._src.graph.tensor import EagerTensor
 MOST_NESTING = 100  # Of containers, and of functions within functions.
 # Counting an object again for each reference to it, as inlining or reading would.
 MOST_OBJECTS = 5 * 10**7
-_BOXES = (dtypes.variant.storage, dtypes.resource.storage, columns.UNEVEN)
+_BOXES = (dtypes.variant.storage, dtypes.resource.storage)
 _STORAGE = {name: each for each in _BOXES for name in each.names or ()}
 
 
@@ -118,6 +118,8 @@ def _rows(shapes: Array, values: Array) -> Array:
 
 
 def _boxes(kind: str | None, shape: Sequence[int], items: Sequence[Any]) -> Array:
+    if kind == "row":
+        return columns.uneven(items)
     return (objects(items) if kind is None else box_all(items, _STORAGE[kind])).reshape(shape)
 
 

@@ -12,6 +12,7 @@ from minitf._src.core import columns, errors, nest
 from minitf._src.core.arrays import Array, contents
 from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import NotSavableError, OpError
+from minitf._src.core.ragged_column import RaggedColumn
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
@@ -41,7 +42,7 @@ class Encoder:
                 encoded.append(value)
             elif id(value) in self.seen:
                 encoded.append(self.seen[id(value)][1])
-            elif isinstance(value, Savable | np.ndarray):
+            elif isinstance(value, Savable | np.ndarray | RaggedColumn):
                 entry = (
                     yield self.object(value) if isinstance(value, Savable) else self.array(value)
                 )
@@ -68,6 +69,12 @@ class Encoder:
         return {"object": [entry.name, dict(zip(fields, encoded, strict=True))]}
 
     def array(self, array: Array) -> Task[Any]:
+        if columns.is_uneven(array):
+            rows = columns.to_rows(array)
+            if len({row.ndim for row in rows}) != 1:
+                return {"boxes": ["row", array.shape, (yield self.encode(rows))]}
+            shapes = np.array([row.shape for row in rows], np.int64)
+            return {"rows": (yield self.encode([shapes, np.concatenate(rows, axis=None)]))}
         if not array.dtype.hasobject:
             return {"array": self.store(array)}
         items = (contents(array) if array.dtype.kind == "V" else array).ravel().tolist()
@@ -79,9 +86,6 @@ class Encoder:
                     self.store(np.frombuffer(b"".join(items), np.uint8)),
                 ]
             }
-        if columns.is_uneven(array) and len({row.ndim for row in items}) == 1:
-            shapes = np.array([row.shape for row in items], np.int64)
-            return {"rows": (yield self.encode([shapes, np.concatenate(items, axis=None)]))}
         return {
             "boxes": [(array.dtype.names or [None])[0], array.shape, (yield self.encode(items))]
         }

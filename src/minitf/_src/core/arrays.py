@@ -7,6 +7,7 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType
+from minitf._src.core.ragged_column import RaggedColumn
 from minitf._src.core.specs import TensorSpec
 
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -14,6 +15,8 @@ Array: TypeAlias = np.ndarray[Any, Any]
 
 def as_array(value: Any) -> Array:
     """Undo NumPy's habit of unwrapping 0-d results."""
+    if type(value) is RaggedColumn:
+        return value  # type: ignore[return-value]
     return np.array(value, object) if isinstance(value, bytes) else np.asarray(value)
 
 

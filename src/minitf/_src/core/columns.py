@@ -1,36 +1,39 @@
 """Columns: one component of many elements, in one array whose first axis runs over them.
 
-Rows of one shape are stacked. Otherwise the column is *uneven*: a vector of boxes, each holding
-a row. Both kinds are sliced, indexed and measured alike, so most code never asks which it has.
+Rows of one shape are stacked. Otherwise the column is *uneven*: a `RaggedColumn`. Both kinds are
+sliced, indexed and measured alike, so most code never asks which it has.
 """
 
 import operator
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from minitf._src.core.arrays import Array, box_all, contents
-from minitf._src.core.specs import TensorSpec
+from minitf._src.core.arrays import Array, contents
+from minitf._src.core.ragged_column import RaggedColumn
 
-UNEVEN = np.dtype([("row", object)])
 _BYTES_PER_OBJECT = 64
 _SHAPE = operator.attrgetter("shape")
 
 
-def is_uneven(column: Array) -> bool:
-    return column.dtype.kind == "V" and column.dtype == UNEVEN
+def is_uneven(column: Any) -> bool:
+    return type(column) is RaggedColumn
 
 
-def uneven(rows: Sequence[Array]) -> Array:
+def uneven(rows: Sequence[Array]) -> Any:
     """The rows as a column, whatever their shapes, without copying them."""
-    return box_all(rows, UNEVEN)
+    return RaggedColumn.of_rows(rows)
 
 
-def empty(count: int, row_spec: TensorSpec) -> Array:
-    """A column for `set_row` to fill."""
-    if row_spec.shape.is_fully_defined():
-        return np.empty([count, *row_spec.shape.as_list()], row_spec.dtype.storage)
-    return np.empty(count, UNEVEN)
+def as_uneven(column: Any) -> RaggedColumn:
+    if is_uneven(column):
+        return column
+    if not column.flags.c_contiguous:
+        return uneven(to_rows(column))
+    shapes = np.empty((len(column), column.ndim - 1), np.int64)
+    shapes[:] = column.shape[1:]
+    return RaggedColumn.of_values(column.reshape(-1), shapes)
 
 
 def from_rows(rows: Sequence[Array]) -> Array:
@@ -46,35 +49,38 @@ def from_rows(rows: Sequence[Array]) -> Array:
 
 def from_lengths(values: Array, lengths: Sequence[int] | Array) -> Array:
     """The column whose rows are consecutive runs of `values`, of the given lengths."""
-    counts = np.asarray(lengths)
-    if (counts == counts[0]).all():
-        return values.reshape(len(counts), counts[0], *values.shape[1:])
-    ends = np.cumsum(counts).tolist()
-    return uneven([values[start:end] for start, end in zip([0, *ends], ends, strict=False)])
+    shapes = np.empty((len(lengths), values.ndim), np.int64)
+    shapes[:, 0], shapes[:, 1:] = lengths, values.shape[1:]
+    return from_values(values.reshape(-1), shapes)
 
 
-def to_rows(column: Array) -> list[Array]:
+def from_values(values: Array, shapes: Array) -> Any:
+    """The column whose rows have these shapes, and these items end to end."""
+    if (shapes == shapes[0]).all():
+        return values.reshape(len(shapes), *shapes[0])
+    return RaggedColumn.of_values(values, shapes)
+
+
+def to_rows(column: Any) -> list[Array]:
     if is_uneven(column):
-        return contents(column).tolist()
+        return column.rows.tolist()
     if column.ndim > 1:
         return list(column)
     return [column[index, ...] for index in range(len(column))]
 
 
-def row(column: Array, index: int) -> Array:
-    return contents(column)[index] if is_uneven(column) else column[index, ...]
+def row(column: Any, index: int) -> Array:
+    return column.rows[index] if is_uneven(column) else column[index, ...]
 
 
-def set_row(column: Array, index: int, value: Array) -> None:
-    if is_uneven(column):
-        contents(column)[index] = value
-    else:
-        column[index, ...] = value
-
-
-def evened(column: Array) -> Array:
+def evened(column: Any) -> Any:
     """The column stacked, if its rows turn out to have one shape."""
-    return from_rows(to_rows(column)) if is_uneven(column) else column
+    if not is_uneven(column):
+        return column
+    if not column.is_flat:
+        return from_rows(to_rows(column))
+    shapes = column.shapes
+    return from_values(column.values(), shapes) if (shapes == shapes[0]).all() else column
 
 
 def repeated(value: Array, count: int) -> Array:
@@ -84,12 +90,12 @@ def repeated(value: Array, count: int) -> Array:
     return np.broadcast_to(value, (count, *value.shape))
 
 
-def alike(columns: Sequence[Array]) -> Sequence[Array]:
+def alike(columns: Sequence[Any]) -> Sequence[Any]:
     """The columns in one form, so that rows can move between them."""
-    dtype, shape = columns[0].dtype, columns[0].shape[1:]
-    if all(column.dtype == dtype and column.shape[1:] == shape for column in columns):
+    shape = columns[0].shape[1:]
+    if all(type(column) is not RaggedColumn and column.shape[1:] == shape for column in columns):
         return columns
-    return [column if is_uneven(column) else uneven(to_rows(column)) for column in columns]
+    return list(map(as_uneven, columns))
 
 
 def join(columns: Sequence[Array]) -> Array:
@@ -102,22 +108,25 @@ def merge(columns: Sequence[Array], places: Sequence[Array]) -> Array:
     if len(columns) == 1:
         return columns[0]
     parts = alike(columns)
+    if is_uneven(parts[0]):
+        return join(parts)[np.argsort(np.concatenate(places))]
     merged = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), parts[0].dtype)
     for part, rows in zip(parts, places, strict=True):
         merged[rows] = part
     return merged
 
 
-def size_in_bytes(array: Array) -> int:
+def size_in_bytes(array: Any) -> int:
     """About how much memory an array or a column holds, with its strings and uneven rows."""
+    if is_uneven(array):
+        held = array.nbytes
+        if array.dtype.hasobject:
+            rows = array.values() if array.is_flat else np.concatenate(to_rows(array), axis=None)
+            held = size_in_bytes(rows)
+        return held + len(array) * _BYTES_PER_OBJECT
     if not array.dtype.hasobject:
         return array.nbytes
     overhead = array.size * _BYTES_PER_OBJECT
-    if is_uneven(array):
-        rows = contents(array).tolist()
-        if rows and rows[0].dtype.hasobject:
-            return overhead + size_in_bytes(np.concatenate(rows, axis=None))
-        return overhead + sum(row.nbytes for row in rows)
     if array.dtype.kind == "V":
         return overhead + sum(getattr(held, "nbytes", 0) for held in contents(array).flat)
     return overhead + sum(map(len, array.ravel().tolist()))

@@ -137,6 +137,15 @@ class OperatorNotAllowedInGraphError(TypeError):
     """Python asked a symbolic tensor for a value that it does not have yet."""
 
 
+# `ignore_errors` lets these through.
+NO_FAULT_OF_THE_DATA = (
+    AbortedError,
+    CancelledError,
+    DeadlineExceededError,
+    ResourceExhaustedError,
+    UnauthenticatedError,
+    UnavailableError,
+)
 _COUNTERPARTS: list[tuple[type[Exception], type[OpError]]] = [
     (FileNotFoundError, NotFoundError),
     (FileExistsError, AlreadyExistsError),

@@ -38,7 +38,10 @@ def each_row(values: Any, splits: Array) -> Iterator[Any]:
 def column_as_runs(column: Array) -> tuple[Array, Array]:
     """A column's rows end to end, and the length of each."""
     if columns.is_uneven(column):
-        rows = columns.to_rows(column)
-        return np.concatenate(rows), np.fromiter(map(len, rows), np.int64, len(rows))
+        ragged = columns.as_uneven(column)
+        lengths, inner = ragged.shapes[:, 0], ragged.shapes[:, 1:]
+        if (inner != inner[0]).any():
+            raise ValueError("Rows can be joined only if they differ in nothing but length.")
+        return ragged.values().reshape(lengths.sum(), *inner[0]), lengths
     count, length = column.shape[:2]
     return column.reshape(count * length, *column.shape[2:]), np.full(count, length)

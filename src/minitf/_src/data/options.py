@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from minitf._src.data.dataset_op import DatasetOp, Passthrough, Traits
-from minitf._src.data.reading.cursor import MOST_ELEMENTS
+from minitf._src.runtime.tuning import MOST_ELEMENTS
 
 _OPTIMIZE = "experimental_optimization.apply_default_optimizations"
 _CHUNK_SIZE = "experimental_optimization.chunk_size"

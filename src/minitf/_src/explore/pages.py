@@ -29,6 +29,7 @@ from minitf._src.functions.function import Function
 from minitf._src.graph.function_def import FunctionDef
 from minitf._src.graph.listing import brief
 from minitf._src.graph.node import Origin
+from minitf._src.graph.op import Effect
 from minitf._src.ops.arrays import fill, ones
 from minitf._src.transforms.simplify import simplify
 from minitf.data import Dataset
@@ -87,7 +88,8 @@ def page(subject: Any, path: PathLike, *args: Any, **kwargs: Any) -> None:
     """Write one self-contained HTML file that steps through a run of a function or a Dataset.
 
     A function runs on the arguments, or on ones if it is traced already and there are none. A
-    dataset makes its first few elements. The run is real, and has the function's side effects.
+    dataset makes its first few elements. The run is real, so where there are side effects, only
+    the graph as it was traced is run.
     """
     before, after = _Recording("traced"), _Recording("optimised")
     if isinstance(subject, Dataset):
@@ -99,7 +101,8 @@ def page(subject: Any, path: PathLike, *args: Any, **kwargs: Any) -> None:
         )
         graphs = concrete.function_def, simplify(concrete.function_def)
         runs = [(before.of_function, graphs[0], inputs), (after.of_function, graphs[1], inputs)]  # type: ignore[list-item]
-    for record, *arguments in runs:
+    effect = graphs[0].traits.effect if isinstance(subject, Dataset) else graphs[0].effect
+    for record, *arguments in runs[: 1 if effect >= Effect.CALLS_PYTHON else 2]:
         with contextlib.suppress(_Enough):
             record(*arguments)  # type: ignore[arg-type]
     steps = before.steps + after.steps

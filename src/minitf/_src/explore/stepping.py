@@ -16,7 +16,7 @@ from minitf._src.graph.node import Operation
 from minitf._src.graph.primitives import Placeholder
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.runtime.interpreter import Plan
-from minitf._src.transforms.many_rows import Vectorised
+from minitf._src.runtime.vectorised import Vectorised
 
 
 class Step(NamedTuple):

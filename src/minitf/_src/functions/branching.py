@@ -16,9 +16,9 @@ from minitf._src.graph.function_def import FunctionDef
 from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Operand, Tensor
 from minitf._src.ops.seeds import call_key
+from minitf._src.runtime.vectorised import Vectorised
 from minitf._src.transforms.backprop import Wanted
 from minitf._src.transforms.differentiate import ControlFlow, pullback
-from minitf._src.transforms.many_rows import Vectorised
 from minitf._src.transforms.vectorise import vectorise
 
 Places = tuple[int, ...]

@@ -22,9 +22,9 @@ from minitf._src.ops.lists import TensorListGetItem, TensorListSetItem, add_grad
 from minitf._src.ops.seeds import FoldKey, call_key
 from minitf._src.ops.variables import snapshots
 from minitf._src.runtime.budget import ShrinkChunk
+from minitf._src.runtime.vectorised import Vectorised
 from minitf._src.transforms.backprop import Wanted, is_differentiable, zero_gradient
 from minitf._src.transforms.differentiate import ControlFlow, pullback
-from minitf._src.transforms.many_rows import Vectorised
 from minitf._src.transforms.vectorise import vectorise
 
 _PATIENCE = 4096  # Trips that later rows may go on for, once the first has its result.

@@ -8,7 +8,6 @@ import numpy as np
 
 from minitf._src.core import columns, keys, nest
 from minitf._src.core.arrays import Array, filler
-from minitf._src.core.errors import OpError
 from minitf._src.core.specs import BatchableSpec, TensorSpec, TypeSpec
 from minitf._src.functions.autograph import converted
 from minitf._src.functions.structure import as_value, as_values, rebuild
@@ -22,8 +21,8 @@ from minitf._src.ops.arrays import broadcast_to, concat, shape, stack, stop_grad
 from minitf._src.ops.composite import RaggedTensor
 from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.math import reduce_sum
-from minitf._src.runtime.budget import ShrinkChunk
-from minitf._src.runtime.tuning import MOST_BYTES
+from minitf._src.runtime.rows import Results, by_halves, each_row, rows_of
+from minitf._src.runtime.tuning import MOST_BYTES, Pace
 from minitf._src.transforms.backprop import Wanted
 from minitf._src.transforms.differentiate import ControlFlow, pullback
 from minitf._src.transforms.vectorise import vectorise
@@ -49,18 +48,11 @@ class MapDefun(ControlFlow):
             raise ValueError(f"The tensors to map over must have one length, not {sorted(counts)}.")
         if not (count := counts.pop()):
             return [filler(spec)[np.newaxis][:0] for spec in self.f.output_specs]
-        size, done, parts = 1, 0, []
-        if self.f.effect <= Effect.READS_STATE:
-            size = max(1, MOST_BYTES // vectorise(self.f, self.batched).bytes_per_row)
+        done, parts, pace = 0, [], Pace()
         while done < count:
-            size = min(size, count - done)
-            try:
-                parts.append(self._on_rows(inputs, done, size))
-                done += size
-            except (OpError, ShrinkChunk):
-                if size == 1:
-                    raise
-                size //= 2
+            results = self._on_first_rows(rows_of(inputs, self.batched, done, count), pace)
+            parts.append(results.whole(results.done))
+            done += results.done
         outputs = [columns.evened(columns.join(each)) for each in zip(*parts, strict=True)]
         if any(map(columns.is_uneven, outputs)):
             raise ValueError(
@@ -69,12 +61,14 @@ class MapDefun(ControlFlow):
             )
         return outputs
 
-    def _on_rows(self, inputs: Sequence[Array], start: int, count: int) -> list[Array]:
-        rows: Any = (start, ...) if count == 1 else slice(start, start + count)
-        own = [x[rows] if marked else x for x, marked in zip(inputs, self.batched, strict=True)]
-        if count == 1:
-            return [output[np.newaxis] for output in self.f.run(own)]
-        return vectorise(self.f, self.batched).columns(own, count)
+    def _on_first_rows(self, inputs: Sequence[Array], pace: Pace) -> Results:
+        count = len(inputs[self.batched.index(True)])
+        if self.f.effect > Effect.READS_STATE:
+            return each_row(self.f.run, inputs, self.batched, count, pace, width=1)
+        many = vectorise(self.f, self.batched)
+        count = max(1, int(min(count, pace.most_rows, MOST_BYTES // many.bytes_per_row)))
+        own = rows_of(inputs, self.batched, 0, count)
+        return by_halves(many.columns, self.f.run, own, self.batched, count, pace)
 
     def backward(
         self, wanted: Wanted, dys: Gradients, outputs: Sequence[Tensor], inputs: Sequence[Tensor]

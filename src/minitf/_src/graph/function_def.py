@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -73,9 +74,15 @@ class FunctionDef(NodeList, Savable):
         """Interpret the function on one array for each input."""
         return Plan(self.nodes, self.specs, self.inputs, self.outputs).run
 
-    def derive(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
+    def derive(
+        self, key: Hashable, compute: Callable[[], Derived], others: Sequence[FunctionDef] = ()
+    ) -> Derived:
+        """Work it out once, and keep it for as long as this function and the others all live."""
+        key = (key, *(other.name for other in others)) if others else key
         if key not in self.derived:
             self.derived[key] = compute()
+            for other in others:
+                weakref.finalize(other, _forget, weakref.ref(self), key).atexit = False
         return self.derived[key]
 
     def start(self, nodes: Sequence[Node], outputs: tuple[int, ...]) -> FunctionDef:
@@ -98,6 +105,11 @@ class FunctionDef(NodeList, Savable):
 
     def __str__(self) -> str:
         return listing(self)
+
+
+def _forget(reference: weakref.ref[FunctionDef], key: Hashable) -> None:
+    if function := reference():
+        function.derived.pop(key, None)
 
 
 def can_raise(node: Node, specs: Sequence[TensorSpec]) -> bool:

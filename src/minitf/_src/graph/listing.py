@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from minitf._src.core.arrays import Array, contents
+from minitf._src.core import columns
+from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.node import Operation
@@ -61,14 +62,15 @@ def brief(value: Any) -> str:
         return value.type
     if type(value) is tuple:
         return f"({', '.join(map(brief, value))})"
+    if columns.is_uneven(value):
+        value = columns.to_rows(value[:_WIDEST_VALUE])
+        return f"[{', '.join(map(brief, value))}]"[:_WIDEST_VALUE]
     text = _items(value) if isinstance(value, np.ndarray) else repr(value)
     return text if len(text) <= _WIDEST_VALUE else f"{text[: _WIDEST_VALUE - 3]}..."
 
 
 def _items(array: Array) -> str:
     if array.dtype.names:
-        rows = contents(array).tolist() if array.ndim == 1 else []
-        is_uneven = rows and all(isinstance(row, np.ndarray) for row in rows)
-        return f"[{', '.join(map(brief, rows[:_WIDEST_VALUE]))}]" if is_uneven else "<opaque>"
+        return "<opaque>"
     text = " ".join(np.array2string(array, separator=", ", threshold=8, edgeitems=2).split())
     return text if array.dtype.hasobject else text.replace("[ ", "[")

@@ -14,8 +14,7 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.node import Node
 from minitf._src.graph.op import as_outputs
 from minitf._src.graph.primitives import Const, Placeholder
-
-_WORTH_REUSING = 4096  # Items. A smaller array costs less to allocate than to check.
+from minitf._src.runtime.tuning import WORTH_REUSING
 
 
 class Plan:
@@ -88,7 +87,7 @@ def _scratch_values(nodes: Sequence[Node], specs: Sequence[TensorSpec]) -> set[i
         value
         for value in fresh
         if reads[value] == 1
-        and (specs[value].shape.num_elements() or _WORTH_REUSING) >= _WORTH_REUSING
+        and (specs[value].shape.num_elements() or WORTH_REUSING) >= WORTH_REUSING
     }
 
 
@@ -102,6 +101,6 @@ def _kernel_for(node: Node, specs: Sequence[TensorSpec], scratch: set[int]) -> C
 
 def _overwriting(kernel: Callable[..., Any], place: int, *arrays: Array) -> Any:
     target = arrays[place]
-    if target.size >= _WORTH_REUSING and target.shape == np.broadcast(*arrays).shape:
+    if target.size >= WORTH_REUSING and target.shape == np.broadcast(*arrays).shape:
         return kernel(*arrays, out=target)
     return kernel(*arrays)

@@ -1,17 +1,19 @@
 """Work side by side, for kernels that release the GIL."""
 
 import contextlib
-import os
+import contextvars
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
+from minitf._src.runtime import tuning
+from minitf._src.runtime.tuning import CORES, Pace
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _this_thread = threading.local()
 
 
@@ -55,7 +57,9 @@ def map_on_threads(
                     errors[index] = error
 
     helpers = [
-        threading.Thread(target=work, args=[stagger * rank], daemon=True)
+        threading.Thread(
+            target=contextvars.copy_context().run, args=[work, stagger * rank], daemon=True
+        )
         for rank in range(1, min(width, len(items)))
     ]
     for helper in helpers:
@@ -67,3 +71,43 @@ def map_on_threads(
     if errors:
         raise errors[min(errors)]
     return results
+
+
+def share(
+    work: Callable[[int, int], object],
+    count: int,
+    pace: Pace,
+    most: int | None = None,
+    width: int = CORES,
+    is_vectorised: bool = False,
+) -> None:
+    """Call `work(start, stop)` for runs of up to `most` rows, on threads if they have paid."""
+    size, done = most or count, 0
+    if pace.seconds_per_row is None and not pace.waits:  # A first piece shows the cost.
+        done = min(size, count) if is_vectorised else 1
+        _in_turn(work, 0, done, done, pace)
+    left = count - done
+    is_free = left > 1 and not getattr(_this_thread, "is_sharing", False)
+    if not is_free or (threads := pace.threads(left, width)) == 1:
+        _in_turn(work, done, count, size, pace)
+        return
+    size = min(size, -(-left // threads) if is_vectorised else pace.rows_in_a_piece(left, threads))
+    clock, began = tuning.now if pace.waits else tuning.busy_time, tuning.now()
+
+    def timed(start: int) -> float:
+        before = clock()
+        work(start, min(start + size, count))
+        return clock() - before
+
+    seconds = map_on_threads(timed, range(done, count, size), threads, pace.stagger)
+    pace.record_threads(left, sum(seconds), tuning.now() - began)
+
+
+def _in_turn(
+    work: Callable[[int, int], object], first: int, last: int, size: int, pace: Pace
+) -> None:
+    if first < last:
+        began = tuning.now()
+        for start in range(first, last, size):
+            work(start, min(start + size, last))
+        pace.seconds_per_row = (tuning.now() - began) / (last - first)

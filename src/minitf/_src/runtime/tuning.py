@@ -1,4 +1,65 @@
-"""Every clock and threshold."""
+"""Every clock and threshold. They change only speed and memory, so a learner can skip this file."""
 
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+CHUNK_BYTES = 2**20  # What running ahead aims for: a chunk and its temporaries stay in the cache.
+SLICE_BYTES = 2**21  # A larger chunk goes through a function in slices of this size.
 MOST_BYTES = 32 * 2**20
+MOST_ELEMENTS = 2**16
 BYTES_PER_OBJECT = 64
+LARGE_ROW_BYTES = 2**14  # From here on, Python's work for a row costs less than copying it.
+WORTH_REUSING = 4096  # Items. A smaller array costs less to allocate than to check.
+WORTH_JOINING = 10_000  # Items in a row. Joining longer rows costs more than looping.
+
+WORTH_THREADS = 1e-3  # Seconds of work. Starting a thread takes a tenth of that.
+WORTH_WAKING = 2e-4  # Seconds that a prefetch's consumer is away. A hand-over costs about half.
+WORTH_COMPILING = 0.1  # Seconds in the interpreter: about what compiling costs.
+SLOW_STEP = 2e-5  # Seconds for one op on one row. A slower one gains nothing from vectorising.
+POLL_SECONDS, LINGER_SECONDS = 0.01, 0.5  # How a prefetch's thread waits for more work.
+MOST_LINGERING = 8  # Such threads. A prefetch inside a flat_map would leave one for each element.
+_PIECE_SECONDS = 4e-4
+_LEAST_GAIN, _STRIKES, _REST = 1.2, 3, 24
+
+now: Callable[[], float] = time.perf_counter
+busy_time: Callable[[], float] = time.thread_time
+
+
+@dataclass(eq=False)
+class Pace:
+    """What has been seen of the cost of some work on rows, and so how to share it among threads."""
+
+    waits: bool = False  # It calls Python, which may be slow without using a core.
+    seconds_per_row: float | None = None
+    most_rows: float = math.inf  # That fit in memory.
+    strikes: int = 0  # Tries in a row in which threads only queued for the GIL.
+
+    def threads(self, count: int, width: int) -> int:
+        if self.waits:  # Python that returns at once keeps its order.
+            is_quick = self.seconds_per_row is not None and self.seconds_per_row < WORTH_THREADS
+            return 1 if is_quick else width
+        if (self.seconds_per_row or 0) * count < WORTH_THREADS:
+            return 1
+        if self.strikes >= _STRIKES:
+            self.strikes = self.strikes + 1 if self.strikes < _REST else _STRIKES - 1
+            return 1
+        return min(width, CORES)
+
+    def rows_in_a_piece(self, count: int, threads: int) -> int:
+        if self.waits or not self.seconds_per_row:
+            return 1
+        return min(math.ceil(_PIECE_SECONDS / self.seconds_per_row), math.ceil(count / threads))
+
+    @property
+    def stagger(self) -> float:
+        """How long a further thread waits before it joins in, while Python's cost is unknown."""
+        return 5 * WORTH_THREADS if self.waits and self.seconds_per_row is None else 0
+
+    def record_threads(self, count: int, working: float, elapsed: float) -> None:
+        self.seconds_per_row = working / count
+        self.strikes = 0 if working > _LEAST_GAIN * elapsed else self.strikes + 1

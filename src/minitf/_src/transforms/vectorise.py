@@ -22,7 +22,7 @@ from minitf._src.graph.op import Batched, Op, as_tuple
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import one_row
 from minitf._src.runtime.budget import row_bytes
-from minitf._src.transforms.many_rows import Vectorised
+from minitf._src.runtime.vectorised import Vectorised
 from minitf._src.transforms.row_loop import ForEachRow
 
 

@@ -54,7 +54,7 @@ from minitf._src.ops.conversion import constant, convert_to_tensor
 from minitf._src.ops.files.contents import MatchingFiles
 from minitf._src.ops.files.names import as_names, as_path
 from minitf._src.ops.seeds import global_salt, stage_key
-from minitf._src.runtime.threads import CORES
+from minitf._src.runtime.tuning import CORES
 
 Function = Callable[..., Any]
 Name = str | None

@@ -17,8 +17,9 @@ from minitf._src.data.dataset_op import DatasetOp, epochs_of
 from minitf._src.data.distribute.splitting import split
 from minitf._src.data.optimizer.driver import open_cursor
 from minitf._src.data.reading.chunks import Chunk
-from minitf._src.data.reading.cursor import MOST_ELEMENTS, Cursor
+from minitf._src.data.reading.cursor import Cursor
 from minitf._src.runtime.threads import cores_taken
+from minitf._src.runtime.tuning import MOST_ELEMENTS
 
 _MOST_KEPT = 4
 _pipelines: collections.OrderedDict[str, DatasetOp] = collections.OrderedDict()

@@ -11,6 +11,7 @@ from minitf._src.data.options import wants_optimizing
 from minitf._src.data.stages.function_stage import FunctionStage
 from minitf._src.graph.function_def import FunctionDef
 from minitf._src.graph.listing import brief
+from minitf._src.transforms.row_loop import row_loops
 
 
 def explain(dataset: DatasetOp) -> str:
@@ -51,6 +52,6 @@ def vectorising_notes(stage: DatasetOp) -> list[str]:
         return [f"not vectorised: {why_not_vectorised(stage) or 'the optimizer is off'}"]
     loops = [
         f"but {node.op.op.type} may loop over rows: {node.op.reason} ({node.origin})"  # type: ignore[attr-defined]
-        for node in stage.vectorised.loops()
+        for node in row_loops(stage.vectorised.function)
     ]
     return [f"vectorised as {stage.vectorised.function.name}", *dict.fromkeys(loops)]

@@ -1,6 +1,5 @@
 """The optimizer's rewrites. Each takes a stage, and returns an equivalent one or None."""
 
-import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,11 +34,10 @@ def fuse_maps(stage: DatasetOp) -> DatasetOp | None:
     if len(run) < 2:
         return None
     run.reverse()
-    identity = ("fused", *(weakref.ref(each.f) for each in run[1:]))
     widths = [each.num_parallel_calls for each in run]
     return MapDataset(
         source,
-        run[0].f.derive(identity, lambda: _composed(run)),
+        run[0].f.derive("fused", lambda: _composed(run), [each.f for each in run[1:]]),
         tuple(tensor for each in run for tensor in each.other_arguments),
         num_parallel_calls=AUTOTUNE if AUTOTUNE in widths else max(widths),
         keeps_rows=all(each.batch_sizes == source.batch_sizes for each in run),

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import traceback
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from minitf._src.core import columns
 from minitf._src.core.arrays import Array, filler, objects
-from minitf._src.core.errors import OpError
+from minitf._src.core.errors import NO_FAULT_OF_THE_DATA, OpError
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import TensorSpec
 
@@ -26,13 +27,32 @@ class Failure(Savable):
     is_fault: bool = False
 
     def __post_init__(self) -> None:
-        self.error.__traceback__ = None  # Its frames would keep whole chunks alive.
+        # Frames would keep whole chunks alive, and whatever a failed callback held.
+        self.error.__traceback__ = self.error.__context__ = None
+        cause, seen = self.error.__cause__, set()
+        while cause is not None and id(cause) not in seen:
+            seen.add(id(cause))
+            _forget_frames(cause)
+            cause = cause.__cause__ or cause.__context__
+
+    @property
+    def is_ignorable(self) -> bool:
+        """Whether the data is to blame, and not the machine or the network."""
+        return not isinstance(self.error, NO_FAULT_OF_THE_DATA)
 
     def exception(self) -> OpError:
         """A new exception each time, since a cached failure is raised in every epoch."""
         error = type(self.error)(str(self.error))
         error.is_located, error.__cause__ = self.error.is_located, self.error.__cause__
         return error
+
+
+def _forget_frames(error: BaseException) -> None:
+    """Keep the traceback as text, in a note."""
+    if error.__traceback__ is not None:
+        lines = traceback.format_tb(error.__traceback__)
+        error.add_note("".join(["Raised at:\n", *lines]).rstrip())
+        error.__traceback__ = None
 
 
 @dataclass(eq=False, slots=True)
@@ -76,6 +96,16 @@ class Chunk(Savable):
         """One chunk with the elements of each at its places."""
         order = np.argsort(np.concatenate(places), kind="stable")
         return chunks[0] if len(chunks) == 1 else Chunk.join(chunks)[order]
+
+    def among(self, failures: Mapping[int, Failure], specs: Sequence[TensorSpec]) -> Chunk:
+        """Its elements in order, with a failed one put in at each of these rows."""
+        if not failures:
+            return self
+        count, rows = len(failures), np.array(list(failures))
+        fillers = [columns.repeated(filler(spec), count) for spec in specs]
+        failed = Chunk(fillers, count, objects(list(failures.values())))
+        others = np.delete(np.arange(self.count + count), rows)
+        return Chunk.merge([self, failed], [others, rows])
 
     def __len__(self) -> int:
         return self.count

@@ -9,10 +9,10 @@ from minitf._src.core.tasks import drive
 from minitf._src.data.bounds import ENDLESS, Bounds
 from minitf._src.data.dataset_op import DatasetOp, OpaqueDataset, stages
 from minitf._src.data.optimizer.driver import open_cursor
-from minitf._src.data.reading.cursor import MOST_ELEMENTS
 from minitf._src.data.stages.combining import RepeatDataset
 from minitf._src.data.stages.mapping import TakeWhileDataset
 from minitf._src.data.stages.selecting import TakeDataset
+from minitf._src.runtime.tuning import MOST_ELEMENTS
 
 _SECONDS_WITHOUT_A_BAR = 2
 

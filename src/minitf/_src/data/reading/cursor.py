@@ -8,19 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from minitf._src.core import keys
+from minitf._src.core import interrupts, keys
 from minitf._src.core.arrays import Array
 from minitf._src.core.savable import Savable
-from minitf._src.core.tasks import Task
+from minitf._src.core.tasks import Halt, Task
 from minitf._src.data.bounds import INT64_MAX
 from minitf._src.data.dataset_op import Access, DatasetOp, epochs_of
 from minitf._src.data.reading.chunks import EMPTY, END, Chunk
 from minitf._src.data.reading.epochs import Epochs
 from minitf._src.runtime.budget import row_bytes
-from minitf._src.runtime.tuning import MOST_BYTES
+from minitf._src.runtime.tuning import CHUNK_BYTES, MOST_BYTES, MOST_ELEMENTS
 
-CHUNK_BYTES = 2**20  # What running ahead aims for: a chunk and its temporaries stay in cache.
-MOST_ELEMENTS = 2**16
 _GROWTH = 16
 
 
@@ -154,6 +152,11 @@ class Cursor(Savable):
     def _make(self, need: int, room: int) -> Task[Chunk]:
         if self.run.is_stopped:
             raise Stopped
+        if interrupts.waiting:
+            try:
+                interrupts.deliver()
+            except BaseException as error:
+                yield Halt(error)
         need, room = within_budget(need, min(room, self.run.chunk_size), self.element_bytes)
         if self.has_jumped:
             if self.dataset.traits.is_random:  # Each pass of a repeat costs a gather of its own.

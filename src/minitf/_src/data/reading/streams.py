@@ -9,19 +9,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from minitf._src.core import columns, nest
+from minitf._src.core import columns, interrupts, nest
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import FailedPreconditionError
 from minitf._src.core.specs import TensorSpec, TypeSpec
-from minitf._src.core.tasks import drive
+from minitf._src.core.tasks import Halt, Task, resume
 from minitf._src.data.dataset_op import DatasetOp
 from minitf._src.data.optimizer.driver import open_cursor
 from minitf._src.data.reading import resuming
 from minitf._src.data.reading.chunks import EMPTY, Chunk
-from minitf._src.data.reading.cursor import MOST_ELEMENTS, Cursor
+from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.prefetching import paused
 from minitf._src.graph.scope import init_scope
 from minitf._src.graph.tensor import EagerTensor
+from minitf._src.runtime.tuning import MOST_ELEMENTS
 
 # Many programs look at only the first few elements, so reads start small and grow.
 _FIRST_ROOM, _GROWTH = 64, 32
@@ -37,6 +38,7 @@ class Stream:
 
     def _use(self, cursor: Cursor) -> None:
         self._cursor, self._room, self._is_reading = cursor, _FIRST_ROOM, False
+        self._halted: list[Task[Any]] = []  # A read that is to go on where it stopped.
         self._chunk = EMPTY
         self._ready: Iterator[Any] = iter(())  # The chunk's elements that have not been taken.
         self._stop = weakref.finalize(self, cursor.run.stop)
@@ -45,24 +47,29 @@ class Stream:
         return self
 
     def __next__(self) -> Any:
-        for element in self._ready:  # Atomic, so it needs no lock.
-            return element
-        with self._lock, init_scope():
-            for element in self._ready:
+        while True:
+            for element in self._ready:  # Atomic, so it needs no lock.
                 return element
-            self._chunk = EMPTY  # Let it go before the next is made.
-            self._chunk = self._good_run()
-            ready = iter(elements(self._structure, self._chunk, self._leaves))
-            element, self._ready = next(ready), ready
-            return element
+            with self._lock, init_scope(), interrupts.held():
+                if not operator.length_hint(self._ready):
+                    self._chunk = EMPTY  # Let it go before the next is made.
+                    self._chunk = self._good_run()
+                    self._ready = iter(elements(self._structure, self._chunk, self._leaves))
+
+    def _read(self) -> Chunk:
+        self._check_whole()
+        room = min(self._room, self._cursor.run.chunk_size)
+        self._is_reading, self._halted = True, self._halted or [self._cursor.read(1, room)]
+        with np.errstate(all="ignore"):
+            result = resume(self._halted)
+        self._is_reading = False
+        if type(result) is Halt:
+            raise result.error
+        return result
 
     def _good_run(self) -> Chunk:
         """The elements up to the next failure, which is raised when it comes first."""
-        self._check_whole()
-        self._is_reading = True
-        with np.errstate(all="ignore"):
-            chunk = drive(self._cursor.read(1, min(self._room, self._cursor.run.chunk_size)))
-        self._is_reading = False
+        chunk = self._read()
         if not chunk:
             raise StopIteration
         self._room = min(self._room * _GROWTH, MOST_ELEMENTS)
@@ -88,12 +95,15 @@ class Stream:
 
     def get_state(self) -> bytes:
         """Where the iterator is, for `set_state` on one over the same pipeline, in any process."""
-        with self._lock, paused(self._cursor.run):
+        with self._lock, init_scope(), interrupts.held():
             self._check_whole()
-            untaken = len(list(self._ready))
-            self._cursor.unread(self._chunk[len(self._chunk) - untaken :])
-            self._chunk, self._room = EMPTY, _FIRST_ROOM
-            return resuming.saved_state(self._dataset, self._cursor)
+            if self._halted:  # Only between reads is every element in a cursor.
+                self._cursor.unread(self._read())
+            with paused(self._cursor.run):
+                untaken = len(list(self._ready))
+                self._cursor.unread(self._chunk[len(self._chunk) - untaken :])
+                self._chunk, self._room = EMPTY, _FIRST_ROOM
+                return resuming.saved_state(self._dataset, self._cursor)
 
     def set_state(self, state: bytes) -> None:
         """Go on exactly as the iterator that gave the state would have, later epochs included."""
@@ -103,13 +113,13 @@ class Stream:
         """Check the state, and return the action that takes it up, which cannot fail."""
         cursor, set_later_epochs = resuming.restored(self._dataset, state)
 
-        def resume() -> None:
+        def take_up() -> None:
             with self._lock:
                 self._stop()
                 set_later_epochs()
                 self._use(cursor)
 
-        return resume
+        return take_up
 
 
 Leaves = Callable[[TypeSpec, list[Array]], Iterable[Any]]

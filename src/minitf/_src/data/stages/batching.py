@@ -8,7 +8,7 @@ import numpy as np
 
 from minitf._src.core import columns
 from minitf._src.core.arrays import Array
-from minitf._src.core.errors import DataLossError, InvalidArgumentError, OpError
+from minitf._src.core.errors import DataLossError, InvalidArgumentError, OpError, as_op_error
 from minitf._src.core.specs import TensorSpec
 from minitf._src.core.tasks import Task
 from minitf._src.data.bounds import ANY_LENGTH, BatchSizes, Bounds
@@ -98,8 +98,8 @@ class BatchDataset(DatasetOp):
             return Chunk.failed(rows.failures[first], self.specs)
         try:
             stacked = list(map(self.stack, itertools.count(), rows.columns))
-        except OpError as error:
-            return self.failed(error)
+        except (OpError, MemoryError) as error:
+            return self.failed(as_op_error(error))
         return Chunk([array[np.newaxis] for array in stacked], 1)
 
     def needs_no_work(self, component: int, column: Array) -> bool:
@@ -138,14 +138,15 @@ class PaddedBatchDataset(BatchDataset):
         return not columns.is_uneven(column) and (bool(is_static) or wanted == column.shape[1:])
 
     def stack(self, component: int, column: Array) -> Array:
-        wanted, rows = self.padded_shapes[component].array, columns.to_rows(column)
-        if {row.ndim for row in rows} != {len(wanted)}:
+        wanted, ragged = self.padded_shapes[component].array, columns.as_uneven(column)
+        ranks = {ragged.shapes.shape[1]} if ragged.is_flat else {row.ndim for row in ragged.rows}
+        if ranks != {len(wanted)}:
             raise InvalidArgumentError(
                 f"Component {component} must have rank {len(wanted)} to pad."
             )
         if not len(wanted):
             return columns.evened(column)
-        sizes = np.array([row.shape for row in rows])
+        sizes = ragged.shapes
         largest = sizes.max(0)
         shape = np.where(wanted < 0, largest, wanted)
         if (largest > shape).any():
@@ -153,12 +154,15 @@ class PaddedBatchDataset(BatchDataset):
                 f"Cannot pad component {component} to {shape.tolist()}: the batch reaches "
                 f"{largest.tolist()}. Raise `padded_shapes`, or cut the elements first."
             )
-        padded = np.full((len(rows), *shape), self.padding_values[component].array)
-        if len(shape) == 1:
-            padded[np.arange(shape[0]) < sizes] = np.concatenate(rows)
-        else:
-            for slot, row in zip(padded, rows, strict=True):
-                slot[tuple(map(slice, row.shape))] = row
+        fill = self.padding_values[component].array
+        if len(shape) == 1 and ragged.is_fine_grained:
+            padded = np.full((len(ragged), *shape), fill)
+            padded[np.arange(shape[0]) < sizes] = ragged.values()
+            return padded
+        padded = np.empty((len(ragged), *shape), fill.dtype)
+        for slot, row in zip(padded, ragged.rows, strict=True):
+            slot[len(row) if row.shape[1:] == slot.shape[1:] else 0 :] = fill
+            slot[tuple(map(slice, row.shape))] = row
         return padded
 
 

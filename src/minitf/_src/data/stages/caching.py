@@ -11,6 +11,7 @@ from minitf._src.core.tasks import Task
 from minitf._src.data.dataset_op import Access, Passthrough
 from minitf._src.data.reading.chunks import END, Chunk
 from minitf._src.data.reading.cursor import Cursor
+from minitf._src.graph.op import Effect
 from minitf._src.runtime.tuning import MOST_BYTES
 
 
@@ -22,12 +23,11 @@ class Store(Savable):
     edges: list[int] = field(default_factory=lambda: [0])
     loose: list[Chunk] = field(default_factory=list)  # The latest, not yet joined.
     loose_bytes: int = 0
-    is_sound: bool = True  # It has no fault, which a later pass might not meet.
+    is_sound: bool = True  # It has no failure that a later pass might not meet.
 
     def add(self, chunk: Chunk, is_last: bool) -> None:
         self.loose.append(chunk)
         self.loose_bytes += chunk.nbytes + 1024  # With what a chunk itself takes.
-        self.is_sound &= not chunk.faults()
         if self.loose_bytes >= MOST_BYTES or is_last:
             if joined := Chunk.join(self.loose):
                 self.chunks.append(joined)
@@ -82,6 +82,7 @@ class CacheDataset(Passthrough):
             return store.span(cursor.position, room)
         chunk, cursor.is_ended = yield from read_to_keep(cursor, need, room)
         store.add(chunk, cursor.is_ended)
+        store.is_sound &= self._always_fails_so(chunk)
         if cursor.is_ended and store.is_sound:
             self.slot.store = self.slot.store or store
         return chunk
@@ -90,3 +91,10 @@ class CacheDataset(Passthrough):
         store, is_complete = cursor.state
         cursor.path = 0
         return store.gather(indices) if is_complete else (yield cursor.source.gather(indices))
+
+    def _always_fails_so(self, chunk: Chunk) -> bool:
+        """Whether its failures come of the values alone, not of files, Python or the machine."""
+        if chunk.failures is None:
+            return True
+        is_closed = self.source.traits.effect is Effect.NONE
+        return is_closed and all(x.is_ignorable and not x.is_fault for x in chunk.failures if x)

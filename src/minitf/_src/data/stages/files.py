@@ -13,13 +13,14 @@ from minitf._src.core.savable import Savable
 from minitf._src.core.specs import TensorSpec
 from minitf._src.data.dataset_op import DatasetOp
 from minitf._src.data.reading.chunks import EMPTY, END, Chunk
-from minitf._src.data.reading.cursor import CHUNK_BYTES, Cursor
+from minitf._src.data.reading.cursor import Cursor
 from minitf._src.formats.files.compression import compression_named
 from minitf._src.formats.files.lines import begin_text, peek_lines
 from minitf._src.formats.files.streams import ByteStream
 from minitf._src.formats.records.framing import MOST_RECORD_BYTES, take_records
 from minitf._src.graph.op import Effect
 from minitf._src.graph.tensor import Tensor
+from minitf._src.runtime.tuning import CHUNK_BYTES
 
 _FIRST_BLOCK = 2**14  # Bytes. Blocks grow from this, so that a short look at a file is cheap.
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minitf._src.core import nest
+from minitf._src.core import interrupts, nest
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import InvalidArgumentError, from_python
 from minitf._src.core.specs import TensorSpec, TypeSpec
@@ -46,6 +46,8 @@ class GeneratorDataset(DatasetOp):
                     except (TypeError, ValueError, OverflowError) as error:
                         message = f"Element {cursor.position + len(rows)} of the generator: {error}"
                         failures.append(self.failed(InvalidArgumentError(message)))
+                        break
+                    if interrupts.waiting:
                         break
             except Exception as error:
                 failures.append(self.failed(from_python(error, "The generator"), is_fault=True))

@@ -70,7 +70,7 @@ class MapDataset(FunctionStage):
         is_pure = self.f.effect < Effect.READS_STATE
         return min(self.source.access, Access.DIRECT if is_pure else Access.INDEXED)
 
-    def call(self, cursor: Cursor, inputs: list[Array]) -> list[Array]:
+    def call(self, cursor: Cursor, inputs: Sequence[Array]) -> list[Array]:
         try:
             outputs = super().call(cursor, inputs)
         except OutOfRangeError as error:
@@ -99,7 +99,8 @@ class MapDataset(FunctionStage):
         return NotImplemented
 
     def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
-        return self.apply_to_all(cursor, (yield cursor.source.gather(indices)), indices)
+        elements = yield cursor.source.gather(indices)
+        return (yield from self.apply_to_all(cursor, elements, indices))
 
 
 def is_plain_map(arguments: dict[str, Any]) -> bool:
@@ -143,6 +144,7 @@ class ScanDataset(FunctionStage):
 
     initial_state: tuple[Tensor, ...]
     fits = True
+    width = 1
 
     def infer_specs(self) -> Sequence[TensorSpec]:
         return self.f.output_specs[len(self.initial_state) :]
@@ -161,7 +163,7 @@ class ScanDataset(FunctionStage):
         columns = results.columns[len(self.initial_state) :]
         return Chunk(columns, len(results), results.failures) if results else END
 
-    def call(self, cursor: Cursor, inputs: list[Array]) -> list[Array]:
+    def call(self, cursor: Cursor, inputs: Sequence[Array]) -> list[Array]:
         outputs = self.f.run([*cursor.state, *inputs])
         cursor.state = outputs[: len(self.initial_state)]
         return outputs

@@ -70,11 +70,11 @@ class FlatMapDataset(FunctionStage):
     def open_next(self, cursor: Cursor, room: int) -> Task[Cursor | Chunk]:
         position = cursor.source.offset + cursor.source.taken
         element = yield cursor.source.read_first(room)
-        return self._opened(cursor, element, position) if element else END
+        return (yield from self._opened(cursor, element, position)) if element else END
 
-    def _opened(self, cursor: Cursor, element: Chunk, position: int) -> Cursor | Chunk:
+    def _opened(self, cursor: Cursor, element: Chunk, position: int) -> Task[Cursor | Chunk]:
         """A cursor on the element's dataset, or the failure that stands in its place."""
-        made = self.apply(cursor, element, np.array([position]))
+        made = yield from self.apply(cursor, element, np.array([position]))
         if failure := made.failure(0):
             return Chunk.failed(failure, self.specs)
         return cursor.open(self.prepared(cursor, unbox(made.columns[0])), position)
@@ -89,7 +89,7 @@ class FlatMapDataset(FunctionStage):
         positions, within = np.divmod(indices, self.inner[1].low)
         elements, chunks = (yield cursor.source.gather(positions)), []
         for index, position in enumerate(positions.tolist()):
-            inner = self._opened(cursor, elements[index : index + 1], position)
+            inner = yield from self._opened(cursor, elements[index : index + 1], position)
             if isinstance(inner, Cursor):
                 yield inner.skip(int(within[index]))
                 inner = yield inner.read(1, 1)

@@ -1,22 +1,27 @@
 """The stage that reads ahead on a thread."""
 
 import contextlib
+import contextvars
+import os
 import threading
-import time
 import weakref
 from collections.abc import Iterator
+from typing import Any
 
-from minitf._src.core.errors import UnknownError
-from minitf._src.core.tasks import Task, drive
+import numpy as np
+
+from minitf._src.core import interrupts
+from minitf._src.core.errors import FailedPreconditionError, OpError, UnknownError
+from minitf._src.core.tasks import Halt, Task, drive, resume
 from minitf._src.data.dataset_op import Passthrough
-from minitf._src.data.reading.chunks import END, Chunk
-from minitf._src.data.reading.cursor import Cursor, Run, Stopped
+from minitf._src.data.reading.chunks import EMPTY, END, Chunk
+from minitf._src.data.reading.cursor import Cursor, Run
 from minitf._src.data.stages.function_stage import AUTOTUNE
 from minitf._src.graph.op import Effect
+from minitf._src.runtime import tuning
 
 _AUTOTUNED_SIZE = 4
-_WORTH_WAKING = 2e-4  # Seconds that the consumer spends elsewhere. A hand-over costs about half.
-_POLL_SECONDS, _IDLE_POLLS = 0.01, 50
+_lingering: set[int] = set()  # The threads that have no work, and wait a little for some.
 
 
 class PrefetchDataset(Passthrough):
@@ -48,81 +53,132 @@ class Prefetcher:
         self.changed = threading.Condition()
         self.is_busy = False  # Someone is reading the source.
         self.is_running = False
+        self.reading: list[Task[Any]] = []  # The thread's read, which a Halt may leave unfinished.
+        self.halt: Halt | None = None  # Until the consumer has heard of it.
+        self.loss: OpError | None = None  # Why the source cannot be trusted any more.
+        self.process = os.getpid()
         self.room = 1
         self.left_at = 0.0
         source.run.background.append(weakref.ref(self))
 
     def take(self, need: int, room: int) -> Task[Chunk]:
-        was_away = time.perf_counter() - self.left_at > _WORTH_WAKING
+        was_away = tuning.now() - self.left_at > tuning.WORTH_WAKING
+        self._notice_fork()
         with self.changed:
             self.room = room
-            self.changed.wait_for(lambda: self.buffer or not self.is_busy)
+            while self.is_busy and not self.buffer:
+                if interrupts.waiting:
+                    return EMPTY
+                self.changed.wait(tuning.POLL_SECONDS)
             chunk = self.buffer.pop(0) if self.buffer else None
             self.is_busy |= chunk is None
         try:
             if chunk is None:
                 try:
-                    chunk = yield self.source.read(need, room)
+                    yield from self.finish_reading()
+                    chunk = (
+                        self.buffer.pop() if self.buffer else (yield self.source.read(need, room))
+                    )
                 finally:
                     self.is_busy = False
             return chunk or END
         finally:
             self._leave(wake=was_away or self.source.run.pausing)
 
+    def finish_reading(self) -> Task[None]:
+        """Pass on whatever stopped the thread, and go on with its read."""
+        while self.loss:
+            yield Halt(self.loss)
+        while self.reading:
+            if halt := self.halt:
+                self.halt = None
+                yield halt
+            self._keep(resume(self.reading))
+
+    def _keep(self, result: Chunk | Halt) -> None:
+        if isinstance(result, Halt):
+            self.halt = result
+        elif result:
+            self.buffer.append(result)
+
+    def _notice_fork(self) -> None:
+        """A child process has the thread's half-done work, but not the thread."""
+        if self.process != os.getpid():
+            if self.is_busy:
+                self.loss = FailedPreconditionError(
+                    "This process was forked while `prefetch` was reading ahead, so it cannot go "
+                    "on with that iterator. Make a new one here."
+                )
+            self.process, self.changed = os.getpid(), threading.Condition()
+            self.is_busy = self.is_running = False
+
     def _leave(self, wake: bool) -> None:
         with self.changed:
             if not self.is_running and self._has_work():
                 self.is_running = True
-                threading.Thread(target=self._work, name="minitf-prefetch", daemon=True).start()
+                context = contextvars.copy_context()
+                threading.Thread(
+                    None, context.run, "minitf-prefetch", [self._work], daemon=True
+                ).start()
             elif wake:
                 self.changed.notify_all()
-        self.left_at = time.perf_counter()
+        self.left_at = tuning.now()
+
+    def _is_over(self) -> bool:
+        return bool(self.source.run.is_stopped or self.source.is_spent or self.reading or self.loss)
 
     def _has_work(self) -> bool:
-        source = self.source
-        is_spent = source.run.is_stopped or (source.is_ended and not source.pending)
-        return not is_spent and sum(map(len, self.buffer)) < self.size
+        return not self._is_over() and sum(map(len, self.buffer)) < self.size
 
     def _work(self) -> None:
         while self._claim_source():
             is_pure = self.source.dataset.traits.effect < Effect.READS_STATE
+            self.reading = [self.source.read(1, self.room if is_pure else 1)]
             try:
-                chunk = drive(self.source.read(1, self.room if is_pure else 1))
-            except Stopped:
-                chunk = END
+                with np.errstate(all="ignore"):
+                    result = resume(self.reading)
             except BaseException as error:  # The consumer must hear of it, not wait for ever.
-                problem = UnknownError(f"Prefetching stopped with {error!r}")
-                problem.__cause__, self.source.is_ended = error, True
-                chunk = self.source.dataset.failed(problem, is_fault=True)
+                result, self.loss = EMPTY, UnknownError(f"Prefetching stopped with {error!r}")
+                self.loss.__cause__ = error
             with self.changed:
-                self.buffer += [chunk] if chunk else []
+                self._keep(result)
                 self.is_busy = False
                 self.changed.notify_all()
 
     def _claim_source(self) -> bool:
         """Wait for work. A thread with none ends soon, and the next read starts another."""
-        run = self.source.run
+        me, until = threading.get_ident(), tuning.now() + tuning.LINGER_SECONDS
         with self.changed:
-            for _ in range(_IDLE_POLLS):
-                if self._has_work() and not self.is_busy and not run.pausing:
-                    self.is_busy = True
-                    return True
-                if run.is_stopped:
+            while not (
+                has_work := self._has_work() and not self.is_busy and not self.source.run.pausing
+            ):
+                _lingering.add(me)
+                if (
+                    self._is_over()
+                    or tuning.now() > until
+                    or len(_lingering) > tuning.MOST_LINGERING
+                ):
                     break
-                self.changed.wait(_POLL_SECONDS)
-            self.is_running = False
-            return False
+                self.changed.wait(tuning.POLL_SECONDS)
+            _lingering.discard(me)
+            self.is_running, self.is_busy = has_work, self.is_busy or has_work
+            return has_work
+
+    def rest(self) -> None:
+        self._notice_fork()
+        with self.changed:
+            self.changed.wait_for(lambda: not self.is_busy)
 
 
 @contextlib.contextmanager
 def paused(run: Run) -> Iterator[None]:
-    """A block in which no thread moves any of the run's cursors."""
+    """A block in which no thread moves any of the run's cursors, and no read is half done."""
     run.pausing = True
     try:
         for reference in run.background:  # Downstream first. One that finishes may add more.
             if (prefetcher := reference()) is not None:
-                with prefetcher.changed:
-                    prefetcher.changed.wait_for(lambda own=prefetcher: not own.is_busy)
+                prefetcher.rest()
+                drive(prefetcher.finish_reading())
         yield
     finally:
         run.pausing = False

@@ -77,10 +77,13 @@ class IgnoreErrorsDataset(DatasetOp):
         chunk = yield cursor.source.read(need, room)
         if chunk.failures is None:
             return chunk or END
-        if self.log_warning:
-            for failure in filter(None, chunk.failures):
+        kept = ~chunk.is_failed()
+        for index in np.flatnonzero(~kept):
+            failure = chunk.failures[index]
+            kept[index] = not failure.is_ignorable
+            if self.log_warning and failure.is_ignorable:
                 warnings.warn(f"ignore_errors dropped an element: {failure.error}", stacklevel=1)
-        return chunk[np.flatnonzero(~chunk.is_failed())]
+        return chunk[np.flatnonzero(kept)]
 
 
 class UniqueDataset(DatasetOp):

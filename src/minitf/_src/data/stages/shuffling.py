@@ -14,10 +14,11 @@ from minitf._src.core.tasks import Task
 from minitf._src.data.bounds import INT64_MAX, UNKNOWN, BatchSizes, Bounds
 from minitf._src.data.dataset_op import Access, DatasetOp
 from minitf._src.data.reading.chunks import EMPTY, END, Chunk
-from minitf._src.data.reading.cursor import MOST_ELEMENTS, Cursor
+from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.randomness import SeededStage
 from minitf._src.data.stages.sources import Source, indices_below
 from minitf._src.graph.op import Effect
+from minitf._src.runtime.tuning import MOST_ELEMENTS
 
 
 @dataclass(eq=False)

@@ -15,15 +15,16 @@ from minitf._src.archive.fingerprint import spellings
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import DataLossError, FailedPreconditionError, OpError, as_op_error
 from minitf._src.core.specs import TensorSpec
-from minitf._src.core.tasks import Task, drive
+from minitf._src.core.tasks import Halt, Task, drive
 from minitf._src.data.bounds import ENDLESS, BatchSizes, Bounds
 from minitf._src.data.dataset_op import Access, DatasetOp, Passthrough
 from minitf._src.data.optimizer.driver import open_cursor
 from minitf._src.data.reading.chunks import END, Chunk
-from minitf._src.data.reading.cursor import MOST_ELEMENTS, Cursor
+from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.caching import read_to_keep
 from minitf._src.functions.structure import flat_specs
 from minitf._src.graph.op import Effect
+from minitf._src.runtime.tuning import MOST_ELEMENTS
 
 _KIND, _FILE = "set of elements", "elements.mtf"
 _PART_BYTES = 8 * 2**20
@@ -139,19 +140,19 @@ class FileCacheDataset(StoredElements, Passthrough):
         try:
             self._write(cursor, chunk, is_first)
         except OSError as error:
-            cursor.is_ended, cursor.scratch = True, None
+            cursor.scratch = None  # Whoever reads on gets the rest of the pass, uncached.
             message = f"Cannot write the cache {self.path!r}: {error.strerror}"
-            return self.failed(as_op_error(type(error)(message)), is_fault=True)
+            yield Halt(as_op_error(type(error)(error.errno, message)))
         return chunk
 
     def _write(self, cursor: Cursor, chunk: Chunk, is_first: bool) -> None:
-        """A pass that was restored midway, or that meets a fault, writes nothing."""
+        """A pass that was restored midway, or that meets a failure, writes nothing."""
         if is_first:
             if self.makes_folder:
                 os.makedirs(os.path.dirname(self.path), exist_ok=True)
             next(writer := _writer(self.path, self.source, self.specs))
             cursor.scratch = writer
-        if chunk.faults():
+        if chunk.failures is not None:
             cursor.scratch = None
         if cursor.scratch is not None:
             cursor.scratch.send(chunk)

@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from minitf._src.core import columns
-from minitf._src.core.arrays import Array, as_array
+from minitf._src.core import columns, runs
+from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
-from minitf._src.runtime.budget import check_budget
+from minitf._src.ops.batching import one_row
+from minitf._src.runtime.rows import each_row
+from minitf._src.runtime.tuning import Pace
 
 
 class Varying(Op):
@@ -29,12 +31,9 @@ class Varying(Op):
 
     def uneven_kernel(self, *inputs: Array) -> Array:
         """The output's column, from any columns."""
-        rows, held = [], 0
-        for arguments in zip(*map(columns.to_rows, inputs), strict=True):
-            rows.append(as_array(self.kernel(*arguments)))
-            held += rows[-1].nbytes
-            check_budget(len(rows), held)
-        return columns.from_rows(rows)
+        count, batched = len(inputs[0]), (True,) * len(inputs)
+        results = each_row(lambda row: self.kernel(*row), inputs, batched, count, Pace())
+        return results.whole(count)[0]
 
 
 @dataclass(frozen=True)
@@ -45,17 +44,13 @@ class OnColumns(Op):
     def kernel(self, *inputs: Array) -> Array:
         count = len(inputs[self.batched.index(True)])
         pairs = zip(self.batched, inputs, strict=True)
-        full = [x if own else columns.repeated(x, count) for own, x in pairs]
+        full = [x if is_batched else columns.repeated(x, count) for is_batched, x in pairs]
         is_stacked = not any(map(columns.is_uneven, full))
         result = self.op.stacked_kernel(*full) if is_stacked else NotImplemented
         return self.op.uneven_kernel(*full) if result is NotImplemented else result
 
     def infer(self, *inputs: SymbolicTensor) -> TensorSpec:
-        row = [
-            SymbolicTensor(x.graph, x.index, x.spec.unstacked(), None) if is_batched else x
-            for is_batched, x in zip(self.batched, inputs, strict=True)
-        ]
-        return self.op.infer(*row).stacked()
+        return self.op.infer(*one_row(self.batched, inputs)).stacked()
 
 
 def shared_row(column: Array) -> Array | None:
@@ -73,8 +68,8 @@ def on_joined_rows(column: Array, compute: Callable[[Array], Array]) -> Array:
     """The column of `compute(row)`, for a function that treats each item of a vector by itself."""
     if not columns.is_uneven(column):
         return compute(column)
-    rows = columns.to_rows(column)
-    return columns.from_lengths(compute(np.concatenate(rows)), list(map(len, rows)))
+    values, lengths = runs.column_as_runs(column)
+    return columns.from_lengths(compute(values), lengths)
 
 
 def is_sequence(column: Tensor) -> bool:
