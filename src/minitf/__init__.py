@@ -44,6 +44,7 @@ from minitf._src.functions.control_flow import (
     switch_case as switch_case,
     while_loop as while_loop,
 )
+from minitf._src.functions.folding import foldl as foldl, foldr as foldr, scan as scan
 from minitf._src.functions.function import function as function
 from minitf._src.functions.gradients import (
     GradientTape as GradientTape,
@@ -63,6 +64,7 @@ from minitf._src.functions.scopes import (
 )
 from minitf._src.functions.tensor_array import TensorArray as TensorArray
 from minitf._src.graph.func_graph import FuncGraph as FuncGraph, placeholder as placeholder
+from minitf._src.graph.node import Operation as Operation
 from minitf._src.graph.scope import executing_eagerly as executing_eagerly, init_scope as init_scope
 from minitf._src.graph.tensor import Tensor as Tensor
 from minitf._src.ops.arrays.coordinates import (
@@ -273,6 +275,7 @@ if _typing.TYPE_CHECKING:
         debugging as debugging,
         dtypes as dtypes,
         errors as errors,
+        experimental as experimental,
         explore as explore,
         extend as extend,
         image as image,
@@ -293,6 +296,7 @@ if _typing.TYPE_CHECKING:
         types as types,
         version as version,
     )
+    from minitf._src.data.api.iterators import OptionalSpec as OptionalSpec
     from minitf._src.ops.records.tensors import (
         make_ndarray as make_ndarray,
         make_tensor_proto as make_tensor_proto,
@@ -302,6 +306,7 @@ if _typing.TYPE_CHECKING:
 publish(
     globals(),
     later={
+        **_later("data.api.iterators", "OptionalSpec"),
         **_later("ops.records.tensors", "make_ndarray", "make_tensor_proto"),
         **_later("storage.programs", "load", "save"),
     },

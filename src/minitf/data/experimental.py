@@ -5,6 +5,10 @@ from minitf._src.data.api.csv_datasets import (
     CsvDataset as CsvDataset,
     make_csv_dataset as make_csv_dataset,
 )
+from minitf._src.data.api.exchange import (
+    SqlDataset as SqlDataset,
+    TFRecordWriter as TFRecordWriter,
+)
 from minitf._src.data.api.experimental import (
     Counter as Counter,
     RandomDataset as RandomDataset,
@@ -36,11 +40,32 @@ from minitf._src.data.api.experimental import (
     unique as unique,
 )
 from minitf._src.data.api.iterators import Optional as Optional
+from minitf._src.data.api.older import (
+    Reducer as Reducer,
+    copy_to_device as copy_to_device,
+    group_by_reducer as group_by_reducer,
+    make_batched_features_dataset as make_batched_features_dataset,
+    map_and_batch as map_and_batch,
+    parallel_interleave as parallel_interleave,
+    parse_example_dataset as parse_example_dataset,
+    prefetch_to_device as prefetch_to_device,
+    shuffle_and_repeat as shuffle_and_repeat,
+)
+from minitf._src.data.api.tables import (
+    DatasetInitializer as DatasetInitializer,
+    index_table_from_dataset as index_table_from_dataset,
+    table_from_dataset as table_from_dataset,
+)
 from minitf._src.data.bounds import INFINITE as _INFINITE, UNKNOWN as _UNKNOWN
 from minitf._src.data.options import (
     AutoShardPolicy as AutoShardPolicy,
     AutotuneAlgorithm as AutotuneAlgorithm,
+    AutotuneOptions as AutotuneOptions,
+    DistributeOptions as DistributeOptions,
     ExternalStatePolicy as ExternalStatePolicy,
+    OptimizationOptions as OptimizationOptions,
+    ServiceOptions as ServiceOptions,
+    ThreadingOptions as ThreadingOptions,
     enable_debug_mode as enable_debug_mode,
 )
 from minitf._src.data.stages.function_stage import AUTOTUNE as AUTOTUNE

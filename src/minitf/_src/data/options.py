@@ -18,6 +18,7 @@ _NAMES = {
     "min_parallelism",
     "threading.": "private_threadpool_size max_intra_op_parallelism",
     "experimental_distribute.": "auto_shard_policy num_devices",
+    "experimental_service.": "pinned",
     "experimental_optimization.": "apply_default_optimizations chunk_size filter_fusion "
     "filter_parallelization inject_prefetch map_and_batch_fusion map_and_filter_fusion map_fusion "
     "map_parallelization noop_elimination parallel_batch seq_interleave_prefetch "
@@ -120,6 +121,26 @@ def options_from(settings: Mapping[str, Any], group: str = "") -> Options:
 def ThreadingOptions() -> Options:
     """A group of settings to assign to `Options.threading`."""
     return options_from({}, "threading.")
+
+
+def AutotuneOptions() -> Options:
+    """A group of settings to assign to `Options.autotune`."""
+    return options_from({}, "autotune.")
+
+
+def DistributeOptions() -> Options:
+    """A group of settings to assign to `Options.experimental_distribute`."""
+    return options_from({}, "experimental_distribute.")
+
+
+def OptimizationOptions() -> Options:
+    """A group of settings to assign to `Options.experimental_optimization`."""
+    return options_from({}, "experimental_optimization.")
+
+
+def ServiceOptions() -> Options:
+    """A group of settings to assign to `Options.experimental_service`."""
+    return options_from({}, "experimental_service.")
 
 
 class OptionsDataset(Passthrough):

@@ -96,6 +96,15 @@ class ConcreteFunction:
         return as_graph(self.function_def)
 
     @property
+    def inputs(self) -> list[SymbolicTensor]:
+        """The placeholders for its arguments, and then for what it captured."""
+        return self.graph.inputs
+
+    @property
+    def outputs(self) -> list[SymbolicTensor]:
+        return self.graph.outputs
+
+    @property
     def output_structure(self) -> Any:
         return self.traced.signature.results
 

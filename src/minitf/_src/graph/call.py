@@ -107,4 +107,5 @@ def infer_outputs(function: FunctionDef, specs: Sequence[TensorSpec]) -> list[Te
 def as_graph(function: FunctionDef) -> FuncGraph:
     with detached_graph(function.stem) as graph:
         graph.nodes, graph.specs = list(function.nodes), list(function.specs)
+        graph.ends = function.inputs, function.outputs
     return graph

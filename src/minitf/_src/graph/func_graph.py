@@ -40,6 +40,15 @@ class FuncGraph(NodeList):
         self.unconverted = ""  # Why AutoGraph left some of the traced code as it was.
         self.refuse_variables: str = self.outer.refuse_variables if self.outer else ""
         self.made_variables = False
+        self.ends: tuple[Sequence[int], Sequence[int]] = (), ()  # Of a finished function's copy.
+
+    @property
+    def inputs(self) -> list[SymbolicTensor]:
+        return self.tensors(self.ends[0])
+
+    @property
+    def outputs(self) -> list[SymbolicTensor]:
+        return self.tensors(self.ends[1])
 
     def as_default(self) -> contextlib.AbstractContextManager[FuncGraph]:
         """Record this thread's ops here until the block ends."""

@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.op import Op
+from minitf._src.graph.tensor import SymbolicTensor
 
 if TYPE_CHECKING:
     import networkx
+
+    from minitf._src.graph.graph_def import GraphDef, NodeDef
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 
@@ -55,6 +58,23 @@ class Operation(NamedTuple):
     input_names: tuple[str, ...]
     output_names: tuple[str, ...]
     output_specs: tuple[TensorSpec, ...]
+    graph: NodeList
+
+    @property
+    def inputs(self) -> list[SymbolicTensor]:
+        return self.graph.tensors(self.node.inputs)
+
+    @property
+    def outputs(self) -> list[SymbolicTensor]:
+        return self.graph.tensors(self.node.outputs)
+
+    @property
+    def node_def(self) -> NodeDef:
+        from minitf._src.graph.graph_def import NodeDef  # Few programs need it.
+
+        inputs = [name.removesuffix(":0") for name in self.input_names]
+        attributes = {name: self.get_attr(name) for name in self.node.op.attributes}
+        return NodeDef(self.name, self.type, inputs, attributes)
 
     @property
     def type(self) -> str:
@@ -84,27 +104,61 @@ class NodeList:
     nodes: Sequence[Node]
     specs: Sequence[TensorSpec]
 
-    def get_operations(self) -> list[Operation]:
-        operations, value_names = [], {}
+    def _names(self) -> tuple[list[str], dict[int, tuple[int, str]]]:
+        """Each node's name, and each value's node and name. They hold until a node is added."""
+        names, values = vars(self).get("_known_names", ([], {}))
+        if len(names) == len(self.nodes):
+            return names, values
+        names, values = [], {}
         taken: set[str] = set()
         uses: collections.Counter[str] = collections.Counter()
-        for node in self.nodes:
+        for number, node in enumerate(self.nodes):
             name = stem = node.label or node.op.type
             while name in taken:
                 uses[stem] += 1
                 name = f"{stem}_{uses[stem]}"
             taken.add(name)
+            names.append(name)
             for place, value in enumerate(node.outputs):
-                value_names[value] = f"{name}:{place}" if len(node.outputs) > 1 else name
-            reads, defines = (
-                tuple(value_names[value] for value in side) for side in (node.inputs, node.outputs)
-            )
-            specs = tuple(self.specs[value] for value in node.outputs)
-            operations.append(Operation(node, name, reads, defines, specs))
-        return operations
+                values[value] = number, f"{name}:{place}" if len(node.outputs) > 1 else name
+        vars(self)["_known_names"] = names, values
+        return names, values
+
+    def _operation(self, number: int) -> Operation:
+        node, (names, values) = self.nodes[number], self._names()
+        reads, defines = (tuple(values[x][1] for x in side) for side in (node.inputs, node.outputs))
+        specs = tuple(self.specs[value] for value in node.outputs)
+        return Operation(node, names[number], reads, defines, specs, self)
+
+    def get_operations(self) -> list[Operation]:
+        return list(map(self._operation, range(len(self.nodes))))
+
+    def get_operation_by_name(self, name: str) -> Operation:
+        if name not in (names := self._names()[0]):
+            raise KeyError(f"{self.name} has no operation named {name!r}.")
+        return self._operation(names.index(name))
+
+    def get_tensor_by_name(self, name: str) -> SymbolicTensor:
+        """An operation's output, such as "AddV2:0"."""
+        operation, _, place = name.rpartition(":")
+        if not place.isdecimal():
+            raise ValueError(f"{name!r} names no tensor. An operation's first is '{name}:0'.")
+        outputs = self.get_operation_by_name(operation).outputs
+        if int(place) >= len(outputs):
+            raise KeyError(f"There is no {name!r}: {operation} has {len(outputs)} outputs.")
+        return outputs[int(place)]
 
     def producer(self, value: int) -> Operation:
-        return next(op for op in self.get_operations() if value in op.node.outputs)
+        return self._operation(self._names()[1][value][0])
+
+    def tensors(self, values: Sequence[int]) -> list[SymbolicTensor]:
+        return [SymbolicTensor(self, value, self.specs[value], None) for value in values]  # type: ignore[arg-type]
+
+    def as_graph_def(self) -> GraphDef:
+        """The nodes and the functions that they name, as plain records."""
+        from minitf._src.graph.graph_def import graph_def
+
+        return graph_def(self)
 
     def to_networkx(self) -> networkx.DiGraph:
         """A node for each operation, by name, and an edge to each operation that reads it."""

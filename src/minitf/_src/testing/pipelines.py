@@ -58,6 +58,15 @@ def _grouped(items: list[int], keys: int, size: int) -> list[int]:
     return result + [item for key in sorted(groups) for item in groups[key]]
 
 
+def _packed(lists: list[list[int]], length: int) -> list[list[int]]:
+    rows: list[list[int]] = []
+    for items in filter(None, lists):
+        if not rows or len(rows[-1]) + len(items) > length:
+            rows.append([])
+        rows[-1] += items
+    return rows
+
+
 def _alternating(first: list[int], second: list[int], count: int) -> list[int]:
     pairs = itertools.chain(*itertools.zip_longest(first, second))
     return list(itertools.takewhile(lambda x: x is not None, pairs))[: 2 * count]
@@ -181,6 +190,15 @@ STEPS = [
     Stage(
         ".group_by_window(lambda x: x % {a}, lambda _, w: w, window_size={b})",
         lambda s, c: _grouped(s, c.a, c.b),
+    ),
+    Stage(
+        ".map(lambda x: {{'x': x + tf.range(x % 4)}}).pack({{'x': 2 + {a}}})"
+        ".map(lambda row: tf.reduce_sum(row['x']))",
+        lambda s, c: list(map(sum, _packed([list(range(x, x + x % 4)) for x in s], 2 + c.a))),
+    ),
+    Stage(
+        ".map(lambda x: {{'x': x + tf.range(x % 5)}}).pack({{'x': 1 + {a}}}, bins={b})"
+        ".map(lambda row: tf.reduce_sum(row['x']))"
     ),
     Stage(".cache()", lambda s, c: s),
     Stage(".prefetch({a})", lambda s, c: s),

@@ -22,6 +22,8 @@ from minitf._src.data.api.elements import (
     map_specs,
     trace_for_stage,
 )
+from minitf._src.data.api.named_caches import CACHE_SUFFIX, named_cache
+from minitf._src.data.api.packing import pack
 from minitf._src.data.api.padding import padding_arguments
 from minitf._src.data.api.split_warning import note_cut
 from minitf._src.data.bounds import INFINITE, UNKNOWN, Bounds
@@ -47,7 +49,7 @@ from minitf._src.data.stages.generator import GeneratorDataset
 from minitf._src.data.stages.prefetching import PrefetchDataset
 from minitf._src.data.variants import integer
 from minitf._src.functions.structure import flat_specs, flat_tensors, joined, structure_of
-from minitf._src.graph.tensor import Tensor
+from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import RaggedTensorSpec, box_tensors, dense_boxes_to_sparse
 from minitf._src.ops.conversion import constant, convert_to_tensor
@@ -382,6 +384,7 @@ class Dataset(DatasetBase):
         return groups.flat_map(reduce_func)
 
     bucket_by_sequence_length = recipes.bucket_by_sequence_length
+    pack = pack
 
     # Choosing elements.
 
@@ -510,9 +513,11 @@ class Dataset(DatasetBase):
 
     def cache(self, filename: Any = "", name: Name = None) -> Dataset:
         """Keeps the first complete pass for all later ones, in memory or in a file."""
+        if isinstance(filename, Tensor) and static_value(filename) is None:
+            return Dataset(named_cache(self._handle, filename), self._structure)
         if not (prefix := as_path(filename)):
             return self._then(CacheDataset)
-        return self._then(stored.FileCacheDataset, path=f"{prefix}.cache.mtf")
+        return self._then(stored.FileCacheDataset, path=prefix + CACHE_SUFFIX)
 
     def snapshot(
         self,

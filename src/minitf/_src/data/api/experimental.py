@@ -1,6 +1,8 @@
 """`tf.data.experimental`."""
 
+import collections
 import functools
+import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -10,10 +12,13 @@ from minitf._src.core.errors import OutOfRangeError
 from minitf._src.data.api.base import DatasetSpec
 from minitf._src.data.api.dataset import Dataset
 from minitf._src.data.api.elements import as_element, map_specs
-from minitf._src.data.api.iterators import Iterator
+from minitf._src.data.api.iterators import Iterator, Optional
+from minitf._src.data.dataset_op import Access, DatasetOp, stages
+from minitf._src.data.stages.caching import CacheDataset
+from minitf._src.data.stages.generator import GeneratorDataset
 from minitf._src.data.stages.selecting import AssertCardinalityDataset
 from minitf._src.data.stages.sources import ListDataset
-from minitf._src.data.variants import integer
+from minitf._src.data.variants import Handle, integer
 from minitf._src.functions.structure import flat_specs, flat_tensors, joined, structure_of
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import from_array
@@ -59,13 +64,38 @@ def from_list(elements: Sequence[Any], name: str | None = None) -> Dataset:
 
 
 def at(dataset: Dataset, index: Any) -> Any:
-    """`dataset[index]`, with OutOfRangeError for an index that is negative or too large."""
+    """`dataset[index]`, with OutOfRangeError for an index that is negative or too large.
+
+    It also counts its way through a memory cache whose source has no random access.
+    """
     try:
         if operator.index(index) < 0:
             raise IndexError(f"The index {index} is negative.")
-        return dataset[index]
+        if (cache := _cache_in_order(dataset._stage)) is None:
+            return dataset[index]
+        if cache.slot.store is None and _surely_ends(cache):  # Then every index sees one pass.
+            collections.deque(Dataset(Handle.of(cache), cache.specs).ignore_errors(), maxlen=0)
+        for element in dataset.skip(index).take(1):
+            return element
+        raise IndexError(f"There is no element {index} in the dataset.")
     except IndexError as error:
         raise OutOfRangeError(str(error)) from None
+
+
+def _cache_in_order(stage: DatasetOp) -> CacheDataset | None:
+    """The last memory cache among the stages that have no random access."""
+    while stage.access is Access.IN_ORDER:
+        if isinstance(stage, CacheDataset):
+            return stage
+        if not (blocked := [each for each in stage.inputs if each.access is Access.IN_ORDER]):
+            break
+        stage = blocked[0]
+    return None
+
+
+def _surely_ends(dataset: DatasetOp) -> bool:
+    endless = (x.bounds.low == math.inf or isinstance(x, GeneratorDataset) for x in stages(dataset))
+    return dataset.bounds.high < math.inf or not any(endless)
 
 
 def to_variant(dataset: Dataset) -> Tensor:
@@ -112,9 +142,28 @@ enumerate_dataset = _for_apply(Dataset.enumerate)
 Counter = Dataset.counter
 RandomDataset = Dataset.random
 sample_from_datasets = Dataset.sample_from_datasets
-get_single_element = Dataset.get_single_element
-get_next_as_optional = Iterator.get_next_as_optional
-save, load, snapshot = Dataset.save, Dataset.load, _for_apply(Dataset.snapshot)
+load, snapshot = Dataset.load, _for_apply(Dataset.snapshot)
+
+
+def get_single_element(dataset: Dataset, name: str | None = None) -> Any:
+    """`dataset.get_single_element()`."""
+    return dataset.get_single_element()
+
+
+def get_next_as_optional(iterator: Iterator) -> Optional:
+    """`iterator.get_next_as_optional()`."""
+    return iterator.get_next_as_optional()
+
+
+def save(
+    dataset: Dataset,
+    path: Any,
+    compression: str | None = None,
+    shard_func: Callable[..., Any] | None = None,
+    checkpoint_args: Any = None,
+) -> None:
+    """`dataset.save(path)`."""
+    dataset.save(path, compression, shard_func, checkpoint_args)
 
 
 def choose_from_datasets(

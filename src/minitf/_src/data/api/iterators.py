@@ -16,12 +16,14 @@ from minitf._src.core.errors import (
 )
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import RESOURCE, CompositeTensor, TensorSpec, TypeSpec
+from minitf._src.data.api.elements import as_element
 from minitf._src.data.reading.streams import Stream, tensor_leaves
 from minitf._src.data.variants import stage_in
-from minitf._src.functions.structure import flat_specs, flat_tensors, rebuild
-from minitf._src.graph.op import Effect, Op
+from minitf._src.functions.structure import flat_specs, flat_tensors, joined, rebuild, structure_of
+from minitf._src.graph.op import Effect, Gradients, Op
 from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Tensor
+from minitf._src.ops.conversion import from_array
 
 _BOOL = TensorSpec((), dtypes.bool)
 _MOST_UNROLLED = 1024
@@ -126,6 +128,18 @@ class IteratorSpec(_HoldsElements):
 class OptionalSpec(_HoldsElements):
     """Describes an Optional by the value that it may have."""
 
+    @staticmethod
+    def from_value(value: "Optional") -> "OptionalSpec":
+        return value.spec
+
+    def join(self, other: TypeSpec) -> Self | None:
+        if not isinstance(other, OptionalSpec):
+            return None
+        try:
+            return type(self)(joined(self.element_spec, other.element_spec))
+        except TypeError:
+            return None
+
     @property
     def component_specs(self) -> Sequence[TensorSpec]:
         return (_BOOL, *flat_specs(self.element_spec))
@@ -148,10 +162,23 @@ class Optional(CompositeTensor):
     def components(self) -> Sequence[Tensor]:
         return self._components
 
-    def has_value(self) -> Tensor:
+    @staticmethod
+    def from_value(value: Any) -> "Optional":
+        """One that has the value, which is read as a dataset's element is."""
+        element = as_element(value)
+        return Optional(structure_of(element), from_array(np.array(True)), *flat_tensors(element))
+
+    @staticmethod
+    def empty(element_spec: Any) -> "Optional":
+        """One that has no value, but could have had one of these specs."""
+        fillers = [np.array(False), *map(filler, flat_specs(element_spec))]
+        return Optional(element_spec, *map(from_array, fillers))
+
+    def has_value(self, name: str | None = None) -> Tensor:
+        """Whether there is an element, as a scalar bool."""
         return self._components[0]
 
-    def get_value(self) -> Any:
+    def get_value(self, name: str | None = None) -> Any:
         """The element. Raises InvalidArgumentError if there is none."""
         return rebuild(self.element_spec, OptionalGetValue().apply(*self._components))
 
@@ -210,3 +237,6 @@ class OptionalGetValue(Op):
 
     def infer(self, has_value: Tensor, *values: Tensor) -> list[TensorSpec]:
         return [value.spec for value in values]
+
+    def gradient(self, dys: Any, ys: Any, has_value: Tensor, *values: Tensor) -> Gradients:
+        return None, *(dys if len(values) > 1 else [dys])

@@ -14,7 +14,7 @@ from minitf._src.core.errors import InvalidArgumentError
 from minitf._src.core.specs import TensorSpec
 from minitf._src.core.tasks import Task
 from minitf._src.data.bounds import ENDLESS, BatchSizes, Bounds
-from minitf._src.data.dataset_op import Access, DatasetOp, Traits
+from minitf._src.data.dataset_op import Access, DatasetOp, Traits, stages
 from minitf._src.data.reading.chunks import EMPTY, END, Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.graph.op import Effect
@@ -123,7 +123,19 @@ class ConcatenateDataset(DatasetOp):
         return stack[-1] if stack else None
 
     def _finish_part(self, cursor: Cursor) -> None:
-        cursor.state[-2:] = [join.input(1) for join in cursor.state[-2:-1]]
+        joins = cursor.state[-2:-1]
+        # `input` searches all that came before for a random stage that the next part has too.
+        if joins and not self._reuses_randomness:
+            joins[0].inputs.setdefault(1, joins[0].open(joins[0].dataset.another))
+        cursor.state[-2:] = [join.input(1) for join in joins]
+
+    @functools.cached_property
+    def _reuses_randomness(self) -> bool:
+        uses: list[Any] = []
+        for stage in stages(self, with_held=True) if self.traits.is_random else ():
+            uses += [each for each in (*stage.inputs, *stage.held) if each.traits.is_random]
+            uses += filter(None, [stage.epochs_drawn])
+        return len(set(uses)) < len(uses)
 
     def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
         if (part := self._part(cursor)) is None:
