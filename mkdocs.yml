@@ -20,6 +20,7 @@ nav:
       - cardinality.md
       - functions.md
       - files.md
+      - images.md
       - training.md
       - saving.md
       - scaling-out.md

@@ -19,6 +19,10 @@ from minitf._src.ops.images.augmentation import (
     stateless_random_jpeg_quality as stateless_random_jpeg_quality,
     stateless_random_saturation as stateless_random_saturation,
 )
+from minitf._src.ops.images.boxes import (
+    crop_and_resize as crop_and_resize,
+    draw_bounding_boxes as draw_bounding_boxes,
+)
 from minitf._src.ops.images.colours import (
     adjust_brightness as adjust_brightness,
     adjust_contrast as adjust_contrast,
@@ -29,7 +33,9 @@ from minitf._src.ops.images.colours import (
     hsv_to_rgb as hsv_to_rgb,
     rgb_to_grayscale as rgb_to_grayscale,
     rgb_to_hsv as rgb_to_hsv,
+    rgb_to_yiq as rgb_to_yiq,
     rgb_to_yuv as rgb_to_yuv,
+    yiq_to_rgb as yiq_to_rgb,
     yuv_to_rgb as yuv_to_rgb,
 )
 from minitf._src.ops.images.cropping import (
@@ -45,6 +51,7 @@ from minitf._src.ops.images.decoding import (
     decode_image as decode_image,
     decode_jpeg as decode_jpeg,
     decode_png as decode_png,
+    decode_webp as decode_webp,
     extract_jpeg_shape as extract_jpeg_shape,
     is_jpeg as is_jpeg,
 )
@@ -57,6 +64,7 @@ from minitf._src.ops.images.encoding import (
     encode_jpeg as encode_jpeg,
     encode_png as encode_png,
 )
+from minitf._src.ops.images.glimpses import extract_glimpse as extract_glimpse
 from minitf._src.ops.images.orientation import (
     flip_left_right as flip_left_right,
     flip_up_down as flip_up_down,
@@ -73,6 +81,19 @@ from minitf._src.ops.images.resizing import (
     ResizeMethod as ResizeMethod,
     resize as resize,
     resize_with_pad as resize_with_pad,
+)
+from minitf._src.ops.images.structure import (
+    image_gradients as image_gradients,
+    sobel_edges as sobel_edges,
+    ssim as ssim,
+    ssim_multiscale as ssim_multiscale,
+)
+from minitf._src.ops.images.suppression import (
+    combined_non_max_suppression as combined_non_max_suppression,
+    non_max_suppression as non_max_suppression,
+    non_max_suppression_overlaps as non_max_suppression_overlaps,
+    non_max_suppression_padded as non_max_suppression_padded,
+    non_max_suppression_with_scores as non_max_suppression_with_scores,
 )
 from minitf._src.ops.windows.patches import extract_patches as extract_patches
 

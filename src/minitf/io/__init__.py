@@ -16,6 +16,7 @@ from minitf._src.ops.images.decoding import (
     decode_image as decode_image,
     decode_jpeg as decode_jpeg,
     decode_png as decode_png,
+    decode_webp as decode_webp,
     extract_jpeg_shape as extract_jpeg_shape,
     is_jpeg as is_jpeg,
 )

@@ -33,6 +33,8 @@ def by_pillow(file, mode):
 JPEG, PNG, BMP = (saved(PHOTO, format) for format in ("JPEG", "PNG", "BMP"))
 GIF = saved(PHOTO, "GIF")
 ANIMATION = saved(PHOTO, "GIF", save_all=True, append_images=[PHOTO.rotate(180)])
+WEBP = saved(PHOTO, "WEBP", lossless=True)
+WEBP_FILM = saved(PHOTO, "WEBP", lossless=True, save_all=True, append_images=[PHOTO.rotate(180)])
 
 
 @pytest.mark.parametrize("options", [{}, {"subsampling": 0}, {"progressive": True}], ids=str)
@@ -128,12 +130,51 @@ def test_bmp(tf):
     assert_array_equal(tf.image.decode_bmp(saved(WITH_ALPHA, "BMP")), WITH_ALPHA)
 
 
+def test_webp(tf):
+    assert_array_equal(tf.io.decode_image(WEBP, 3, expand_animations=False), PIXELS)
+    assert_array_equal(tf.io.decode_image(WEBP), [PIXELS])
+    clear = saved(WITH_ALPHA, "WEBP", lossless=True, exact=True)
+    assert_array_equal(tf.io.decode_webp(clear), [WITH_ALPHA])
+    lossy = saved(PHOTO, "WEBP")
+    assert_array_equal(tf.io.decode_webp(lossy), [by_pillow(lossy, "RGB")])
+
+
+def test_webp_frames_have_alpha(tf):
+    frames = tf.io.decode_webp(WEBP_FILM).numpy()
+    assert_array_equal(frames[..., :3], [PIXELS, PIXELS[::-1, ::-1]])
+    assert (frames[..., 3] == 255).all()
+
+
+def test_what_a_cut_jpeg_lacks_may_be_grey(tf):
+    file = saved(PHOTO.resize((64, 160)), "JPEG")
+    image = tf.io.decode_jpeg(file[: len(file) // 2], try_recover_truncated=True)
+    assert_array_equal(image[:30], tf.io.decode_jpeg(file)[:30])
+    assert_array_equal(image[-32:], np.full((32, 64, 3), 128))
+
+
+def test_what_a_cut_jpeg_lacks_may_be_black(tf):
+    cut = JPEG[: len(JPEG) * 3 // 4]
+    image = tf.io.decode_jpeg(cut, acceptable_fraction=0.3)
+    assert_array_equal(image[:14], tf.io.decode_jpeg(JPEG)[:14])
+    assert not image[14:].numpy().any()
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        tf.io.decode_jpeg(cut, acceptable_fraction=0.9)
+
+
+def test_a_cut_progressive_jpeg_is_recovered_blurred(tf):
+    file = saved(PHOTO, "JPEG", progressive=True)
+    image = tf.io.decode_jpeg(file[: len(file) * 3 // 4], try_recover_truncated=True)
+    assert 0 < np.abs(np.int32(image) - by_pillow(file, "RGB")).mean() < 15
+
+
 def test_the_bytes_tell_the_format(tf):
     assert_array_equal(tf.image.decode_jpeg(PNG), PIXELS)
     assert_allclose(tf.image.decode_image(BMP, dtype=tf.float32), PIXELS / 255, rtol=1e-6)
 
 
-@pytest.mark.parametrize("file", [JPEG, PNG, GIF, BMP], ids=["JPEG", "PNG", "GIF", "BMP"])
+@pytest.mark.parametrize(
+    "file", [JPEG, PNG, GIF, BMP, WEBP], ids=["JPEG", "PNG", "GIF", "BMP", "WebP"]
+)
 def test_half_a_file_is_refused(tf, file):
     with pytest.raises(tf.errors.InvalidArgumentError):
         tf.image.decode_image(file[: len(file) * 2 // 3])
@@ -164,10 +205,12 @@ def claiming(format, side):
         return PNG[:12] + header + zlib.crc32(header).to_bytes(4) + PNG[33:]
     if format == "GIF":
         return GIF[:6] + struct.pack("<HH", side, side) + GIF[10:]
+    if format == "WebP":
+        return WEBP_FILM[:24] + (side - 1).to_bytes(3, "little") * 2 + WEBP_FILM[30:]
     return BMP[:18] + struct.pack("<II", side, side) + BMP[26:]
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "GIF", "BMP"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "GIF", "BMP", "WebP"])
 def test_too_many_pixels_are_refused_from_the_header(format):
     with pytest.raises(minitf.errors.InvalidArgumentError, match=f"limit is {MOST_PIXELS:,}"):
         minitf.image.decode_image(claiming(format, 16_385))
@@ -198,6 +241,7 @@ WHOLE_FILES = {
     "palette PNG": saved(WITH_ALPHA.quantize(9), "PNG"),
     "16-bit PNG": minitf.image.encode_png(PIXELS * np.uint16(255)).numpy(),
     "GIF": ANIMATION,
+    "WebP": WEBP_FILM,
     "BMP": BMP,
     "palette BMP": saved(PHOTO.quantize(9), "BMP"),
 }

@@ -273,6 +273,7 @@ stored("Conj")
 stored("Const", "value")
 stored("Cos")
 stored("Cosh")
+stored("CropAndResize", "method fill")
 stored("Cumprod", "axis exclusive reverse")
 stored("Cumsum", "axis exclusive reverse")
 stored("CustomGradient", "count backward is_found", is_found=())
@@ -283,13 +284,15 @@ stored("DecodeCSV", "table")
 stored("DecodeCompressed", "compression_type")
 stored(
     "DecodeImage",
-    "channels dtype frames formats ratio fast_dct fancy_upscaling",
+    "channels dtype frames formats ratio fast_dct fancy_upscaling recovers_cut least_share",
     dtype=dtypes.uint8,
     frames="only",
     formats=("JPEG", "PNG", "GIF"),
     ratio=1,
     fast_dct=True,
     fancy_upscaling=True,
+    recovers_cut=False,
+    least_share=1.0,
 )
 stored("DecodeJSONExample")
 stored("DecodeRaw", "out_type little_endian fixed_length", little_endian=True, fixed_length=None)
@@ -299,6 +302,7 @@ stored("DenseBoxesToSparse", "dtype")
 stored("DepthwiseConv", "strides dilations padding")
 stored("DeserializeManySparse", "dtype rank", rank=None)
 stored("DivNoNan")
+stored("DrawBoundingBoxes")
 stored("DrawKey", "salt has_own_seed")
 stored("EagerPyFunc", "function specs has_gradient", has_gradient=True)
 stored("EncodeBase64", "pad", pad=False)
@@ -387,6 +391,7 @@ stored("MulNoNan")
 stored("Multinomial", "dtype")
 stored("Ndtri")
 stored("Neg")
+stored("NonMaxSuppression", "measure")
 stored("NotEqual")
 stored("OneHot", "axis", axis=-1)
 stored("OptionalGetValue")

@@ -10,7 +10,6 @@ _IMPOSTORS = {
     rb"\Z": "are empty",
     rb"\s*<(?i:!doctype html|html|head|body)": "look like an HTML page",
     rb"\s*<": "look like XML or HTML",
-    rb"RIFF....WEBP": "are a WebP image",
     rb"II\*\0|MM\0\*": "are a TIFF image",
     rb"....ftyp": "are a HEIF or AVIF image, or a video",
     rb"[ -~]+\.\w{3,4}\Z": "look like a file's name, not what tf.io.read_file would give",
@@ -22,14 +21,20 @@ class TooLarge(ValueError):
     """An image has more pixels than the limit."""
 
 
+def is_webp(data: bytes) -> bool:
+    return data.startswith(b"RIFF") and data[8:12] == b"WEBP"
+
+
 def format_of(data: bytes) -> str:
-    """One of JPEG, PNG, GIF and BMP, or an error that says what the bytes are instead."""
+    """One of JPEG, PNG, GIF, BMP and WebP, or an error that says what the bytes are instead."""
     for name, signature in _SIGNATURES.items():
         if data.startswith(signature):
             return name
+    if is_webp(data):
+        return "WebP"
     guesses = (guess for start, guess in _IMPOSTORS.items() if re.match(start, data[:512], re.S))
     raise ValueError(
-        f"Expected a JPEG, PNG, GIF or BMP image, but these {len(data)} bytes "
+        f"Expected a JPEG, PNG, GIF, BMP or WebP image, but these {len(data)} bytes "
         f"{next(guesses, 'are of an unknown format')}: {data[:40]!r}"
     )
 

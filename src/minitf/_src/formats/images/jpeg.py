@@ -15,7 +15,7 @@ from minitf._src.formats.images.pillow import opened
 
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")  # Those of segments, and the image's end.
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_SCAN, _ADOBE, _END = 0xDA, 0xEE, b"\xff\xd9"
+_PROGRESSIVE, _SCAN, _ADOBE, _END = 0xC2, 0xDA, 0xEE, b"\xff\xd9"
 _METADATA = set(range(0xE1, 0xFF)) - {_ADOBE}
 _COLOUR_SPACES = {1: "GRAY", 3: "RGB", 4: "CMYK"}
 _COMPONENTS = {"Gray": 1, "YCbCr": 3}
@@ -28,6 +28,13 @@ class Header(NamedTuple):
     is_adobe: bool
     length: int  # In bytes, up to the first scan.
     segments: list[slice]
+
+
+class Options(NamedTuple):
+    channels: int
+    ratio: int
+    fast_dct: bool
+    fancy_upscaling: bool
 
 
 def read_header(data: bytes) -> Header:
@@ -87,6 +94,41 @@ def decode(data: bytes, channels: int, ratio: int, fast_dct: bool, fancy_upscali
             raise damaged("JPEG", data, error) from None
         pixels = _decode_unusual(tidy, space, ratio)
     return _from_inks(pixels, header.is_adobe, channels) if header.components == 4 else pixels
+
+
+def decode_cut(data: bytes, options: Options, recovers: bool, least_share: float) -> Array:
+    """`decode`, for a file that may be cut short.
+
+    If it `recovers`, what is missing is grey, or in a progressive file blurred. Otherwise
+    `least_share` of the rows must be there, and the rest are black.
+    """
+    header = read_header(data)
+    if data.rfind(_END) >= header.length:
+        return decode(data, *options)
+    data = _whole_segments(data, header.length)
+    pixels = decode(data + _END, *options)
+    if recovers:
+        return pixels
+    if any(data[each.start + 1] == _PROGRESSIVE for each in header.segments):
+        raise damaged("JPEG", data, "a progressive file needs try_recover_truncated=True.")
+    # The decoder does not say how far it got, but only rows that it lacks depend on what follows.
+    is_lost = (pixels != decode(data + bytes(range(254, 0, -1)) + _END, *options)).any((1, 2))
+    found = int(is_lost.argmax()) if is_lost.any() else len(pixels)
+    if found < len(pixels) and options.ratio == 1:
+        found -= found % 2  # TensorFlow loses both of the rows that share their colours.
+    if found < least_share * len(pixels):
+        raise damaged("JPEG", data, f"only {found} of {len(pixels)} rows are there.")
+    pixels[found:] = 0
+    return pixels
+
+
+def _whole_segments(data: bytes, position: int) -> bytes:
+    """Without a last segment that is cut within its header, as one between two scans may be."""
+    while found := _MARKER.search(data, position):
+        position = found.end() + max(int.from_bytes(data[found.end() : found.end() + 2]), 2)
+        if position > len(data):
+            return data[: found.start()]
+    return data.rstrip(b"\xff")
 
 
 def _decode_unusual(data: bytes, space: str, ratio: int) -> Array:

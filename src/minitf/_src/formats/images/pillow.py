@@ -14,9 +14,10 @@ from minitf._src.formats.images.checks import TooLarge, damaged
 def opened(name: str, data: bytes) -> Iterator[Any]:
     """The image, with only its header read so far."""
     # `Image.open` warns of large images, and a warning cannot be silenced for one thread alone.
-    plugin = import_extra(f"PIL.{name.title()}ImagePlugin", "image")
+    stem = name.title() if name.isupper() else name
+    plugin = import_extra(f"PIL.{stem}ImagePlugin", "image")
     try:
-        yield getattr(plugin, f"{name.title()}ImageFile")(io.BytesIO(data))
+        yield getattr(plugin, f"{stem}ImageFile")(io.BytesIO(data))
     except TooLarge:
         raise
     except (OSError, SyntaxError, EOFError, IndexError, ValueError, struct.error) as error:

@@ -161,7 +161,7 @@ def random_saturation(image: Any, lower: Any, upper: Any, seed: Any = None) -> T
     return _scale(op_key(seed), colours.adjust_saturation, image, lower, upper)
 
 
-def stateless_random_saturation(image: Any, lower: Any, upper: Any, seed: Any) -> Tensor:
+def stateless_random_saturation(image: Any, lower: Any, upper: Any, seed: Any = None) -> Tensor:
     """`random_saturation`, settled by a seed of two integers."""
     return _scale(seed_key(seed), colours.adjust_saturation, image, lower, upper)
 

@@ -8,22 +8,21 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
-from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.specs import TensorSpec
-from minitf._src.formats.images import bmp, gif, jpeg, png
-from minitf._src.formats.images.checks import format_of
+from minitf._src.formats.images import bmp, gif, jpeg, png, webp
+from minitf._src.formats.images.checks import format_of, is_webp
 from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.op import Op
 from minitf._src.graph.scope import bad_type, bad_value
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.arrays.measuring import convert_sizes
-from minitf._src.ops.conversion import convert_one, static_int
+from minitf._src.ops.conversion import TensorLike, convert_one, static_int
 from minitf._src.ops.elementwise import Elementwise, elementwise, per_item
 from minitf._src.ops.images.cropping import ExtractWindow
 from minitf._src.ops.images.pixels import convert_image_dtype
 
 _FILE = TensorSpec((), dtypes.string)
-_CHANNELS = {"JPEG": (1, 3), "PNG": (1, 3, 4), "GIF": (3,), "BMP": (1, 3, 4)}
+_CHANNELS = {"JPEG": (1, 3), "PNG": (1, 3, 4), "GIF": (3,), "BMP": (1, 3, 4), "WebP": (3, 4)}
 _IS_FAST_DCT = {"": True, "INTEGER_FAST": True, "INTEGER_ACCURATE": False}
 
 
@@ -38,10 +37,12 @@ class DecodeImage(Op):
     channels: int  # 0 means as many as the file has.
     dtype: DType = dtypes.uint8
     frames: Literal["only", "first", "all"] = "only"  # "all" adds an axis for them.
-    formats: tuple[str, ...] = ("JPEG", "PNG", "GIF")
+    formats: tuple[str, ...] = ("JPEG", "PNG", "GIF")  # WebP is taken wherever GIF is.
     ratio: int = 1
     fast_dct: bool = True
     fancy_upscaling: bool = True
+    recovers_cut: bool = False
+    least_share: float = 1.0  # Of a cut JPEG's rows.
     is_heavy = True
 
     def kernel(self, contents: Array) -> Array:
@@ -54,25 +55,31 @@ class DecodeImage(Op):
 
     def _decode(self, data: bytes) -> Array:
         name = format_of(data)
-        if name not in self.formats:
+        if ("GIF" if name == "WebP" else name) not in self.formats:
             raise ValueError(f"These bytes are a {name} image. Use tf.io.decode_image.")
         if self.channels and self.channels not in _CHANNELS[name]:
             raise ValueError(f"A {name} gives {_CHANNELS[name]} channels, not {self.channels}.")
         if name == "JPEG":
-            return jpeg.decode(data, self.channels, self.ratio, self.fast_dct, self.fancy_upscaling)
+            options = jpeg.Options(self.channels, self.ratio, self.fast_dct, self.fancy_upscaling)
+            if self.recovers_cut or self.least_share < 1:
+                return jpeg.decode_cut(data, options, self.recovers_cut, self.least_share)
+            return jpeg.decode(data, *options)
         if name == "PNG":
             return png.decode(data, self.channels, self.dtype is not dtypes.uint8)
         if name == "BMP":
             return bmp.decode(data, self.channels)
-        count, height, width = gif.measure(data)
-        if self.frames == "all":
-            return gif.decode(data, count, height, width)
+        if name == "WebP":
+            frames, count = webp.decode(data, self.channels, self.frames != "all")
+        else:
+            count, height, width = gif.measure(data)
+            frames = gif.decode(data, count if self.frames == "all" else 1, height, width)
         if self.frames == "only" and count > 1:
             raise ValueError(
-                f"This GIF has {count} frames, where one image is expected. Use tf.io.decode_gif "
-                "for all of them, or tf.io.decode_image with expand_animations=False for the first."
+                f"This {name} has {count} frames, where one image is expected. Use "
+                f"tf.io.decode_{name.lower()} for all of them, or tf.io.decode_image with "
+                "expand_animations=False for the first."
             )
-        return gif.decode(data, 1, height, width)[0]
+        return frames if self.frames == "all" else frames[0]
 
     def infer(self, contents: Tensor) -> TensorSpec:
         contents.shape.assert_has_rank(0)
@@ -139,12 +146,11 @@ def decode_jpeg(
     dct_method: str = "",
     name: str | None = None,
 ) -> Tensor:
-    """A JPEG, PNG or still GIF as uint8. `ratio` shrinks a JPEG as it is decoded."""
-    refuse_arguments(
-        "decode_jpeg",
-        try_recover_truncated=try_recover_truncated,
-        acceptable_fraction=acceptable_fraction != 1,
-    )
+    """A JPEG, PNG, or still GIF or WebP, as uint8. `ratio` shrinks a JPEG as it is decoded.
+
+    A JPEG that is cut short is an error. But with `try_recover_truncated` its missing part is grey,
+    and otherwise, if `acceptable_fraction` of its rows are there, the rest are black.
+    """
     if ratio not in (1, 2, 4, 8):
         raise bad_value(f"`ratio` must be 1, 2, 4 or 8, not {ratio!r}.")
     if dct_method not in _IS_FAST_DCT:
@@ -154,6 +160,8 @@ def decode_jpeg(
         ratio=int(ratio),
         fast_dct=_IS_FAST_DCT[dct_method],
         fancy_upscaling=bool(fancy_upscaling),
+        recovers_cut=bool(try_recover_truncated),
+        least_share=float(acceptable_fraction),
     )
     return op(_contents(contents))
 
@@ -192,6 +200,15 @@ def decode_gif(contents: Any, name: str | None = None) -> Tensor:
     return DecodeImage(3, frames="all")(_contents(contents))
 
 
+def decode_webp(
+    contents: TensorLike, channels: int = 0, dtype: DType = dtypes.uint8, name: str | None = None
+) -> Tensor:
+    """A WebP as uint8 of shape [frames, height, width, 3 or 4]."""
+    if as_dtype(dtype) is not dtypes.uint8:
+        raise bad_type(f"decode_webp gives uint8, not {as_dtype(dtype).name}.")
+    return DecodeImage(_channels(channels), frames="all")(_contents(contents))
+
+
 def decode_bmp(contents: Any, channels: int = 0, name: str | None = None) -> Tensor:
     """A BMP as uint8."""
     return DecodeImage(_channels(channels), formats=("BMP",))(_contents(contents))
@@ -204,21 +221,22 @@ def decode_image(
     name: str | None = None,
     expand_animations: bool = True,
 ) -> Tensor:
-    """A JPEG, PNG, GIF or BMP. Without `expand_animations`, a GIF gives its first frame.
+    """A JPEG, PNG, GIF, BMP or WebP. Without `expand_animations`, only the first frame.
 
-    With it, a GIF has a first axis of frames. But where the bytes are unknown while tracing, the
-    result always has three axes, so that it can be resized, and an animation is an error.
+    With it, a GIF or WebP has a first axis of frames. But where the bytes are unknown while
+    tracing, the result has three axes, so that it can be resized, and an animation is an error.
     """
     if channels not in (None, 0, 1, 3, 4):
         raise ValueError(f"`channels` must be 1, 3, 4, or None for the file's own, not {channels}.")
     contents, dtype = _contents(contents), as_dtype(dtype)
     known = static_value(contents)
-    is_gif = known is not None and not known.ndim and known.item().startswith(b"GIF8")
+    data = b"" if known is None or known.ndim else known.item()
+    has_frames = data.startswith(b"GIF8") or is_webp(data)
     op = DecodeImage(
         _channels(channels),
         dtype if dtype in (dtypes.uint8, dtypes.float32) else dtypes.uint16,
-        ("all" if is_gif else "only") if expand_animations else "first",
-        tuple(_CHANNELS),
+        ("all" if has_frames else "only") if expand_animations else "first",
+        ("JPEG", "PNG", "GIF", "BMP"),
     )
     return convert_image_dtype(op(contents), dtype)
 
