@@ -44,12 +44,16 @@ from minitf._src.functions.control_flow import (
     switch_case as switch_case,
     while_loop as while_loop,
 )
+from minitf._src.functions.custom_gradients import (
+    custom_gradient as custom_gradient,
+    grad_pass_through as grad_pass_through,
+    recompute_grad as recompute_grad,
+)
 from minitf._src.functions.folding import foldl as foldl, foldr as foldr, scan as scan
 from minitf._src.functions.function import function as function
 from minitf._src.functions.gradients import (
     GradientTape as GradientTape,
     UnconnectedGradients as UnconnectedGradients,
-    custom_gradient as custom_gradient,
 )
 from minitf._src.functions.mapping import map_fn as map_fn, vectorized_map as vectorized_map
 from minitf._src.functions.module import Module as Module
@@ -96,12 +100,15 @@ from minitf._src.ops.arrays.filling import (
 from minitf._src.ops.arrays.gathering import gather as gather
 from minitf._src.ops.arrays.identities import (
     ensure_shape as ensure_shape,
+    guarantee_const as guarantee_const,
     identity as identity,
     identity_n as identity_n,
     stop_gradient as stop_gradient,
+    tuple_,
 )
 from minitf._src.ops.arrays.joining import (
     concat as concat,
+    parallel_stack as parallel_stack,
     split as split,
     stack as stack,
     unstack as unstack,
@@ -253,6 +260,7 @@ print = print_
 range = range_
 slice = slice_
 truediv = divide
+tuple = tuple_
 __version__ = "0.1.0"
 
 
@@ -297,6 +305,30 @@ if _typing.TYPE_CHECKING:
         version as version,
     )
     from minitf._src.data.api.iterators import OptionalSpec as OptionalSpec
+    from minitf._src.functions.graph_gradients import (
+        AggregationMethod as AggregationMethod,
+        gradients as gradients,
+        hessians as hessians,
+    )
+    from minitf._src.ops.arrays.blocks import (
+        batch_to_space as batch_to_space,
+        required_space_to_batch_paddings as required_space_to_batch_paddings,
+        space_to_batch as space_to_batch,
+        space_to_batch_nd as space_to_batch_nd,
+    )
+    from minitf._src.ops.math.matrix_functions import (
+        eig as eig,
+        eigvals as eigvals,
+        matrix_square_root as matrix_square_root,
+    )
+    from minitf._src.ops.math.ranking import approx_top_k as approx_top_k
+    from minitf._src.ops.random.initializers import (
+        constant_initializer as constant_initializer,
+        ones_initializer as ones_initializer,
+        random_normal_initializer as random_normal_initializer,
+        random_uniform_initializer as random_uniform_initializer,
+        zeros_initializer as zeros_initializer,
+    )
     from minitf._src.ops.records.tensors import (
         make_ndarray as make_ndarray,
         make_tensor_proto as make_tensor_proto,
@@ -307,6 +339,24 @@ publish(
     globals(),
     later={
         **_later("data.api.iterators", "OptionalSpec"),
+        **_later("functions.graph_gradients", "AggregationMethod", "gradients", "hessians"),
+        **_later(
+            "ops.arrays.blocks",
+            "batch_to_space",
+            "required_space_to_batch_paddings",
+            "space_to_batch",
+            "space_to_batch_nd",
+        ),
+        **_later("ops.math.ranking", "approx_top_k"),
+        **_later("ops.math.matrix_functions", "eig", "eigvals", "matrix_square_root"),
+        **_later(
+            "ops.random.initializers",
+            "constant_initializer",
+            "ones_initializer",
+            "random_normal_initializer",
+            "random_uniform_initializer",
+            "zeros_initializer",
+        ),
         **_later("ops.records.tensors", "make_ndarray", "make_tensor_proto"),
         **_later("storage.programs", "load", "save"),
     },

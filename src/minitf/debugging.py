@@ -4,9 +4,11 @@ from minitf._src.core.namespaces import publish
 from minitf._src.ops.math.assertions import Assert as Assert
 from minitf._src.ops.math.shape_checks import (
     assert_integer as assert_integer,
+    assert_proper_iterable as assert_proper_iterable,
     assert_rank as assert_rank,
     assert_rank_at_least as assert_rank_at_least,
     assert_rank_in as assert_rank_in,
+    assert_same_float_dtype as assert_same_float_dtype,
     assert_scalar as assert_scalar,
     assert_shapes as assert_shapes,
     assert_type as assert_type,

@@ -2,6 +2,14 @@
 
 from minitf._src.core.namespaces import publish
 from minitf._src.ops.arrays.encoding import eye as eye
+from minitf._src.ops.math.banded import (
+    banded_triangular_solve as banded_triangular_solve,
+    eigh_tridiagonal as eigh_tridiagonal,
+    tensor_diag as tensor_diag,
+    tensor_diag_part as tensor_diag_part,
+    tridiagonal_matmul as tridiagonal_matmul,
+    tridiagonal_solve as tridiagonal_solve,
+)
 from minitf._src.ops.math.contraction import (
     cross as cross,
     einsum as einsum,
@@ -26,6 +34,19 @@ from minitf._src.ops.math.diagonals import (
     matrix_transpose as matrix_transpose,
     set_diag as set_diag,
     trace as trace,
+)
+from minitf._src.ops.math.factors import (
+    lu as lu,
+    lu_matrix_inverse as lu_matrix_inverse,
+    lu_reconstruct as lu_reconstruct,
+    lu_solve as lu_solve,
+    qr as qr,
+)
+from minitf._src.ops.math.matrix_functions import (
+    eig as eig,
+    eigvals as eigvals,
+    expm as expm,
+    sqrtm as sqrtm,
 )
 from minitf._src.ops.math.matrix_product import matmul as matmul
 from minitf._src.ops.math.norms import (

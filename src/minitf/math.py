@@ -21,6 +21,12 @@ from minitf._src.ops.math.arithmetic import (
     scalar_mul as scalar_mul,
     subtract as subtract,
 )
+from minitf._src.ops.math.bessel import (
+    bessel_i0 as bessel_i0,
+    bessel_i0e as bessel_i0e,
+    bessel_i1 as bessel_i1,
+    bessel_i1e as bessel_i1e,
+)
 from minitf._src.ops.math.comparison import (
     equal as equal,
     greater as greater,
@@ -38,6 +44,13 @@ from minitf._src.ops.math.complex_numbers import (
     real as real,
 )
 from minitf._src.ops.math.counting import bincount as bincount, confusion_matrix as confusion_matrix
+from minitf._src.ops.math.incomplete import (
+    betainc as betainc,
+    igamma as igamma,
+    igammac as igammac,
+    polygamma as polygamma,
+    zeta as zeta,
+)
 from minitf._src.ops.math.logic import (
     logical_and as logical_and,
     logical_not as logical_not,
@@ -66,6 +79,8 @@ from minitf._src.ops.math.powers import (
     xlogy as xlogy,
 )
 from minitf._src.ops.math.ranking import (
+    approx_max_k as approx_max_k,
+    approx_min_k as approx_min_k,
     in_top_k as in_top_k,
     invert_permutation as invert_permutation,
     is_non_decreasing as is_non_decreasing,
@@ -90,11 +105,16 @@ from minitf._src.ops.math.rounding import (
     is_finite as is_finite,
     is_inf as is_inf,
     is_nan as is_nan,
+    nextafter as nextafter,
     rint as rint,
     round as round,
     sign as sign,
 )
-from minitf._src.ops.math.scans import cumprod as cumprod, cumsum as cumsum
+from minitf._src.ops.math.scans import (
+    cumprod as cumprod,
+    cumsum as cumsum,
+    cumulative_logsumexp as cumulative_logsumexp,
+)
 from minitf._src.ops.math.segments import (
     segment_max as segment_max,
     segment_mean as segment_mean,
@@ -119,6 +139,7 @@ from minitf._src.ops.math.special import (
     ndtri as ndtri,
 )
 from minitf._src.ops.math.statistics import (
+    accumulate_n as accumulate_n,
     count_nonzero as count_nonzero,
     reduce_euclidean_norm as reduce_euclidean_norm,
     reduce_logsumexp as reduce_logsumexp,

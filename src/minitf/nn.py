@@ -1,6 +1,7 @@
 """`tf.nn`."""
 
 from minitf._src.core.namespaces import publish
+from minitf._src.ops.arrays.blocks import space_to_batch as space_to_batch
 from minitf._src.ops.arrays.reordering import (
     depth_to_space as depth_to_space,
     space_to_depth as space_to_depth,
@@ -19,25 +20,35 @@ from minitf._src.ops.math.activations import (
     softsign as softsign,
 )
 from minitf._src.ops.math.layers import (
+    batch_norm_with_global_normalization as batch_norm_with_global_normalization,
     batch_normalization as batch_normalization,
     bias_add as bias_add,
     dropout as dropout,
     embedding_lookup as embedding_lookup,
+    local_response_normalization as local_response_normalization,
 )
 from minitf._src.ops.math.logistic import sigmoid as sigmoid, softplus as softplus
 from minitf._src.ops.math.losses import (
     compute_average_loss as compute_average_loss,
     l2_loss as l2_loss,
     log_poisson_loss as log_poisson_loss,
+    scale_regularization_loss as scale_regularization_loss,
     sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
     softmax_cross_entropy_with_logits as softmax_cross_entropy_with_logits,
     sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits,
     weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits,
 )
 from minitf._src.ops.math.norms import l2_normalize as l2_normalize
-from minitf._src.ops.math.ranking import in_top_k as in_top_k, top_k as top_k
+from minitf._src.ops.math.ranking import (
+    approx_max_k as approx_max_k,
+    approx_min_k as approx_min_k,
+    in_top_k as in_top_k,
+    top_k as top_k,
+)
 from minitf._src.ops.math.statistics import (
     moments as moments,
+    normalize_moments as normalize_moments,
+    sufficient_statistics as sufficient_statistics,
     weighted_moments as weighted_moments,
     zero_fraction as zero_fraction,
 )
@@ -63,6 +74,7 @@ from minitf._src.ops.windows.pooling import (
     pool as pool,
 )
 
+lrn = local_response_normalization
 swish = silu
 
 publish(globals())

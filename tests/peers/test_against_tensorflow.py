@@ -5,8 +5,10 @@ import os
 import runpy
 
 import numpy as np
+import pytest
 import tensorflow
 from hypothesis import assume, given, strategies as st
+from op_expressions import ALONG_ROWS, OF_ARRAYS, OF_ONE_ITEM, OF_TWO_ITEMS, value_and_gradients
 from reference import tensorflow_names
 
 import minitf
@@ -17,7 +19,9 @@ SPECS = [
     minitf.TensorSpec([], minitf.int64),
     minitf.TensorSpec([3], minitf.int32),
     minitf.TensorSpec([2], minitf.float64),
+    minitf.TensorSpec([0], minitf.float64),
 ]
+EMPTY_SHAPES = [(0,), (0, 4), (2, 0), (0, 0), (2, 0, 4), (0, 2, 2)]
 
 
 def on_tensorflow(source, name, folder):
@@ -52,6 +56,22 @@ def test_functions(tmp_path_factory):
                 np.testing.assert_allclose(got, expected, rtol=1e-6, atol=1e-9)
 
     agree()
+
+
+@pytest.mark.parametrize("expression", OF_ONE_ITEM + OF_TWO_ITEMS + ALONG_ROWS + OF_ARRAYS)
+def test_empty_tensors(expression):
+    """Whatever TensorFlow can compute from an empty tensor, gradients included, minitf can."""
+    compared = 0
+    for shape in EMPTY_SHAPES:
+        arrays = [np.zeros(shape, np.float32)] * 2
+        try:
+            theirs = value_and_gradients(tensorflow, expression, arrays, np.ones)
+        except (tensorflow.errors.OpError, ValueError, IndexError):
+            continue
+        ours, compared = value_and_gradients(minitf, expression, arrays, np.ones), compared + 1
+        for got, expected in zip(ours, theirs, strict=True):
+            np.testing.assert_allclose(got, expected, 1e-6, err_msg=str(shape), strict=True)
+    assert compared
 
 
 def test_pipelines(tmp_path_factory):
