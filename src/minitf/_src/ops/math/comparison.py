@@ -14,6 +14,8 @@ from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import Elementwise, broadcasting_specs, elementwise
 
+_LARGE = 4096  # Items.
+
 
 class Comparison(Elementwise):
     result = dtypes.bool
@@ -66,6 +68,10 @@ class SelectV2(Elementwise):
     allocates = True
 
     def kernel(self, condition: Array, x: Array, y: Array) -> Array:
+        if y.size >= _LARGE and not x.ndim and _is_along_one_axis(condition, y):
+            return _with_lines_filled(y, condition, x)
+        if x.size >= _LARGE and not y.ndim and _is_along_one_axis(condition, x):
+            return _with_lines_filled(x, ~condition, y)
         return np.where(condition, x, y)
 
     def partials(self, dy: Tensor, z: Tensor, condition: Tensor, x: Tensor, y: Tensor) -> Gradients:
@@ -75,6 +81,20 @@ class SelectV2(Elementwise):
     def example(cls, draw: Draw) -> Example:
         dtype = draw.choice(dtypes.VALUES)
         return cls(), *broadcasting_specs(draw, [dtypes.bool, dtype, dtype])
+
+
+def _is_along_one_axis(mask: Array, x: Array) -> bool:
+    """Whether the mask picks whole rows, or columns, each of many items."""
+    if not 1 < mask.size <= x.size // 16 or mask.size not in mask.shape or mask.ndim > x.ndim:
+        return False
+    return x.shape[mask.shape.index(mask.size) - mask.ndim] == mask.size
+
+
+def _with_lines_filled(x: Array, mask: Array, value: Array) -> Array:
+    """Several times quicker than `np.where`, which asks the mask about every item."""
+    filled = x.copy()
+    filled.swapaxes(mask.shape.index(mask.size) - mask.ndim, 0)[mask.reshape(-1)] = value
+    return filled
 
 
 def _routed(to_first: Tensor, dy: Tensor) -> Gradients:

@@ -26,6 +26,7 @@ from minitf._src.ops.signal.sizes import (
     OnLastAxes,
     as_size,
     fit,
+    fitted,
     known_size,
     precomputed,
     with_last,
@@ -62,12 +63,14 @@ class Stft(OnLastAxes):
         most = max(_BLOCK // n, 8)
         together = max(most // count, 1)
         padded = np.zeros((min(together, len(signals)), min(most, count), n), x.dtype)
+        weights = fitted(window, [n])
         for first in range(0, len(signals), together):
             for start in range(0, count, most):
                 place = np.s_[first : first + together, start : start + most]
                 part = signals[place]
                 block = padded[: part.shape[0], : part.shape[1]]
-                np.multiply(part, window, out=block[..., :width])
+                block[..., :width] = part  # Two passes, but NumPy is quicker on whole rows.
+                block *= weights
                 out = outputs[place].reshape(-1, n // 2 + 1)
                 forward(np.fft.rfft, block.reshape(-1, n), out=out)
         return spectra
