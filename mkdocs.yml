@@ -21,6 +21,7 @@ nav:
       - functions.md
       - files.md
       - images.md
+      - sound.md
       - training.md
       - saving.md
       - scaling-out.md

@@ -275,6 +275,7 @@ def _later(module: str, *names: str) -> dict[str, _typing.Any]:
 
 if _typing.TYPE_CHECKING:
     from minitf import (
+        audio as audio,
         autograph as autograph,
         bitwise as bitwise,
         compat as compat,
@@ -296,6 +297,7 @@ if _typing.TYPE_CHECKING:
         ragged as ragged,
         random as random,
         raw_ops as raw_ops,
+        signal as signal,
         sparse as sparse,
         strings as strings,
         testing as testing,

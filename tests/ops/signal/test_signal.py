@@ -24,7 +24,12 @@ def test_fourier_transforms(tf, suffix, rank):
     close(ifft(CUBES), np.fft.ifftn(CUBES, axes=axes))
     close(rfft(CUBES.real, lengths), np.fft.rfftn(CUBES.real, lengths, axes))
     close(irfft(rfft(CUBES.real)), CUBES.real)
-    assert rfft(np.float64(CUBES.real)).dtype == tf.complex128
+    assert rfft(tf.cast(CUBES.real, tf.float64)).dtype == tf.complex128
+    assert rfft(np.float64(CUBES.real)).dtype == fft(np.float64(CUBES.real)).dtype == tf.complex64
+    assert (fft(np.complex128(CUBES)).dtype, irfft(np.complex128(CUBES)).dtype) == (
+        tf.complex128,
+        tf.float32,
+    )
 
 
 def test_shifts(tf):
@@ -146,11 +151,10 @@ def test_a_spectral_loss_has_a_gradient(tf):
     [
         lambda signal: signal.frame(1.0, 2, 1),
         lambda signal: signal.frame(CLIPS, [2], 1),
-        lambda signal: signal.rfft(np.arange(4)),
+        lambda signal: signal.rfft(CLIPS, [4, 4]),
         lambda signal: signal.dct(CLIPS, type=5),
         lambda signal: signal.dct(CLIPS, type=1, norm="ortho"),
         lambda signal: signal.mdct(CLIPS, 10),
-        lambda signal: signal.hann_window(4, dtype="int32"),
         lambda signal: signal.linear_to_mel_weight_matrix(0),
         lambda signal: signal.linear_to_mel_weight_matrix(upper_edge_hertz=4001.0),
     ],

@@ -166,9 +166,10 @@ class IRFFT(Fourier):
         return cls(rank), z, lengths
 
 
-def _with_hint(value: Any, dtype: Any) -> Tensor:
-    """Python's numbers become this dtype. Arrays and tensors keep their own."""
-    return convert_to_tensor(value, dtype_hint=None if hasattr(value, "dtype") else dtype)
+def _as_complex(value: Any) -> Tensor:
+    """What is not yet a tensor becomes complex64, unless it is an array of complex128."""
+    is_wide = isinstance(value, np.ndarray) and value.dtype == np.complex128
+    return convert_to_tensor(value, dtype_hint=None if is_wide else dtypes.complex64)
 
 
 def _as_lengths(fft_length: Any, rank: int) -> Tensor:
@@ -180,7 +181,7 @@ def _as_lengths(fft_length: Any, rank: int) -> Tensor:
 
 def _complex_transform(rank: int, is_inverse: bool) -> Callable[..., Tensor]:
     def transform(input: TensorLike, name: str | None = None) -> Tensor:
-        z = convert_one("An FFT", _with_hint(input, dtypes.complex64), dtypes.COMPLEX)
+        z = convert_one("An FFT", _as_complex(input), dtypes.COMPLEX)
         return FFT(rank, is_inverse)(z)
 
     transform.__doc__ = f"The {'inverse ' * is_inverse}{rank}-D Fourier transform of the last axes."
@@ -191,7 +192,7 @@ def _real_transform(rank: int) -> Callable[..., Tensor]:
     def transform(
         input_tensor: TensorLike, fft_length: TensorLike | None = None, name: str | None = None
     ) -> Tensor:
-        x = _with_hint(input_tensor, dtypes.float32)
+        x = convert_to_tensor(input_tensor, dtype_hint=dtypes.float32)
         if x.dtype not in PARTS:
             raise ValueError(f"A real FFT needs float32 or float64, not {x.dtype.name}.")
         x.shape.with_rank_at_least(rank)
@@ -209,7 +210,7 @@ def _inverse_real_transform(rank: int) -> Callable[..., Tensor]:
     def transform(
         input_tensor: TensorLike, fft_length: TensorLike | None = None, name: str | None = None
     ) -> Tensor:
-        z = _with_hint(input_tensor, dtypes.complex64)
+        z = convert_to_tensor(input_tensor, dtype_hint=dtypes.complex64)
         if not z.dtype.is_complex:
             raise ValueError(f"An inverse real FFT needs complex numbers, not {z.dtype.name}.")
         z.shape.with_rank_at_least(rank)
