@@ -17,6 +17,7 @@ _ROUNDS = [
     (np.uint64(27), np.uint64(0x94D049BB133111EB)),
 ]
 _LAST_SHIFT = np.uint64(31)
+_POWERS_OF_FOUR = 4 ** np.arange(32, dtype=np.uint64)
 
 
 def _scrambled(words: Any) -> Array:
@@ -47,3 +48,24 @@ def bits(key: Array, count: int, start: int = 0) -> Array:
 def unit_floats(words: Array) -> Array:
     """A float64 in [0, 1) from each random word."""
     return (words >> np.uint64(11)).astype(np.int64) * 2.0**-53
+
+
+def permuted(key: Array, indices: Array, last: Array) -> Array:
+    """Each index's place in the key's permutation of 0 to `last`, for equally long vectors.
+
+    A Feistel network permutes the numbers below a power of four. Applying it again to those that
+    land too high leaves a permutation of the range.
+    """
+    values, last = indices.astype(np.uint64), last.astype(np.uint64)
+    # Halves have at least 3 bits, because tiny ones mix poorly.
+    halves = (3 + np.searchsorted(_POWERS_OF_FOUR[3:], last, "right")).astype(np.uint64)
+    round_keys, outside = bits(key, 6), np.arange(len(values))
+    while len(outside):
+        shift = halves[outside]
+        mask = (np.uint64(1) << shift) - np.uint64(1)
+        left, right = values[outside] >> shift, values[outside] & mask
+        for round_key in round_keys[outside].T:
+            left, right = right, left ^ (fold(round_key, right) & mask)
+        values[outside] = left << shift | right
+        outside = outside[values[outside] > last[outside]]
+    return values

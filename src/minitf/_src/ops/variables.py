@@ -35,11 +35,23 @@ class VariableCell(Savable):
     value: Array
     spec: TensorSpec
     trainable: bool
+    is_random_state: bool = False  # Whether it is a Generator's.
     lock: Any = field(default_factory=threading.Lock, init=False)
     variable: Any = field(default=None, init=False)  # A weak reference to its owner.
 
+    def __post_init__(self) -> None:
+        if self.is_random_state:
+            self.mark_as_random_state()
+
+    def mark_as_random_state(self) -> None:
+        self.is_random_state = True
+        RANDOM_STATES.add(self)
+
     def __reduce__(self) -> Any:
-        return VariableCell, (self.value, self.spec, self.trainable)
+        return VariableCell, (self.value, self.spec, self.trainable, self.is_random_state)
+
+
+RANDOM_STATES: weakref.WeakSet[VariableCell] = weakref.WeakSet()
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from minitf._src.ops.conversion import convert_indices, convert_to_tensor, stati
 from minitf._src.ops.math import reduce_prod
 from minitf._src.ops.random import keyed
 from minitf._src.ops.random.algorithms import Algorithm, as_algorithm
-from minitf._src.ops.variables import Variable
+from minitf._src.ops.variables import RANDOM_STATES, Variable
 
 _STEPS_PER_ITEM = 256  # TensorFlow's, so that states read the same.
 
@@ -108,6 +108,11 @@ class Generator:
             )
         self.state: Variable = state
         self.algorithm: int = as_algorithm(alg).value
+        state.cell.mark_as_random_state()
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        self.__dict__.update(attributes)
+        self.state.cell.mark_as_random_state()
 
     @classmethod
     def from_state(cls, state: Any, alg: Any) -> "Generator":
@@ -215,6 +220,15 @@ class Generator:
         count = static_int(count, "count")
         words = unstack(self.uniform_full_int([count], dtypes.int64), count)
         return [Generator.from_seed(word, self.algorithm) for word in words]
+
+
+def move_generators_on(seed: int) -> None:
+    """Take each generator to a far place in its stream, so that a copy of it draws afresh."""
+    for cell in list(RANDOM_STATES):
+        step = np.zeros_like(cell.value)
+        step[0] = keys.fold(0, seed).view(np.int64)
+        with cell.lock:
+            cell.value = cell.value + step
 
 
 _global_generator: Generator | None = None

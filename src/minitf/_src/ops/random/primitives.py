@@ -145,6 +145,20 @@ class TruncatedNormal(Sampler):
         return sampling.truncated_normal(words, self.dtype.storage)
 
 
+class ParameterizedTruncatedNormal(Sampler):
+    example_ranges = ((-3, 3), (0.5, 2), (-2, 0), (0.5, 9))
+
+    def sample(self, words: Array, mean: Array, stddev: Array, low: Array, high: Array) -> Array:
+        ends = (low - mean) / stddev, (high - mean) / stddev
+        if (is_bad := ~((stddev > 0) & (ends[0] < ends[1]))).any():
+            given = [float(x[is_bad][0]) for x in (mean, stddev, low, high)]
+            raise ValueError(
+                "Need a finite mean, a finite stddev above 0 and minval < maxval, but the four "
+                f"are {given}."
+            )
+        return np.clip(mean + stddev * sampling.normal_between(words, *ends), low, high)
+
+
 class RandomGamma(Sampler):
     """Takes alpha and beta. Never gives 0, so a ratio or a logarithm of draws is a number."""
 

@@ -61,6 +61,24 @@ def _unit(words: Array, purpose: int) -> Array:
     return keys.unit_floats(keys.fold(words, purpose))
 
 
+def normal_between(words: Array, low: Array, high: Array) -> Array:
+    """Standard normal draws from `low` to `high`, by Robert's method, however far out they lie."""
+
+    def propose(words: Array, low: Array, high: Array) -> tuple[Array, Array]:
+        unit, test = _unit(words, 1), np.log(_unit(words, 2))
+        peak = np.maximum(low, 0)
+        rate = peak / 2 + np.hypot(peak / 2, 1)
+        is_narrow, is_tail = (high - low) * rate < 2, low >= 0
+        wide = np.where(is_tail, low - np.log1p(-unit) / rate, normal(words))
+        x = np.where(is_narrow, low + unit * (high - low), wide)
+        surprise = np.where(is_narrow, (x - peak) * (x + peak), is_tail * np.square(x - rate))
+        return x, (test <= -surprise / 2) & (low <= x) & (x <= high)
+
+    signs = np.where(high > -low, 1, -1)  # So that a tail is always the upper one.
+    ends = np.sort([signs * low, signs * high], 0)
+    return signs * _until_accepted(propose, words, *ends)
+
+
 def gamma(words: Array, alpha: Array) -> Array:
     """Marsaglia and Tsang's method. NaN where alpha is negative or NaN."""
 

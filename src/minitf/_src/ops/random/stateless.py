@@ -4,10 +4,10 @@ from typing import Any
 
 from minitf._src.core import dtypes
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.conversion import convert_indices, convert_to_tensor
+from minitf._src.ops.conversion import convert_alike, convert_indices, convert_to_tensor
 from minitf._src.ops.random import keyed
 from minitf._src.ops.random.algorithms import as_algorithm
-from minitf._src.ops.random.primitives import SeedToKey
+from minitf._src.ops.random.primitives import ParameterizedTruncatedNormal, SeedToKey
 
 
 def seed_key(seed: Any, alg: Any = None) -> Tensor:
@@ -56,6 +56,22 @@ def stateless_truncated_normal(
     return keyed.normal(seed_key(seed, alg), shape, mean, stddev, dtype, truncated=True)
 
 
+def stateless_parameterized_truncated_normal(
+    shape: Any,
+    seed: Any,
+    means: Any = 0.0,
+    stddevs: Any = 1.0,
+    minvals: Any = -2.0,
+    maxvals: Any = 2.0,
+    name: str | None = None,
+) -> Tensor:
+    """Normally distributed values, all within the bounds. The parameters broadcast to `shape`."""
+    given = means, stddevs, minvals, maxvals
+    parameters = convert_alike("A truncated normal", given, dtypes.FLOATS)
+    op = ParameterizedTruncatedNormal(parameters[0].dtype)
+    return op(seed_key(seed), keyed.as_sizes(shape), *parameters)
+
+
 def stateless_categorical(
     logits: Any, num_samples: Any, seed: Any, dtype: Any = dtypes.int64, name: str | None = None
 ) -> Tensor:
@@ -95,10 +111,17 @@ def stateless_binomial(
 
 
 def stateless_shuffle(
-    tensor: Any, seed: Any, alg: Any = "auto_select", name: str | None = None
+    value: Any = None,
+    seed: Any = None,
+    alg: Any = "auto_select",
+    name: str | None = None,
+    *,
+    tensor: Any = None,
 ) -> Tensor:
-    """The tensor in a random order along its first axis."""
-    return keyed.shuffle(seed_key(seed, alg), tensor)
+    """The value in a random order along its first axis. `tensor` is another name for it."""
+    if seed is None or (value is None) == (tensor is None):
+        raise TypeError("stateless_shuffle takes one `value` and a `seed`.")
+    return keyed.shuffle(seed_key(seed, alg), tensor if value is None else value)
 
 
 def split(seed: Any, num: Any = 2, alg: Any = "auto_select") -> Tensor:

@@ -115,7 +115,7 @@ class TextFileInitializer(TableInitializer):
     def read(self) -> tuple[Array, Array]:
         if len(self._delimiter) != 1:
             raise InvalidArgumentError(f"`delimiter` must be one byte, not {self._delimiter!r}.")
-        numbered = enumerate(_read_lines(self._path), 1)
+        numbered = enumerate(read_lines(self._path), 1)
         is_counted = any(index == TextFileIndex.LINE_NUMBER for index, _ in self._sources)
         kept = ((number, line) for number, line in numbered if is_counted or line.strip())
         lines = dict(itertools.islice(kept, self._count))
@@ -159,7 +159,7 @@ class TextFileInitializer(TableInitializer):
         return InvalidArgumentError(f"{self._path}, line {number}: {problem}")
 
 
-def _read_lines(path: str) -> list[bytes]:
+def read_lines(path: str) -> list[bytes]:
     """The lines, without what editors add: a byte order mark, CRs, and blank lines at the end."""
     try:
         text = as_path(path).read_bytes()
