@@ -6,7 +6,10 @@ from minitf._src.ops.composite.building import (
     constant as constant,
     map_flat_values as map_flat_values,
     range_,
+    row_splits_to_segment_ids as row_splits_to_segment_ids,
+    segment_ids_to_row_splits as segment_ids_to_row_splits,
     stack as stack,
+    stack_dynamic_partitions as stack_dynamic_partitions,
 )
 
 range = range_

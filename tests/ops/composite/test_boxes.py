@@ -8,7 +8,6 @@ from minitf._src.core import columns
 from minitf._src.graph.function_def import detached_graph, freeze
 from minitf._src.graph.tensor import EagerTensor
 from minitf._src.ops.composite import (
-    RaggedTensorSpec,
     SparseTensor,
     SparseTensorSpec,
     box_tensors,
@@ -59,11 +58,6 @@ def test_dense_boxes_become_sparse_rows_with_their_zeros():
     assert dense_boxes_to_sparse(boxes, tf.int32, [None]).shape == [3, 2]
     with pytest.raises(tf.errors.DataLossError, match="does not fit"):
         dense_boxes_to_sparse(boxes, tf.int32, [1])
-
-
-def test_a_second_ragged_dimension_is_refused():
-    with pytest.raises(NotImplementedError, match="two ragged dimensions"):
-        RaggedTensorSpec([None, None]).stacked()
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from minitf._src.core.specs import CompositeTensor
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Rule = TypeVar("Rule", bound=Callable[..., Any])
+_BY_NAME: dict[str, Callable[..., Any]] = {}
 
 
 class HasValues(CompositeTensor):
@@ -26,6 +27,16 @@ class HasValues(CompositeTensor):
     def map_values(self, function: Callable[..., Any], operands: Sequence[Any]) -> Any:
         """Call the function on the values of the operands, lined up with this one's."""
         raise NotImplementedError
+
+    def dispatch(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        """Call `tf.<name>`, if it is a function that takes ragged or sparse arguments."""
+        if name not in _BY_NAME:
+            raise _no_rule(name, self)
+        return _BY_NAME[name](*args, **kwargs)
+
+
+def _no_rule(name: str, found: HasValues) -> TypeError:
+    return TypeError(f"minitf has no tf.{name} for a {type(found).__name__}. {found.advice}")
 
 
 def first_composite(arguments: Sequence[Any]) -> HasValues | None:
@@ -52,11 +63,10 @@ def composite_dispatch(function: Callable[Arguments, Result]) -> Callable[Argume
         for kind in type(found).__mro__:
             if kind in rules:
                 return rules[kind](*args, **kwargs)
-        raise TypeError(
-            f"minitf has no tf.{function.__name__} for a {type(found).__name__}. {found.advice}"
-        )
+        raise _no_rule(function.__name__, found)
 
     vars(dispatching)["_rules"] = rules
+    _BY_NAME.setdefault(function.__name__, dispatching)
     return dispatching
 
 

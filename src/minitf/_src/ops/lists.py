@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minitf._src.core import columns, dtypes
-from minitf._src.core.arrays import Array, as_array, box, filler, unbox, zeros
+from minitf._src.core.arrays import Array, as_array, box, box_all, contents, filler, unbox, zeros
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import VARIANT, TensorSpec
 from minitf._src.core.trees import Tree
@@ -227,10 +227,14 @@ class TensorListFromTensor(Op):
 
 class TensorListAdd(Op):
     def kernel(self, one: Array, other: Array) -> Array:
-        return box(unbox(one) + unbox(other))
+        if not one.ndim and not other.ndim:
+            return box(unbox(one) + unbox(other))
+        # The gradient of a vector of boxes, in which a place that nothing reached holds no list.
+        sides = (x.tolist() for x in np.broadcast_arrays(contents(one), contents(other)))
+        return box_all([(a + b if a and b else a or b) for a, b in zip(*sides, strict=True)])
 
     def infer(self, one: Tensor, other: Tensor) -> TensorSpec:
-        return VARIANT
+        return one.spec if one.shape.rank else other.spec
 
     def gradient(self, dy: Tensor, y: Tensor, one: Tensor, other: Tensor) -> Gradients:
         return dy, dy

@@ -1,13 +1,12 @@
 """`tf.print`, which prints when the graph runs and not when it is traced."""
 
 import collections
-import itertools
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from minitf._src.core import nest
+from minitf._src.core import nest, runs
 from minitf._src.core.arrays import Array
 from minitf._src.graph.op import Effect, Op
 from minitf._src.graph.tensor import Operand, Tensor
@@ -24,7 +23,7 @@ class PrintV2(Op):
     parts: tuple[str, ...]  # The text around the tensors.
     summarize: int
     stream: str
-    forms: tuple[str, ...]  # Of each value: "bare" has no quotes, and "ragged" has two inputs.
+    forms: tuple[str, ...]  # Of each value: "bare" has no quotes, and each "ragged" adds splits.
     effect = Effect.WRITES
 
     def kernel(self, *values: Array) -> tuple[()]:
@@ -36,18 +35,16 @@ class PrintV2(Op):
 
     def _shown(self, form: str, values: Iterator[Array]) -> str:
         value = next(values)
-        if form == "ragged":
-            rows = (value[start:stop] for start, stop in itertools.pairwise(next(values)))
-            return f"[{', '.join(map(self._listed, rows))}]"
+        if form.startswith("ragged"):
+            texts = [self._shown("nested", iter([value[i, ...]])) for i in range(len(value))]
+            for splits in reversed([next(values) for _ in form.split()]):
+                texts = [f"[{', '.join(row)}]" for row in runs.each_row(texts, splits)]
+            return f"[{', '.join(texts)}]"
         if value.dtype.names:
             return "<opaque>"
         is_text = form == "bare" and value.dtype.kind == "O" and not value.ndim
         text = value if is_text else Summarize(self.summarize).kernel(value)
         return text.item().decode(errors="backslashreplace")
-
-    def _listed(self, row: Array) -> str:
-        items = (self._shown("nested", iter([row[place, ...]])) for place in range(len(row)))
-        return f"[{', '.join(items)}]"
 
     def infer(self, *values: Tensor) -> tuple[()]:
         return ()
@@ -58,8 +55,9 @@ class _Hole:
 
     def __init__(self, value: Any, form: str, found: list["_Hole"]) -> None:
         is_ragged = isinstance(value, RaggedTensor)
-        self.form, self.found = "ragged" if is_ragged else form, found
-        self.tensors = [value.values, value.row_splits] if is_ragged else [convert_to_tensor(value)]
+        self.form = " ".join(["ragged"] * value.ragged_rank) if is_ragged else form
+        self.found = found
+        self.tensors = value.components if is_ragged else [convert_to_tensor(value)]
 
     def __repr__(self) -> str:
         self.found.append(self)

@@ -1,6 +1,11 @@
 """Ragged and sparse tensors: a few plain tensors that travel as one value."""
 
-from minitf._src.ops.composite import overrides as overrides
+from minitf._src.ops.composite import (  # Importing a file of rules registers them.
+    computing as computing,
+    gathering as gathering,
+    overrides as overrides,
+    reductions as reductions,
+)
 from minitf._src.ops.composite.boxes import box_tensors as box_tensors
 from minitf._src.ops.composite.ragged import (
     RaggedTensor as RaggedTensor,

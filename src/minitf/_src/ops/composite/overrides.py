@@ -1,37 +1,41 @@
-"""What stands in for an array op or a reduction when an argument is ragged.
+"""What stands in for the functions that join, cut and reshape arrays when an argument is ragged.
 
 Each takes the arguments of the `tf` function of its name. Results may be dense or ragged.
 """
 
-from collections.abc import Callable
+import itertools
 from typing import Any
 
 from minitf._src.core import dtypes
-from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.shapes import resolve_axis
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops import arrays, math
+from minitf._src.ops import arrays
 from minitf._src.ops.casting import cast
-from minitf._src.ops.composite import building, partitions, reductions, rows
-from minitf._src.ops.composite.ragged import RaggedTensor, as_ragged, refuse_nesting
-from minitf._src.ops.conversion import convert_indices, static_int
-from minitf._src.ops.dispatch import HasValues, stands_in
+from minitf._src.ops.composite import indexing, partitions
+from minitf._src.ops.composite.nested import shared_rows
+from minitf._src.ops.composite.ragged import RaggedTensor, as_ragged
+from minitf._src.ops.conversion import convert_indices, static_int, static_ints
+from minitf._src.ops.dispatch import first_composite, stands_in
+from minitf._src.ops.math.assertions import check
 
 
-def _first_ragged(*values: Any) -> RaggedTensor:
-    return next(value for value in values if isinstance(value, RaggedTensor))
+def axis_of(x: RaggedTensor, axis: Any, new_axes: int = 0) -> int:
+    """The axis, counted from the front."""
+    return resolve_axis(static_int(axis, "axis"), len(x.shape) + new_axes)
 
 
 @stands_in(RaggedTensor, arrays.concat)
 def concat(values: Any, axis: Any, name: str | None = None) -> RaggedTensor:
     values = values if isinstance(values, list | tuple) else [values]
-    first = _first_ragged(*values)
+    first: Any = first_composite(values)
     parts = [
         as_ragged(x, first.dtype).with_row_splits_dtype(first.row_splits.dtype) for x in values
     ]
-    axis = resolve_axis(static_int(axis, "axis"), len(first.shape))
+    if len({part.shape.rank for part in parts} - {None}) > 1:
+        raise ValueError(f"Cannot join tensors of different ranks: {[x.shape for x in parts]}.")
+    axis = axis_of(first, axis)
     if axis > 1:
-        return building.map_flat_values(arrays.concat, parts, axis - 1)
+        return shared_rows(parts).with_values(arrays.concat([x.values for x in parts], axis - 1))
     joined = arrays.concat([part.values for part in parts], 0)
     if axis == 0:
         counts = arrays.concat([part.row_lengths() for part in parts], 0)
@@ -40,74 +44,121 @@ def concat(values: Any, axis: Any, name: str | None = None) -> RaggedTensor:
     return RaggedTensor(arrays.gather(joined, positions), splits)
 
 
-@stands_in(RaggedTensor, arrays.gather)
-def gather(
-    params: Any,
-    indices: Any,
-    validate_indices: Any = None,
-    axis: Any = None,
-    batch_dims: int = 0,
-    name: str | None = None,
-) -> Any:
-    is_other_axis = axis is not None and static_int(axis, "axis") != 0
-    refuse_arguments("tf.gather on ragged tensors", axis=is_other_axis, batch_dims=batch_dims != 0)
-    if not isinstance(params, RaggedTensor):
-        return indices.with_values(arrays.gather(params, indices.values))
-    if not isinstance(indices, RaggedTensor):
-        indices = convert_indices("GatherV2", indices)
-    if indices.shape.rank == 0:
-        return rows.take(*params.components, indices)[0]
-    if indices.shape.rank not in (None, 1):
-        refuse_nesting("Gathering rows with a matrix of indices")
-    return RaggedTensor(*rows.take(*params.components, indices))
+@stands_in(RaggedTensor, arrays.stack)
+def stack(values: Any, axis: Any = 0, name: str | None = None) -> RaggedTensor:
+    first: Any = first_composite([values])
+    return concat([arrays.expand_dims(as_ragged(x, first.dtype), axis) for x in values], axis)
 
 
-@stands_in(RaggedTensor, arrays.boolean_mask)
-def boolean_mask(tensor: Any, mask: Any, axis: Any = None, name: str | None = None) -> Any:
-    refuse_arguments("tf.boolean_mask on ragged tensors", axis=bool(axis))
-    kept = building.boolean_mask(tensor, mask)
-    return kept.values if isinstance(mask, RaggedTensor) else kept
+@stands_in(RaggedTensor, arrays.split)
+def split(
+    value: RaggedTensor,
+    num_or_size_splits: Any,
+    axis: Any = 0,
+    num: int | None = None,
+    name: Any = None,
+) -> list[RaggedTensor]:
+    axis = axis_of(value, axis)
+    if axis > 1:
+        parts = arrays.split(value.values, num_or_size_splits, axis - 1, num)
+        return [value.with_values(part) for part in parts]
+    if axis == 1 and value.uniform_row_length is None:
+        raise ValueError("Cannot split a ragged axis. Take slices, such as [:, :2].")
+    # The dense function checks the sizes, and works out the one that is -1.
+    places = arrays.range(value.uniform_row_length if axis else value.nrows())
+    sizes = [arrays.size(part) for part in arrays.split(places, num_or_size_splits, 0, num)]
+    ends = itertools.pairwise([0, *itertools.accumulate(sizes)])
+    return [value[(*[slice(None)] * axis, slice(start, end))] for start, end in ends]
 
 
 @stands_in(RaggedTensor, arrays.expand_dims)
 def expand_dims(input: RaggedTensor, axis: Any, name: str | None = None) -> RaggedTensor:
-    axis = resolve_axis(static_int(axis, "axis"), len(input.shape) + 1)
-    if axis < 2:
-        refuse_nesting("A new axis before the ragged one")
-    return input.with_values(arrays.expand_dims(input.values, axis - 1))
+    return indexing.with_new_axis(input, axis_of(input, axis, new_axes=1))
 
 
-@stands_in(RaggedTensor, arrays.stack)
-def stack(values: Any, axis: Any = 0, name: str | None = None) -> RaggedTensor:
-    return concat([arrays.expand_dims(value, axis) for value in values], axis)
+@stands_in(RaggedTensor, arrays.squeeze)
+def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Any:
+    if axis is None:
+        raise ValueError("To squeeze a RaggedTensor, say which `axis`.")
+    axes = sorted({axis_of(input, each) for each in static_ints(axis, "axis")})
+    if not axes:
+        return input
+    if len(axes) > 1:
+        return arrays.squeeze(squeeze(input, axes[-1]), axes[:-1])
+    if axes[0] > 1:
+        return input.with_values(arrays.squeeze(input.values, [axes[0] - 1]))
+    sizes = input.row_lengths(axes[0])
+    check(sizes == 1, ["Only an axis of size 1 can be squeezed, not", sizes], itemwise=True)
+    return input.values
 
 
-@stands_in(RaggedTensor, math.where)
-def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Any:
-    if x is None and y is None:
-        return arrays.boolean_mask(condition.to_sparse().indices, condition.values)
-    return _first_ragged(condition, x, y).map_values(math.where, (condition, x, y))
+@stands_in(RaggedTensor, arrays.reverse)
+def reverse(tensor: RaggedTensor, axis: Any, name: str | None = None) -> RaggedTensor:
+    axes = {axis_of(tensor, each) for each in static_ints(axis, "axis")}
+    count = max(axes, default=0) + 1
+    return tensor[tuple(slice(None, None, -1 if each in axes else None) for each in range(count))]
 
 
-@stands_in(RaggedTensor, math.clip_by_value)
-def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: Any = None) -> Any:
-    operands = t, clip_value_min, clip_value_max
-    return _first_ragged(*operands).map_values(math.clip_by_value, operands)
+@stands_in(RaggedTensor, arrays.tile)
+def tile(input: RaggedTensor, multiples: Any, name: str | None = None) -> RaggedTensor:
+    times = cast(convert_indices("Tile", multiples), input.row_splits.dtype)
+    times = arrays.ensure_shape(times, [len(input.shape)])
+    check(times >= 0, ["Multiples cannot be negative:", times])
+    values = arrays.tile(input.values, arrays.concat([[1], times[2:]], 0))
+    splits = input.row_splits * times[1]
+    ids, places = partitions.RowIds().apply(splits)
+    starts, lengths = (arrays.gather(x, ids) for x in (input.row_starts(), input.row_lengths()))
+    width = None if input.uniform_row_length is None else input.uniform_row_length * times[1]
+    longer = RaggedTensor(arrays.gather(values, starts + places % lengths), splits, width)
+    return arrays.gather(longer, arrays.tile(arrays.range(input.nrows()), times[:1]))
 
 
+@stands_in(RaggedTensor, arrays.one_hot)
+def one_hot(
+    indices: RaggedTensor,
+    depth: Any,
+    on_value: Any = None,
+    off_value: Any = None,
+    axis: Any = None,
+    dtype: Any = None,
+    name: str | None = None,
+) -> RaggedTensor:
+    axis = -1 if axis is None else static_int(axis, "axis")
+    if axis != -1 and (axis := axis_of(indices, axis, new_axes=1) - indices.ragged_rank) < 1:
+        raise ValueError("The new axis of tf.one_hot must come after the ragged ones.")
+    flat = arrays.one_hot(indices.flat_values, depth, on_value, off_value, axis, dtype)
+    return indices.with_flat_values(flat)
+
+
+@stands_in(RaggedTensor, arrays.zeros_like)
+def zeros_like(input: RaggedTensor, dtype: Any = None, name: str | None = None) -> RaggedTensor:
+    return input.with_values(arrays.zeros_like(input.values, dtype))
+
+
+@stands_in(RaggedTensor, arrays.ones_like)
+def ones_like(input: RaggedTensor, dtype: Any = None, name: str | None = None) -> RaggedTensor:
+    return input.with_values(arrays.ones_like(input.values, dtype))
+
+
+@stands_in(RaggedTensor, arrays.shape)
 class RaggedShape:
-    """What `tf.shape` gives for a ragged tensor: the size of any axis but the ragged one."""
+    """What `tf.shape` gives for a ragged tensor: the size of any axis but the ragged ones."""
 
     def __init__(self, input: RaggedTensor, out_type: Any = None, name: str | None = None) -> None:
         self._ragged, self._dtype = input, out_type or dtypes.int32
 
+    @property
+    def rank(self) -> int | None:
+        return self._ragged.shape.rank
+
     def __getitem__(self, axis: int) -> Tensor:
-        axis = resolve_axis(static_int(axis, "axis"), len(self._ragged.shape))
-        if axis == 1:
-            raise ValueError("Axis 1 is ragged: use .row_lengths() or .bounding_shape().")
-        if axis == 0:
-            return cast(self._ragged.nrows(), self._dtype)
-        return arrays.shape(self._ragged.values, self._dtype)[axis - 1]
+        axis = axis_of(self._ragged, axis)
+        if axis > 1:
+            return arrays.shape(self._ragged.values, self._dtype)[axis - 1]
+        size = self._ragged.uniform_row_length if axis else self._ragged.nrows()
+        if size is None:
+            raise ValueError("That axis is ragged: use .row_lengths() or .bounding_shape().")
+        return cast(size, self._dtype)
 
 
 @stands_in(RaggedTensor, arrays.size)
@@ -118,31 +169,3 @@ def size(input: RaggedTensor, out_type: Any = None, name: str | None = None) -> 
 @stands_in(RaggedTensor, arrays.rank)
 def rank(input: RaggedTensor, name: str | None = None) -> Tensor:
     return arrays.rank(input.values) + 1
-
-
-def _on_values(function: Callable[..., Tensor]) -> Callable[..., RaggedTensor]:
-    return lambda *args, **kwargs: building.map_flat_values(function, *args, **kwargs)
-
-
-@stands_in(HasValues, arrays.one_hot)
-def one_hot(
-    indices: Any,
-    depth: Any,
-    on_value: Any = None,
-    off_value: Any = None,
-    axis: Any = None,
-    dtype: Any = None,
-    name: str | None = None,
-) -> Any:
-    refuse_arguments("tf.one_hot on ragged tensors", axis=axis not in (None, -1))
-    return indices.with_values(
-        arrays.one_hot(indices.values, depth, on_value, off_value, -1, dtype)
-    )
-
-
-for _kind in reductions.KINDS:
-    stands_in(RaggedTensor, getattr(math, f"reduce_{_kind}"))(reductions.reduction(_kind))
-stands_in(RaggedTensor, math.reduce_mean)(reductions.reduce_mean)
-stands_in(RaggedTensor, arrays.shape)(RaggedShape)
-for _like in (arrays.ones_like, arrays.zeros_like):
-    stands_in(RaggedTensor, _like)(_on_values(_like))

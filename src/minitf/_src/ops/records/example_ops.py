@@ -71,7 +71,7 @@ class ParseExample(Op):
             layouts.RaggedLayout("ids", dtypes.int64, dtypes.int32),
             layouts.PaddedStepsLayout("firsts", dtypes.int64, (), True),
             layouts.SparseStepsLayout("runs", dtypes.int64),
-            *[layouts.RaggedStepsLayout("runs", dtypes.int64, dtypes.int64)] * (not shape),
+            layouts.RaggedStepsLayout("runs", dtypes.int64, dtypes.int64),
         ]
         chosen = (draw.choice(choices), draw.choice(choices))
         defaults = [np.ones(2 * (each.key == "pair"), each.dtype.storage) for each in chosen]

@@ -29,14 +29,58 @@ class VarLenFeature(NamedTuple):
     dtype: Any
 
 
+class RowSplits(NamedTuple):
+    """A partition whose row splits are the int64 feature `key`."""
+
+    key: str
+
+
+class RowLengths(NamedTuple):
+    """A partition whose row lengths are the int64 feature `key`."""
+
+    key: str
+
+
+class RowStarts(NamedTuple):
+    """A partition whose row starts are the int64 feature `key`."""
+
+    key: str
+
+
+class RowLimits(NamedTuple):
+    """A partition whose row limits are the int64 feature `key`."""
+
+    key: str
+
+
+class ValueRowIds(NamedTuple):
+    """A partition with the row of each value in the int64 feature `key`."""
+
+    key: str
+
+
+class UniformRowLength(NamedTuple):
+    """A partition into rows of one length."""
+
+    length: int
+
+
 class RaggedFeature(NamedTuple):
-    """A list of any length: a vector for one record, and a RaggedTensor for a batch."""
+    """A list of any length: a vector for one record, and a RaggedTensor for a batch.
+
+    Each of `partitions`, outermost first, cuts it into rows again. They are always checked.
+    """
 
     dtype: Any
     value_key: str | None = None
     partitions: Sequence[Any] = ()
     row_splits_dtype: Any = dtypes.int32
     validate: bool = False
+
+
+PARTITIONS = RowSplits, RowLengths, RowStarts, RowLimits, ValueRowIds, UniformRowLength
+for _kind in PARTITIONS:  # The body of a NamedTuple cannot hold them.
+    setattr(RaggedFeature, _kind.__name__, _kind)
 
 
 class SparseFeature(NamedTuple):

@@ -226,12 +226,17 @@ class SparseStepsLayout(StepsLayout):
 
 @dataclass(frozen=True)
 class RaggedStepsLayout(StepsLayout):
-    """A row for each step of one record."""
+    """A row for each step, and in a batch, the steps of each record."""
 
     splits_dtype: DType
 
     def specs(self, leading: Leading) -> Sequence[TensorSpec]:
-        return [TensorSpec([None], self.dtype), _splits_spec(None, self.splits_dtype)]
+        splits = (_splits_spec(rows, self.splits_dtype) for rows in (*leading, None))
+        return [TensorSpec([None], self.dtype), *splits]
+
+    def stacked(self, found: Steps, default: Array) -> Sequence[Array]:
+        values, inner = self.of_one(found[0])
+        return [values, runs.splits_of(found[1].counts, self.splits_dtype.storage), inner]
 
     def of_one(self, steps: Lists) -> Sequence[Array]:
         return [steps.values, runs.splits_of(steps.counts, self.splits_dtype.storage)]

@@ -9,26 +9,28 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import zeros
 from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.errors import BadArgumentError
-from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.shapes import as_shape
 from minitf._src.formats.records.lists import LIST_FIELDS
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.composite import RaggedTensor, SparseTensor
-from minitf._src.ops.composite.ragged import refuse_nesting
 from minitf._src.ops.composite.sparse import reorder
 from minitf._src.ops.conversion import constant, convert_one, convert_to_tensor, from_array
+from minitf._src.ops.math.rounding import saturate_cast
 from minitf._src.ops.math.value_checks import assert_equal
 from minitf._src.ops.records import layouts
 from minitf._src.ops.records.example_ops import ParseExample
 from minitf._src.ops.records.features import (
+    PARTITIONS,
     FixedLenFeature,
     FixedLenSequenceFeature,
     RaggedFeature,
     SparseFeature,
+    UniformRowLength,
     VarLenFeature,
 )
 from minitf._src.ops.records.layouts import Layout, Leading
+from minitf._src.ops.records.partitions import cut_into_rows
 
 Features = Mapping[str, Any]
 Parsed = dict[str, Any]
@@ -136,8 +138,7 @@ def _plan(key: str, feature: Any, leading: Leading) -> _Plan:
         case VarLenFeature(dtype):
             return _Plan([layouts.SparseLayout(key, _dtype(key, dtype))], _sparse(leading))
         case RaggedFeature():
-            ragged = layouts.RaggedLayout(*_ragged_arguments(key, feature))
-            return _Plan([ragged], RaggedTensor if leading else _itself)
+            return _ragged_plan(key, feature, layouts.RaggedLayout, len(leading))
         case SparseFeature():
             return _sparse_plan(key, feature, leading)
     raise ValueError(f"{key!r} must be a feature such as tf.io.FixedLenFeature, not {feature!r}.")
@@ -151,10 +152,7 @@ def _steps_plan(key: str, feature: Any, leading: Leading) -> _Plan:
         case VarLenFeature(dtype):
             return _Plan([layouts.SparseStepsLayout(key, _dtype(key, dtype))], _sparse(leading))
         case RaggedFeature():
-            if leading:
-                refuse_nesting(f"A batch of the ragged feature list {key!r}")
-            ragged = layouts.RaggedStepsLayout(*_ragged_arguments(key, feature))
-            return _Plan([ragged], RaggedTensor)
+            return _ragged_plan(key, feature, layouts.RaggedStepsLayout, len(leading) + 1)
     raise ValueError(
         f"The feature list {key!r} must be a FixedLenSequenceFeature with no default_value, a "
         f"VarLenFeature or a RaggedFeature, not {feature!r}."
@@ -195,12 +193,44 @@ def _sparse(leading: Leading) -> Callable[..., SparseTensor]:
     return build
 
 
-def _ragged_arguments(key: str, feature: RaggedFeature) -> tuple[str, DType, DType]:
-    refuse_arguments("RaggedFeature", partitions=bool(feature.partitions))
+def _ragged_plan(key: str, feature: RaggedFeature, layout: Any, depth: int) -> _Plan:
+    """Each layout gives values and `depth` row splits: for the records, and for their steps."""
     splits_dtype = as_dtype(feature.row_splits_dtype)
     if splits_dtype not in dtypes.INDICES:
         raise ValueError(f"`row_splits_dtype` must be int32 or int64, not {splits_dtype.name}.")
-    return feature.value_key or key, _dtype(key, feature.dtype), splits_dtype
+    for each in feature.partitions:
+        if not isinstance(each, PARTITIONS) or (isinstance(each, UniformRowLength) and each[0] < 1):
+            raise ValueError(f"{key!r} cannot be cut into rows by {each!r}.")
+    keys = [each.key for each in feature.partitions if not isinstance(each, UniformRowLength)]
+
+    def build(*outputs: Tensor) -> Any:
+        (values, *splits), *others = (
+            outputs[start : start + depth + 1] for start in range(0, len(outputs), depth + 1)
+        )
+        if not feature.partitions:
+            return RaggedTensor.from_nested_row_splits(values, splits, validate=False)
+        lists = _innermost(values, splits, splits_dtype)
+        for partition in reversed(feature.partitions):
+            given = None
+            if not isinstance(partition, UniformRowLength):
+                numbers, *theirs = others.pop()
+                if depth == 2:
+                    assert_equal(splits[0], theirs[0], f"{partition!r} needs the steps of {key!r}.")
+                given = _innermost(saturate_cast(numbers, splits_dtype), theirs, splits_dtype)
+            lists = cut_into_rows(lists, partition, given)
+        if depth == 2:
+            return RaggedTensor(lists, splits[0])
+        return lists if depth else lists.values
+
+    of_values = layout(feature.value_key or key, _dtype(key, feature.dtype), splits_dtype)
+    return _Plan([of_values, *(layout(each, dtypes.int64, splits_dtype) for each in keys)], build)
+
+
+def _innermost(values: Tensor, splits: Sequence[Tensor], dtype: DType) -> RaggedTensor:
+    """A row for each list that was parsed, even if there is just one."""
+    return RaggedTensor(
+        values, splits[-1] if splits else arrays.stack([0, arrays.size(values, dtype)])
+    )
 
 
 def _dtype(key: str, dtype: Any) -> DType:
