@@ -11,6 +11,10 @@ from minitf._src.ops.composite.building import (
     stack as stack,
     stack_dynamic_partitions as stack_dynamic_partitions,
 )
+from minitf._src.ops.sparse.crossing import (
+    cross as cross,
+    cross_hashed as cross_hashed,
+)
 
 range = range_
 

@@ -182,7 +182,7 @@ def merged(x: Any, first: int, last: int) -> Any:
         sizes = arrays.shape(x, dtypes.int64)
         size = math.reduce_prod(sizes[first : last + 1], keepdims=True)
         joined = arrays.reshape(x, arrays.concat([sizes[:first], size, sizes[last + 1 :]], 0))
-        known = x.shape[:first] + [x.shape[first : last + 1].num_elements()] + x.shape[last + 1 :]
+        known = [*x.shape[:first], x.shape[first : last + 1].num_elements(), *x.shape[last + 1 :]]
         return arrays.ensure_shape(joined, known)
     if first == 0:
         return merged(x.values, 0, last - 1)

@@ -21,6 +21,7 @@ from minitf._src.ops.composite import sparse_ops
 from minitf._src.ops.composite.boxes import UnboxTensors, box_tensors
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor, from_array
 from minitf._src.ops.dispatch import HasValues, stands_in
+from minitf._src.ops.math.assertions import check
 
 
 class SparseTensor(Operand, HasValues):
@@ -68,8 +69,27 @@ class SparseTensor(Operand, HasValues):
     def map_values(self, function: Callable[..., Tensor], operands: Sequence[Any]) -> SparseTensor:
         """How an elementwise op of one operand reaches the stored values."""
         if len(operands) > 1:
-            raise TypeError(f"minitf has no arithmetic for a SparseTensor. {self.advice}")
+            raise TypeError(
+                f"A SparseTensor has only `* dense` and `/ dense`; see tf.sparse. {self.advice}"
+            )
         return self.with_values(function(self.values))
+
+    def __mul__(self, other: Any) -> SparseTensor:  # type: ignore[override]
+        return self.with_values(self.values * self._at_indices(other))
+
+    def __truediv__(self, other: Any) -> SparseTensor:  # type: ignore[override]
+        return self.with_values(self.values / self._at_indices(other))
+
+    def _at_indices(self, dense: Any) -> Tensor:
+        """A dense operand's item for each entry. Only it is broadcast, and never in memory."""
+        dense = convert_to_tensor(dense, self.dtype)
+        if not (rank := len(dense.shape)):
+            return dense
+        self.shape.with_rank_at_least(rank)
+        sizes = arrays.shape(dense, dtypes.int64)
+        fits = (sizes == 1) | (sizes == self.dense_shape[-rank:])
+        check(fits, ["The shape", sizes, "does not broadcast to the sparse", self.dense_shape])
+        return arrays.gather_nd(dense, math.where(sizes == 1, 0, self.indices[:, -rank:]))
 
     def numpy(self) -> Array:
         """The dense array."""
@@ -160,7 +180,7 @@ class SparseTensorSpec(BatchableSpec, Savable):
         return f"SparseTensorSpec({self.shape!r}, {self.dtype!r})"
 
 
-def _checked(sp_input: Any) -> SparseTensor:
+def as_sparse(sp_input: Any) -> SparseTensor:
     if not isinstance(sp_input, SparseTensor):
         raise TypeError(f"This needs a SparseTensor, not a {type(sp_input).__name__}.")
     return sp_input
@@ -170,7 +190,7 @@ def to_dense(
     sp_input: Any, default_value: Any = None, validate_indices: bool = True, name: str | None = None
 ) -> Tensor:
     """The dense tensor, with zeros, empty strings or `default_value` in the gaps."""
-    sparse = _checked(sp_input)
+    sparse = as_sparse(sp_input)
     if default_value is None:
         default_value = zeros([], sparse.dtype)
     default = convert_to_tensor(default_value, sparse.dtype)
@@ -191,7 +211,7 @@ def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
 
 def reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
     """The same tensor with its indices in row-major order."""
-    indices, values, shape = _checked(sp_input).components
+    indices, values, shape = as_sparse(sp_input).components
     order = sparse_ops.SparseOrder()(indices)
     parts = arrays.gather(indices, order), arrays.gather(values, order), shape
     return sp_input.spec.from_components(parts)

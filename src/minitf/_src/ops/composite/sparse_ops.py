@@ -12,9 +12,11 @@ from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import DataLossError
 from minitf._src.core.specs import VARIANT, TensorSpec
 from minitf._src.graph.examples import Draw, Example
-from minitf._src.graph.op import Batched, Op
+from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor, static_shape
+from minitf._src.ops import arrays, math
 from minitf._src.ops.batching import all_batched
+from minitf._src.ops.composite.box_gradients import gather_up, share_out
 from minitf._src.ops.composite.boxes import boxed_rows
 
 
@@ -72,6 +74,11 @@ class SparseToDense(Op):
         rank = inputs[2].shape[-1]
         row = dense or TensorSpec(None if rank is None else [None] * rank, inputs[1].dtype)
         return SparseColumnsToDense(self.validate_indices, row)(*all_batched(batched, inputs))
+
+    def gradient(self, dy: Tensor, y: Tensor, indices: Tensor, *others: Tensor) -> Gradients:
+        at_entries = arrays.gather_nd(dy, indices)
+        in_gaps = math.reduce_sum(dy) - math.reduce_sum(at_entries)
+        return None, at_entries, None, arrays.reshape(in_gaps, arrays.shape(others[-1]))
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
@@ -169,6 +176,9 @@ class BoxesToSparse(Op):
     def infer(self, boxes: Tensor) -> list[TensorSpec]:
         return component_specs(self.rank, self.dtype)
 
+    def gradient(self, dys: Gradients, ys: Any, boxes: Tensor) -> Gradients:
+        return (share_out(dys[1], boxes, place=1),)
+
 
 @dataclass(frozen=True)
 class DenseBoxesToSparse(Op):
@@ -206,3 +216,9 @@ class SparseToBoxes(Op):
 
     def infer(self, indices: Tensor, values: Tensor, shape: Tensor) -> TensorSpec:
         return VARIANT.stacked((static_shape(shape) or [None])[0])
+
+    def gradient(
+        self, dy: Tensor, y: Tensor, indices: Tensor, values: Tensor, shape: Tensor
+    ) -> Gradients:
+        in_order = gather_up(dy, y, values, place=1)
+        return None, arrays.gather(in_order, arrays.argsort(SparseOrder()(indices))), None

@@ -1,0 +1,1 @@
+"""The functions of `tf.sparse` and `tf.sets`, composed from dense ones."""
