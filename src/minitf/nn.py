@@ -53,6 +53,10 @@ from minitf._src.ops.math.statistics import (
     zero_fraction as zero_fraction,
 )
 from minitf._src.ops.math.trigonometry import tanh as tanh
+from minitf._src.ops.sparse.embeddings import (
+    embedding_lookup_sparse as embedding_lookup_sparse,
+    safe_embedding_lookup_sparse as safe_embedding_lookup_sparse,
+)
 from minitf._src.ops.windows.convolution import (
     atrous_conv2d as atrous_conv2d,
     conv1d as conv1d,

@@ -24,8 +24,9 @@ UNCHECKED = {
         TensorListAdd TensorListConcat TensorListFromTensor TensorListGetItem TensorListLength
         TensorListReserve TensorListSetItem TensorListSplitLike TensorListStack""",
     "It takes or gives boxes, or row splits that must agree. Round trips check it.": """
-        BoxesToRagged BoxesToSparse BroadcastPositions CheckRowSplits CheckSameRows
-        DenseBoxesToSparse RaggedToBoxes SparseRowSplits SparseToBoxes UnboxTensors""",
+        BoxesToNested BoxesToRagged BoxesToSparse BroadcastPositions CheckRowSplits CheckSameRows
+        CollectFromBoxes DenseBoxesToSparse NestedToBoxes RaggedToBoxes ShareAmongBoxes
+        SparseRowSplits SparseToBoxes UnboxTensors""",
     "It wraps other ops. test_tensor_axes.py checks it.": "GivenAxes GivenAxesGrad",
     "It never runs.": "Placeholder _Unrepeatable",
 }

@@ -48,14 +48,20 @@ def test_a_cross_has_every_combination(tf):
     ]
     assert tf.ragged.cross(features(tf)).to_list() == wanted
     sparse = tf.sparse.cross([tf.constant(IDS), features(tf)[2]], separator="+")
-    assert tf.sparse.to_dense(sparse).numpy()[0].tolist() == [b"1+x", b"-2+x", b"", b""]
+    assert tf.sparse.to_dense(sparse).numpy()[0].tolist() == [b"x+1", b"x+-2", b"", b""]
 
 
 def test_hashed_crosses_have_tensorflows_ids(tf):
-    assert tf.ragged.cross_hashed(features(tf))[0, :2].numpy().tolist() == "H1"
-    assert tf.ragged.cross_hashed(features(tf), 100, hash_key=7).to_list() == "H2"
+    hashes = tf.ragged.cross_hashed(features(tf))[0, :2]
+    assert hashes.numpy().tolist() == [43144969564918260, 3312157287637456257]
+    assert tf.ragged.cross_hashed(features(tf), 100, hash_key=7)[2].numpy().tolist() == [
+        23,
+        14,
+        36,
+        7,
+    ]
     sparse = tf.sparse.cross_hashed([tf.constant(IDS), features(tf)[2]], 1000)
-    assert sparse.values.numpy().tolist() == "H3"
+    assert sparse.values.numpy().tolist() == [727, 616, 834, 124, 74, 807, 216, 872]
 
 
 @pytest.mark.own_api

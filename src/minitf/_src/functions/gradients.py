@@ -32,7 +32,7 @@ def _tracked(value: Any) -> Tensor:
     if isinstance(value, Variable):
         return value.handle
     if isinstance(value, _HAS_VALUES):
-        return value.values
+        return getattr(value, "flat_values", value.values)
     if not isinstance(value, Tensor):
         raise ValueError(f"A tape works on tensors and Variables, not on {value!r}.")
     return value
@@ -179,4 +179,6 @@ def _seed(target: Any, given: Any) -> Tensor:
 def _shaped(source: Any, gradient: Tensor | None, wants_zeros: bool) -> Any:
     if gradient is None:
         return zeros_like(source) if wants_zeros else None
-    return source.with_values(gradient) if isinstance(source, _HAS_VALUES) else gradient
+    if isinstance(source, RaggedTensor):
+        return source.with_flat_values(gradient)
+    return source.with_values(gradient) if isinstance(source, SparseTensor) else gradient

@@ -25,6 +25,7 @@ from minitf._src.data.api.elements import (
 from minitf._src.data.api.named_caches import CACHE_SUFFIX, named_cache
 from minitf._src.data.api.packing import pack
 from minitf._src.data.api.padding import padding_arguments
+from minitf._src.data.api.ragged_rows import as_plain_row, as_ragged_row
 from minitf._src.data.api.split_warning import note_cut
 from minitf._src.data.bounds import INFINITE, UNKNOWN, Bounds
 from minitf._src.data.distribute.splitting import split
@@ -51,7 +52,7 @@ from minitf._src.data.variants import integer
 from minitf._src.functions.structure import flat_specs, flat_tensors, joined, structure_of
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.casting import cast
-from minitf._src.ops.composite import RaggedTensorSpec, box_tensors, dense_boxes_to_sparse
+from minitf._src.ops.composite import box_tensors, dense_boxes_to_sparse
 from minitf._src.ops.conversion import constant, convert_to_tensor
 from minitf._src.ops.files.contents import MatchingFiles
 from minitf._src.ops.files.names import as_names, as_path
@@ -304,8 +305,9 @@ class Dataset(DatasetBase):
         name: Name = None,
     ) -> Dataset:
         """Batches in which each axis is padded to a given size, or to the longest."""
-        padding = padding_arguments(self._structure, padded_shapes, padding_values)
-        return self._batch(batching.PaddedBatchDataset, batch_size, drop_remainder, **padding)
+        rows = Dataset(self._handle, map_specs(as_plain_row, self._structure))
+        padding = padding_arguments(rows._structure, padded_shapes, padding_values)
+        return rows._batch(batching.PaddedBatchDataset, batch_size, drop_remainder, **padding)
 
     def ragged_batch(
         self,
@@ -315,14 +317,11 @@ class Dataset(DatasetBase):
         name: Name = None,
     ) -> Dataset:
         """Batches in which each tensor of varying length becomes a RaggedTensor."""
-
-        def as_row(spec: Any) -> TypeSpec:
-            if isinstance(spec, TensorSpec) and spec.shape.rank and None in spec.shape.as_list():
-                return RaggedTensorSpec(spec.shape, spec.dtype, 0, row_splits_dtype)
-            return spec
-
-        rows = Dataset(self._handle, map_specs(as_row, self._structure))
-        return rows.batch(batch_size, drop_remainder)
+        rows = map_specs(lambda spec: as_ragged_row(spec, row_splits_dtype), self._structure)
+        batches = self._on_batchables(rows, "box")._batch(
+            batching.BatchDataset, batch_size, drop_remainder
+        )
+        return batches._on_batchables(rows, "stack_boxes")
 
     def sparse_batch(self, batch_size: Any, row_shape: Any, name: Name = None) -> Dataset:
         """Batches of single tensors as SparseTensors, whose rows have the shape `row_shape`."""

@@ -32,11 +32,11 @@ def bincount(
     if weights is not None and binary_output:
         raise ValueError("bincount takes `weights` or `binary_output`, but not both.")
     x = all_entries(values)
+    amounts = arrays.ones_like(x.values)
     x = x.with_values(as_int64(x.values))
     check(x.values >= 0, ["bincount cannot count the negative values", x.values], itemwise=True)
     if axis and len(x.shape) > 2:
         raise ValueError(f"bincount takes at most two axes with axis=-1, not shape {x.shape}.")
-    amounts = arrays.ones_like(x.values)
     if weights is not None:
         amounts = map_values(lambda _, each: each, x, all_entries(weights)).values
     if maxlength is None:
