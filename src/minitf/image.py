@@ -1,6 +1,7 @@
 """`tf.image`."""
 
 from minitf._src.core.namespaces import publish
+from minitf._src.functions import ragged_images as _ragged_images  # noqa: F401 - registers a rule
 from minitf._src.ops.images.augmentation import (
     random_brightness as random_brightness,
     random_contrast as random_contrast,

@@ -14,6 +14,7 @@ from minitf._src.ops.sparse.arithmetic import (
     minimum as minimum,
     reduce_max as reduce_max,
     reduce_sum as reduce_sum,
+    sampled_addmm as sampled_addmm,
     softmax as softmax,
     sparse_dense_matmul as sparse_dense_matmul,
 )

@@ -109,3 +109,31 @@ def test_row_splits_and_segment_ids_convert_both_ways(tf):
 def test_items_are_stacked_by_partition(tf):
     stacked = tf.ragged.stack_dynamic_partitions([5, 6, 7], [2, 0, 2], 4)
     assert stacked.to_list() == [[6], [], [5, 7], []]
+
+
+def test_a_tape_watches_a_tensor_with_two_ragged_axes(tf):
+    x = tf.ragged.constant([[[1.0], [2.0, 4.0]], []])
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = x * x
+    assert tape.gradient(y, x).to_list() == [[[2], [4, 8]], []]
+
+
+def test_a_ragged_shape_can_be_given_to_other_values(tf):
+    shape = tf.shape(rows := tf.ragged.constant([[[1], [2, 3]], [[4]]]))
+    assert tf.zeros(shape).to_list() == [[[0], [0, 0]], [[0]]]
+    assert tf.reshape(tf.reshape(rows, [-1]) * 2, shape).to_list() == (rows * 2).to_list()
+    assert tf.broadcast_to([[[5]], [[6]]], shape).to_list() == [[[5], [5, 5]], [[6]]]
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        tf.broadcast_to([5, 6], shape)
+
+
+def test_tensors_with_other_rows_are_not_equal(tf):
+    is_equal = tf.ragged.constant([[1], [2, 3]]) == tf.ragged.constant([[1], [2], [3]])
+    assert not is_equal
+
+
+def test_a_ragged_batch_of_images_is_resized_to_a_dense_one(tf):
+    images = tf.data.Dataset.range(1, 4).map(lambda n: tf.fill([n, n + 1, 3], n))
+    (batch,) = images.ragged_batch(3).map(lambda x: tf.image.resize(x, [2, 2]))
+    assert batch.numpy().tolist() == [np.full((2, 2, 3), n).tolist() for n in (1, 2, 3)]

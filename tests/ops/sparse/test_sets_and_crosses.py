@@ -68,3 +68,25 @@ def test_hashed_crosses_have_tensorflows_ids(tf):
 def test_a_cross_that_no_memory_holds_is_refused(tf):
     with pytest.raises(tf.errors.InvalidArgumentError, match="At most .* crosses"):
         tf.ragged.cross_hashed([tf.range(2**16)[None]] * 4)
+
+
+def levenshtein(a, b):
+    costs = list(range(len(b) + 1))
+    for i, x in enumerate(a, 1):
+        above, costs = costs, [i]
+        for j, y in enumerate(b):
+            costs.append(min(above[j] + (x != y), above[j + 1] + 1, costs[j] + 1))
+    return costs[-1]
+
+
+def test_edit_distances_are_those_of_the_whole_table(tf):
+    random = np.random.default_rng(0)
+    a, b = ([random.integers(0, 3, n).tolist() for n in random.permutation(80)] for _ in "ab")
+    pair = [tf.ragged.constant(rows).to_sparse() for rows in (a, b)]
+    assert tf.edit_distance(*pair, normalize=False).numpy().tolist() == [*map(levenshtein, a, b)]
+
+
+def test_edit_distances_are_divided_by_the_truths_length(tf):
+    guesses = tf.ragged.constant([[["a"], []], [["b", "c"], ["d"]]]).to_sparse()
+    truths = tf.ragged.constant([[[], []], [["b", "x"], ["d"]]]).to_sparse()
+    assert tf.edit_distance(guesses, truths).numpy().tolist() == [[np.inf, 0], [0.5, 0]]

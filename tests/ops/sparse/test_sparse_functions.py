@@ -153,6 +153,13 @@ def test_ids_are_counted_into_a_sparse_tensor(tf):
     assert dense(tf, weighted).tolist() == [0, 6.5, 1, 0]
     present = tf.sparse.bincount(ids.to_sparse(), binary_output=True)
     assert (present.indices.numpy().tolist(), present.dtype) == ([[0], [3], [9]], tf.int64)
+    assert dense(tf, tf.math.bincount(ids.to_sparse(), maxlength=4)).tolist() == [1, 0, 0, 2]
+
+
+def test_a_product_is_sampled_at_some_indices(tf):
+    left, right = A[0], B[0].T
+    _, values, _ = tf.sparse.sampled_addmm([[0, 1], [3, 2]], [1.0, 2.0], [4, 4], left, right, 10.0)
+    assert values.numpy().tolist() == ((left @ right)[[0, 3], [1, 2]] + [10, 20]).tolist()
 
 
 TABLE = np.array([[1, 2], [3, 4], [5, 8]], np.float32)

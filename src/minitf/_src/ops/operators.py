@@ -8,6 +8,7 @@ from minitf._src.core.shapes import broadcast_shapes
 from minitf._src.graph.tensor import Operand
 from minitf._src.ops.arrays.slicing import getitem
 from minitf._src.ops.conversion import convert_alike, convert_to_tensor
+from minitf._src.ops.dispatch import first_composite
 from minitf._src.ops.math import arithmetic, comparison, logic, matrix_product, powers, rounding
 
 
@@ -23,7 +24,11 @@ def _equality(compare: Callable[[Any, Any], Any], if_unlike: bool) -> Callable[[
             return if_unlike
         try:
             return compare(x, y)
-        except (InvalidArgumentError, ValueError):
+        except (InvalidArgumentError, ValueError) as error:
+            if first_composite((x, y)) is not None:  # Its rows are checked as the op runs.
+                if isinstance(error, InvalidArgumentError) and x.dtype is getattr(y, "dtype", None):
+                    return convert_to_tensor(if_unlike)
+                raise
             shapes = [each.shape for each in convert_alike("Equal", (x, y))]
             try:
                 broadcast_shapes(*shapes)

@@ -96,12 +96,14 @@ def _check_broadcast(dims: tuple[Any, ...], wanted: list[Any]) -> None:
         raise ValueError(f"Cannot broadcast the shape {list(dims)} to {wanted}.")
 
 
+@composite_dispatch
 def fill(dims: Any, value: Any, name: str | None = None, layout: None = None) -> Tensor:
     """A tensor of shape `dims` whose every item is the scalar `value`."""
     _refuse_layout("fill", layout)
     return Fill()(convert_sizes("Fill", dims), convert_to_tensor(value))
 
 
+@composite_dispatch
 def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
     """The tensor repeated along its new axes and those of size 1, to have the shape."""
     return BroadcastTo()(convert_to_tensor(input), convert_sizes("BroadcastTo", shape))

@@ -199,6 +199,7 @@ class Transpose(Permuting):
         return cls(draw.choice([tuple(perm), None])), spec
 
 
+@composite_dispatch
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
     """The same items in another shape, in which one size may be -1 for "the rest"."""
     return Reshape()(convert_to_tensor(tensor), convert_sizes("Reshape", shape))

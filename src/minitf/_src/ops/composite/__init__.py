@@ -4,6 +4,7 @@ from minitf._src.ops.composite import (  # Importing a file of rules registers t
     computing as computing,
     gathering as gathering,
     overrides as overrides,
+    ragged_shape as ragged_shape,
     reductions as reductions,
 )
 from minitf._src.ops.composite.boxes import box_tensors as box_tensors

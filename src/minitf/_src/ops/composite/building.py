@@ -147,8 +147,9 @@ def stack(values: Any, axis: int = 0, name: str | None = None) -> RaggedTensor |
     if rank == 0:
         return arrays.stack(tensors, axis)
     axis = axis if rank is None else resolve_axis(axis, rank + 1)
-    if rank == 1 and axis == 1:
-        return arrays.concat([as_ragged(x[:, None]) for x in tensors], 1)
+    is_alike = all(x.shape.is_compatible_with(tensors[0].shape) for x in tensors)
+    if rank is not None and axis >= max(rank - 1, 1) and (is_alike or axis == rank):
+        return arrays.stack(tensors, axis)
     inner = {x.shape[1:] for x in tensors}
     if rank is not None and (axis or len(inner) > 1 or not inner.pop().is_fully_defined()):
         parts = [RaggedTensor.from_tensor(x, ragged_rank=max(rank - 1, 1)) for x in tensors]

@@ -11,7 +11,8 @@ from minitf._src.ops.composite import rows
 from minitf._src.ops.composite.indexing import check_same_height
 from minitf._src.ops.composite.nested import shared_rows
 from minitf._src.ops.composite.overrides import axis_of
-from minitf._src.ops.composite.ragged import RaggedTensor, as_operand, as_ragged
+from minitf._src.ops.composite.ragged import RaggedTensor, as_operand, as_ragged, as_rows
+from minitf._src.ops.composite.sparse import SparseTensor, as_sparse
 from minitf._src.ops.conversion import convert_one, static_int
 from minitf._src.ops.dispatch import first_composite, stands_in
 from minitf._src.ops.math import activations, counting, layers, powers, scans
@@ -108,6 +109,19 @@ def bincount(
         raise ValueError("bincount takes `weights` or `binary_output`, but not both.")
     counts = counting.bincount(arr.to_tensor(), amounts, minlength, maxlength, dtype, name, axis)
     return math.minimum(counts, 1) if binary_output else counts
+
+
+@stands_in(SparseTensor, counting.bincount)
+def sparse_bincount(arr: SparseTensor, weights: Any = None, *args: Any, **kwargs: Any) -> Tensor:
+    def listed(x: SparseTensor) -> Any:
+        if len(x.shape) > 2:
+            raise ValueError(f"bincount takes at most two sparse axes, not the shape {x.shape}.")
+        return as_rows(x) if len(x.shape) == 2 else x.values
+
+    if weights is not None:
+        check(as_sparse(weights).indices == arr.indices, ["The weights need the ids' indices."])
+        weights = listed(weights)
+    return counting.bincount(listed(as_sparse(arr)), weights, *args, **kwargs)
 
 
 @stands_in(RaggedTensor, math.matmul)

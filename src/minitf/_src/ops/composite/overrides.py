@@ -6,7 +6,6 @@ Each takes the arguments of the `tf` function of its name. Results may be dense 
 import itertools
 from typing import Any
 
-from minitf._src.core import dtypes
 from minitf._src.core.shapes import resolve_axis
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays
@@ -138,27 +137,6 @@ def zeros_like(input: RaggedTensor, dtype: Any = None, name: str | None = None) 
 @stands_in(RaggedTensor, arrays.ones_like)
 def ones_like(input: RaggedTensor, dtype: Any = None, name: str | None = None) -> RaggedTensor:
     return input.with_values(arrays.ones_like(input.values, dtype))
-
-
-@stands_in(RaggedTensor, arrays.shape)
-class RaggedShape:
-    """What `tf.shape` gives for a ragged tensor: the size of any axis but the ragged ones."""
-
-    def __init__(self, input: RaggedTensor, out_type: Any = None, name: str | None = None) -> None:
-        self._ragged, self._dtype = input, out_type or dtypes.int32
-
-    @property
-    def rank(self) -> int | None:
-        return self._ragged.shape.rank
-
-    def __getitem__(self, axis: int) -> Tensor:
-        axis = axis_of(self._ragged, axis)
-        if axis > 1:
-            return arrays.shape(self._ragged.values, self._dtype)[axis - 1]
-        size = self._ragged.uniform_row_length if axis else self._ragged.nrows()
-        if size is None:
-            raise ValueError("That axis is ragged: use .row_lengths() or .bounding_shape().")
-        return cast(size, self._dtype)
 
 
 @stands_in(RaggedTensor, arrays.size)

@@ -290,3 +290,13 @@ def as_ragged(value: Any, dtype: DType | None = None) -> RaggedTensor:
     if isinstance(value, RaggedTensor):
         return value
     return RaggedTensor.from_tensor(convert_to_tensor(value, dtype))
+
+
+def as_rows(value: Any) -> RaggedTensor:
+    """The rows of a dense, ragged or sparse matrix. Those of a sparse one lose their gaps."""
+    if not isinstance(value, SparseTensor):
+        return as_ragged(value)
+    rows = value.indices[:, 0]
+    order = arrays.argsort(rows, stable=True)
+    values, rows = arrays.gather(value.values, order), arrays.gather(rows, order)
+    return RaggedTensor.from_value_rowids(values, rows, value.dense_shape[0])

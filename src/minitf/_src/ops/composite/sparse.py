@@ -41,6 +41,12 @@ class SparseTensor(Operand, HasValues):
             )
         self.shape = TensorShape(static_shape(self.dense_shape))
 
+    @classmethod
+    def from_value(cls, sparse_tensor_value: Any) -> SparseTensor:
+        """From anything with `indices`, `values` and `dense_shape`."""
+        value = sparse_tensor_value
+        return cls(value.indices, value.values, value.dense_shape)
+
     @property
     def dtype(self) -> DType:
         return self.values.dtype

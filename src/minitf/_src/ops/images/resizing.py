@@ -16,6 +16,7 @@ from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_one, convert_to_tensor
+from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.images import resampling
 from minitf._src.ops.images.cropping import ExtractWindow
 from minitf._src.ops.images.layout import (
@@ -130,6 +131,7 @@ class ResizeGrad(Op):
         return cls(draw.choice(resampling.METHODS), draw.flag()), dy, images
 
 
+@composite_dispatch
 def resize(
     images: Any,
     size: Any,

@@ -6,9 +6,10 @@ from typing import Any
 from minitf._src.core import dtypes, nest
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays, math
+from minitf._src.ops.casting import cast
 from minitf._src.ops.composite.rows import as_int64
 from minitf._src.ops.composite.sparse import SparseTensor, as_sparse
-from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_ints
+from minitf._src.ops.conversion import convert_indices, convert_one, convert_to_tensor, static_ints
 from minitf._src.ops.elementwise import conjugated
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.segments import unsorted_segment_max, unsorted_segment_sum
@@ -148,6 +149,33 @@ def sparse_dense_matmul(
     products = values[:, None] * arrays.gather(dense, a.indices[:, inner])
     count = a.dense_shape[outer] if a.shape[outer] is None else a.shape[outer]
     return unsorted_segment_sum(products, a.indices[:, outer], count)
+
+
+def sampled_addmm(
+    indices: Any,
+    values: Any,
+    dense_shape: Any,
+    mat1: Any,
+    mat2: Any,
+    beta: Any = 1.0,
+    alpha: Any = 1.0,
+    output_type: Any = dtypes.float32,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The parts of a sparse matrix, whose values are now `alpha * (mat1 @ mat2) + beta * values`.
+
+    The product is computed only at the indices. Any leading axes are a batch.
+    """
+    places = convert_indices("sampled_addmm", indices)
+    amounts, left, right = (cast(x, output_type) for x in (values, mat1, mat2))
+    sizes = arrays.stack([arrays.shape(left)[-2], arrays.shape(right)[-1]])
+    _check_same("shapes", cast(dense_shape, sizes.dtype), sizes)
+    _check_same("inner sizes", arrays.shape(left)[-1], arrays.shape(right)[-2])
+    batch = len(left.shape) - 2
+    rows = arrays.gather(left, places[..., 0], batch_dims=batch)
+    right = arrays.transpose(right, [*range(batch), batch + 1, batch])
+    columns = arrays.gather(right, places[..., 1], batch_dims=batch)
+    products = math.reduce_sum(rows * columns, -1)
+    return places, alpha * products + beta * amounts, convert_to_tensor(dense_shape)
 
 
 def _adjoint(matrix: Tensor) -> Tensor:

@@ -19,11 +19,10 @@ from minitf._src.ops import arrays, math
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import partitions
 from minitf._src.ops.composite.indexing import check_same_height
-from minitf._src.ops.composite.ragged import RaggedTensor, as_operand
+from minitf._src.ops.composite.ragged import RaggedTensor, as_operand, as_rows
 from minitf._src.ops.composite.sparse import SparseTensor
 from minitf._src.ops.conversion import convert_one, static_int
 from minitf._src.ops.math.assertions import check
-from minitf._src.ops.sparse.entries import as_rows
 from minitf._src.ops.text.formatting import as_string
 from minitf._src.ops.text.joining import join
 

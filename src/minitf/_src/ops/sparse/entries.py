@@ -100,13 +100,3 @@ def packed_left(groups: Tensor, values: Tensor, sizes: Sequence[Any]) -> SparseT
     places = arrays.range(arrays.size(group, dtypes.int64)) - arrays.gather(firsts, group)
     width = math.maximum(math.reduce_max(places), -1) + 1
     return with_sizes(arrays.concat([groups, places[:, None]], 1), values, [*sizes, width])
-
-
-def as_rows(value: Any) -> RaggedTensor:
-    """The rows of a dense, ragged or sparse matrix. Those of a sparse one lose their gaps."""
-    if not isinstance(value, SparseTensor):
-        return as_ragged(value)
-    rows = value.indices[:, 0]
-    order = arrays.argsort(rows, stable=True)
-    values, rows = arrays.gather(value.values, order), arrays.gather(rows, order)
-    return RaggedTensor.from_value_rowids(values, rows, value.dense_shape[0])
