@@ -20,6 +20,7 @@ nav:
       - cardinality.md
       - functions.md
       - files.md
+      - ragged.md
       - images.md
       - sound.md
       - training.md

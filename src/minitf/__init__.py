@@ -297,6 +297,7 @@ if _typing.TYPE_CHECKING:
         ragged as ragged,
         random as random,
         raw_ops as raw_ops,
+        sets as sets,
         signal as signal,
         sparse as sparse,
         strings as strings,
@@ -335,6 +336,7 @@ if _typing.TYPE_CHECKING:
         make_ndarray as make_ndarray,
         make_tensor_proto as make_tensor_proto,
     )
+    from minitf._src.ops.sparse.distance import edit_distance as edit_distance
     from minitf._src.storage.programs import load as load, save as save
 
 publish(
@@ -359,6 +361,7 @@ publish(
             "random_uniform_initializer",
             "zeros_initializer",
         ),
+        **_later("ops.sparse.distance", "edit_distance"),
         **_later("ops.records.tensors", "make_ndarray", "make_tensor_proto"),
         **_later("storage.programs", "load", "save"),
     },

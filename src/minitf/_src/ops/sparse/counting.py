@@ -2,18 +2,15 @@
 
 from typing import Any
 
-from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays, math
 from minitf._src.ops.composite.rows import as_int64
-from minitf._src.ops.composite.sparse import SparseTensor, as_sparse
+from minitf._src.ops.composite.sparse import SparseTensor
 from minitf._src.ops.conversion import static_int
-from minitf._src.ops.dispatch import stands_in
-from minitf._src.ops.math import counting
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.segments import unsorted_segment_sum
 from minitf._src.ops.sparse.arithmetic import map_values
 from minitf._src.ops.sparse.arranging import retain
-from minitf._src.ops.sparse.entries import all_entries, as_rows, distinct, sizes_of, with_sizes
+from minitf._src.ops.sparse.entries import all_entries, distinct, sizes_of, with_sizes
 
 
 def bincount(

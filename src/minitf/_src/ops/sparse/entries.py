@@ -13,7 +13,7 @@ from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.op import Op
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops import arrays, math
-from minitf._src.ops.composite.ragged import RaggedTensor, as_ragged
+from minitf._src.ops.composite.ragged import RaggedTensor
 from minitf._src.ops.composite.rows import as_int64, coordinates
 from minitf._src.ops.composite.sparse import SparseTensor, SparseTensorSpec, as_sparse
 from minitf._src.ops.conversion import convert_to_tensor, static_int
