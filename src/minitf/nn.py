@@ -53,6 +53,12 @@ from minitf._src.ops.math.statistics import (
     zero_fraction as zero_fraction,
 )
 from minitf._src.ops.math.trigonometry import tanh as tanh
+from minitf._src.ops.random.candidates import (
+    all_candidate_sampler as all_candidate_sampler,
+    compute_accidental_hits as compute_accidental_hits,
+    fixed_unigram_candidate_sampler as fixed_unigram_candidate_sampler,
+    learned_unigram_candidate_sampler as learned_unigram_candidate_sampler,
+)
 from minitf._src.ops.sparse.embeddings import (
     embedding_lookup_sparse as embedding_lookup_sparse,
     safe_embedding_lookup_sparse as safe_embedding_lookup_sparse,

@@ -4,6 +4,13 @@ import typing as _typing
 
 from minitf._src.core.namespaces import publish
 from minitf._src.ops.random.algorithms import Algorithm as Algorithm
+from minitf._src.ops.random.candidates import (
+    all_candidate_sampler as all_candidate_sampler,
+    fixed_unigram_candidate_sampler as fixed_unigram_candidate_sampler,
+    learned_unigram_candidate_sampler as learned_unigram_candidate_sampler,
+    log_uniform_candidate_sampler as log_uniform_candidate_sampler,
+    uniform_candidate_sampler as uniform_candidate_sampler,
+)
 from minitf._src.ops.random.generator import (
     Generator as Generator,
     create_rng_state as create_rng_state,
@@ -26,6 +33,7 @@ from minitf._src.ops.random.stateless import (
     stateless_categorical as stateless_categorical,
     stateless_gamma as stateless_gamma,
     stateless_normal as stateless_normal,
+    stateless_parameterized_truncated_normal as stateless_parameterized_truncated_normal,
     stateless_poisson as stateless_poisson,
     stateless_truncated_normal as stateless_truncated_normal,
     stateless_uniform as stateless_uniform,

@@ -8,6 +8,7 @@ from minitf._src.ops.random.generator import (
     get_global_generator as get_global_generator,
     set_global_generator as set_global_generator,
 )
+from minitf._src.ops.random.index_shuffle import index_shuffle as index_shuffle
 from minitf._src.ops.random.stateless import (
     fold_in as _fold_in,
     split as _split,

@@ -138,3 +138,45 @@ def test_derived_seeds_give_streams_of_their_own(tf):
         *(tf.random.fold_in(SEED, i) for i in (0, 1)),
     ]
     assert len({float(tf.random.stateless_uniform([], seed)) for seed in seeds * 2}) == 6
+
+
+@pytest.mark.parametrize(
+    ("low", "high"), [(-2, 2), (-0.1, 0.5), (0, np.inf), (1, 3), (8, 8.1), (-np.inf, -30)]
+)
+def test_a_normal_is_truncated_anywhere(tf, low, high):
+    parameters = np.float64([1, 2, 1 + 2 * low, 1 + 2 * high])
+    values = tf.random.stateless_parameterized_truncated_normal([COUNT], SEED, *parameters)
+    assert stats.kstest(values, stats.truncnorm(low, high, 1, 2).cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("bad", [{"stddevs": 0.0}, {"minvals": 3.0}])
+def test_an_empty_truncated_normal_is_refused(tf, bad):
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        tf.random.stateless_parameterized_truncated_normal([2], SEED, **bad)
+
+
+@pytest.mark.parametrize("last", [0, 9, 63, 64, 999])
+def test_shuffled_indices_are_a_permutation(tf, last):
+    def place(index):
+        return tf.random.experimental.index_shuffle(index, SEED, last)
+
+    places = [int(x) for x in tf.data.Dataset.range(last + 1).map(place)]
+    assert places == place(tf.range(last + 1)).numpy().tolist()
+    assert sorted(places) == list(range(last + 1))
+    assert places != sorted(places) or not last
+
+
+@pytest.mark.beyond
+def test_each_row_of_indices_has_its_own_seed_and_range(tf):
+    shuffle = tf.random.experimental.index_shuffle
+    seeds, lasts = [[1, 2], [3, 4]], np.array([9, 2**40])
+    alone = [int(shuffle(np.int64(5), *row)) for row in zip(seeds, lasts, strict=True)]
+    assert shuffle(np.array([5, 5]), seeds, lasts).numpy().tolist() == alone
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        shuffle(10, SEED, 9)
+
+
+@pytest.mark.beyond
+def test_what_is_shuffled_has_two_names(tf):
+    shuffle, x = tf.random.experimental.stateless_shuffle, tf.range(9)
+    assert np.array_equal(shuffle(value=x, seed=SEED), shuffle(tensor=x, seed=SEED))
