@@ -2,8 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+STAND_IN := $(VENV)/stand-in/bin/python -m minitf -m pytest --quiet
 
-.PHONY: demo test test-floors lint test-peers bench docs pictures
+.PHONY: demo test test-floors lint test-peers test-stand-in bench docs pictures
 
 demo: $(VENV)/has-dev
 	$(BIN)/python examples/digits.py
@@ -22,9 +23,14 @@ lint: $(VENV)/has-dev
 	$(BIN)/lint-imports
 
 # Also needs `chromium` on the PATH.
-test-peers: $(VENV)/has-peers
+test-peers: $(VENV)/has-peers test-stand-in
 	$(BIN)/pytest --quiet tests/peers
 	$(BIN)/pytest --quiet --target tensorflow
+
+# Keras and tensorflow-datasets on minitf, where TensorFlow is not installed.
+test-stand-in: $(VENV)/stand-in/is-ready
+	$(STAND_IN) tests/without_tensorflow
+	KERAS_BACKEND=tensorflow $(STAND_IN) tests/without_tensorflow/test_keras_data.py
 
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/run.py --chart docs/speed.svg
@@ -40,6 +46,11 @@ $(VENV)/floors/is-ready: pyproject.toml
 	$(PYTHON) tests/floors.py > $(@D)/floors.txt
 	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/floors.txt \
 		--editable ".[records,text,image,testing]" pytest pytest-timeout scikit-learn
+	touch $@
+
+$(VENV)/stand-in/is-ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile --editable ".[stand-in-tests]"
 	touch $@
 
 $(VENV)/has-%: pyproject.toml

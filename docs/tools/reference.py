@@ -12,6 +12,7 @@ OWN_NAMESPACES = {"tf.explore", "tf.extend", "tf.testing", "tf.training"}
 OWN_NAMES = {
     "tf.ConcreteFunction",
     "tf.FuncGraph",
+    "tf.as_tensorflow",
     "tf.context",
     "tf.load",
     "tf.placeholder",

@@ -337,6 +337,7 @@ if _typing.TYPE_CHECKING:
         make_tensor_proto as make_tensor_proto,
     )
     from minitf._src.ops.sparse.distance import edit_distance as edit_distance
+    from minitf._src.standin.alias import as_tensorflow as as_tensorflow
     from minitf._src.storage.programs import load as load, save as save
 
 publish(
@@ -363,6 +364,7 @@ publish(
         ),
         **_later("ops.sparse.distance", "edit_distance"),
         **_later("ops.records.tensors", "make_ndarray", "make_tensor_proto"),
+        **_later("standin.alias", "as_tensorflow"),
         **_later("storage.programs", "load", "save"),
     },
 )

@@ -1,5 +1,6 @@
 """`tf.raw_ops`: the dataset ops on bare variant tensors. They take keywords only."""
 
+from minitf._src.compat.raw_ops import Bucketize as Bucketize
 from minitf._src.core.namespaces import publish
 from minitf._src.data.api.raw_ops import (
     BatchDataset as BatchDataset,

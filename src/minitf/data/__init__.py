@@ -15,6 +15,9 @@ from minitf._src.data.bounds import INFINITE as _INFINITE, UNKNOWN as _UNKNOWN
 from minitf._src.data.options import Options as Options, ThreadingOptions as ThreadingOptions
 from minitf._src.data.reading.streams import NumpyIterator as NumpyIterator
 from minitf._src.data.stages.function_stage import AUTOTUNE as AUTOTUNE
+from minitf._src.training.keras_hook import let_keras_take_datasets as _let_keras_take_datasets
+
+_let_keras_take_datasets()
 
 INFINITE_CARDINALITY = _INFINITE
 UNKNOWN_CARDINALITY = _UNKNOWN

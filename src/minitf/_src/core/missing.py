@@ -1,7 +1,37 @@
-"""What minitf says when an argument of TensorFlow's or an optional library is not there."""
+"""What minitf says when a method, an argument or an optional library is not there."""
 
 import importlib
 from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+
+def _no_member(kind: type, name: str) -> AttributeError:
+    if name.startswith("_") or not kind.__module__.startswith("minitf."):
+        return AttributeError(f"{kind.__name__!r} object has no attribute {name!r}")
+    return AttributeError(
+        f"minitf has no {kind.__name__}.{name}. It covers a part of TensorFlow's API; "
+        "dir() of the object lists what is here."
+    )
+
+
+class _NamesMissingClassMethods(type):
+    if not TYPE_CHECKING:  # Or mypy would allow any name.
+
+        def __getattr__(cls, name: str) -> Any:
+            raise _no_member(cls, name)
+
+
+class NamesMissingMethods(metaclass=_NamesMissingClassMethods):
+    """A base for classes that may have fewer methods than TensorFlow's of the same name."""
+
+    __slots__ = ()
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if hasattr(type(self), name):  # A property that failed: its own error says more.
+                return object.__getattribute__(self, name)
+            raise _no_member(type(self), name)
 
 
 def refuse_arguments(function: str, **given: bool) -> None:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.missing import NamesMissingMethods
 from minitf._src.core.shapes import TensorShape, as_shape
 
 
@@ -66,7 +67,7 @@ class BatchableSpec(TypeSpec):
         raise NotImplementedError
 
 
-class CompositeTensor:
+class CompositeTensor(NamesMissingMethods):
     """A value that passes through functions and datasets as a few plain tensors."""
 
     __slots__ = ()

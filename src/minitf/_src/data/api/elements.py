@@ -66,6 +66,7 @@ def trace_for_stage(
     function: Callable[..., Any],
     structures: Sequence[Any],
     finish: Callable[[Any], Any] = as_result,
+    may_create_variables: bool = True,
 ) -> Traced:
     """Trace a stage's function. `finish` checks and converts what it returns."""
     if not callable(function):
@@ -77,11 +78,14 @@ def trace_for_stage(
             return function.traced
     named = dict(zip(argument_names(function), structures, strict=False))
     tracing = Trace(name_of(function), named)
-    tracing.graph.refuse_variables = _NO_VARIABLES
+    if not may_create_variables:
+        tracing.graph.refuse_variables = _NO_VARIABLES
     with tracing as arguments:
         results = finish(autograph.converted(function)(*arguments))
-        if not debug_mode.is_on:
+        if not debug_mode.is_on and not tracing.graph.made_variables:
             return tracing.finish(results)
+    if tracing.graph.made_variables:  # As a layer may. Another trace shows that it does so once.
+        return trace_for_stage(function, structures, finish, may_create_variables=False)
     return _calling_python(function, structures, finish, structure_of(results))
 
 

@@ -16,7 +16,10 @@ from minitf._src.functions.carried import Blank
 from minitf._src.graph.scope import scope
 
 _STANDARD_LIBRARY = (sysconfig.get_path("stdlib"), "<frozen ")
-_LIBRARIES = re.compile("minitf|numpy|scipy|pandas|PIL|matplotlib|sklearn|hypothesis|_pytest")
+_LIBRARIES = re.compile(
+    r"(minitf|numpy|scipy|pandas|PIL|matplotlib|sklearn|hypothesis|_pytest"
+    r"|keras|jax|optree|etils|tensorflow_datasets\.core)(\.|$)"
+)
 _MAY_NEED_CONVERTING = {
     code for name, code in dis.opmap.items() if re.search("JUMP|FOR_|CALL|NOT", name)
 }
@@ -46,8 +49,9 @@ def _own_call(function: Any) -> Any:
 
 def _converted_function(function: types.FunctionType) -> Callable[..., Any]:
     original = function.__code__
-    package = str(function.__globals__.get("__name__")).partition(".")[0]
-    if _LIBRARIES.fullmatch(package) or not _needs_converting(original):
+    if _LIBRARIES.match(str(function.__globals__.get("__name__"))) or not _needs_converting(
+        original
+    ):
         return function
     if (code := _converted_code(original, original.co_filename)) is None:
         assert scope.graph is not None

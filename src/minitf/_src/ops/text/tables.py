@@ -103,15 +103,20 @@ class StaticHashTable:
         name: str | None = None,
         experimental_is_anonymous: bool = False,
     ) -> None:
-        self.key_dtype, self.value_dtype = initializer.key_dtype, initializer.value_dtype
+        self.key_dtype = as_dtype(initializer.key_dtype)
+        self.value_dtype = as_dtype(initializer.value_dtype)
         if self.key_dtype not in _KEY_DTYPES:
             raise TypeError(f"Keys must be one of {list(_KEY_DTYPES)}, not {self.key_dtype!r}.")
         default = known_array(default_value, self.value_dtype, "default_value")
         if default.ndim:
             raise ValueError(f"`default_value` must be a scalar, but has shape {default.shape}.")
-        keys, values = initializer.read()
-        if not len(keys):
-            raise InvalidArgumentError("A table needs at least one key.")
+        # Keras leaves a table empty by overriding TensorFlow's `initialize` to do nothing.
+        if hasattr(initializer, "initialize"):
+            keys, values = (np.empty(0, x.storage) for x in (self.key_dtype, self.value_dtype))
+        else:
+            keys, values = initializer.read()
+            if not len(keys):
+                raise InvalidArgumentError("A table needs at least one key.")
         self.name, self._table = name, HashTable.of(keys, values, default)
 
     @property
@@ -120,6 +125,8 @@ class StaticHashTable:
 
     def lookup(self, keys: Any, name: str | None = None) -> Any:
         """The value of each key, in the keys' own shape: dense, ragged or sparse."""
+        if not len(self._table.keys):
+            raise FailedPreconditionError("This table has not been given any keys.")
         return _look_up(LookupTableFindV2(self._table), keys, self.key_dtype)
 
     __getitem__ = lookup

@@ -1,0 +1,6 @@
+"""`tf.lookup.experimental`."""
+
+from minitf._src.core.namespaces import publish
+from minitf._src.functions.mutable_table import MutableHashTable as MutableHashTable
+
+publish(globals())
