@@ -1,7 +1,6 @@
 """Digests of what objects are made of, which are the same in every process that builds them."""
 
 import collections
-import functools
 import hashlib
 import itertools
 import json
@@ -11,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from minitf._src.archive.callbacks import data_digest, made_of
 from minitf._src.archive.encoding import Encoder
 from minitf._src.archive.entries import Entry, entry_of
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType
+from minitf._src.core.errors import NotSavableError
 from minitf._src.core.savable import Savable
 from minitf._src.core.tasks import Task, drive
 from minitf._src.graph.node import Node
@@ -27,7 +28,7 @@ _MOST_SPELLINGS = 256
 class Fingerprint(Encoder):
     """Names, source lines and random keys do not count.
 
-    With `with_state`, the values of Variables and the code of Python functions do.
+    With `with_state`, the values of Variables do, and the code and data of Python functions.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Fingerprint(Encoder):
         self.array_digests = {} if array_digests is None else array_digests
         self._identities = itertools.count()
         self._callbacks: dict[int, Any] = {}  # Seen already: one may close over itself.
+        self.has_held_data = False
         self.text = _digest(drive(self.encode([value])))
 
     def reference(self, value: Any, entry: Any) -> str:
@@ -79,7 +81,17 @@ class Fingerprint(Encoder):
         if not self.with_state or id(value) in self._callbacks:
             return "python", [type(value).__name__]
         self._callbacks[id(value)] = value
-        return "python", [type(value).__name__, *_made_of(value)]
+        parts, data = made_of(value)
+        if data:
+            self.has_held_data = True
+            parts.append(data_digest(data, self._describe))
+        return "python", [type(value).__name__, *parts]
+
+    def _describe(self, value: Any) -> str:
+        try:
+            return _digest(drive(self.encode([value])))
+        except NotSavableError:  # An iterator's cursor, say, which a callback may well hold.
+            return type(value).__name__
 
 
 def spellings(value: Any, with_state: bool = False) -> Iterator[Fingerprint]:
@@ -89,6 +101,8 @@ def spellings(value: Any, with_state: bool = False) -> Iterator[Fingerprint]:
     a string or a large number depends on how Python loaded the code.
     """
     yield (first := Fingerprint(value, with_state))
+    if first.has_held_data:  # That release did not look at it, so its name proves nothing.
+        return
     by_field = collections.defaultdict(list)
     for default in first.defaults:
         by_field[default[1:]].append(default)
@@ -106,32 +120,6 @@ def _unions(groups: list[list[Default]]) -> Iterator[set[Default]]:
 def _is_singleton(value: Any) -> bool:
     is_small = isinstance(value, int) and -5 <= value <= 256
     return is_small or value is None or isinstance(value, DType) or value in ((), "", b"")
-
-
-def _made_of(callback: Any) -> list[Any]:
-    """A callback's code, and what it is bound to that is a number, a string or a callback."""
-    match callback:
-        case types.FunctionType(__defaults__=defaults, __closure__=cells):
-            held = [*(defaults or ()), *(callback.__kwdefaults__ or {}).values()]
-            held += map(_contents, cells or ())
-            return [callback.__code__, *filter(_counts, held)]
-        case functools.partial(func=function, args=args, keywords=named):
-            held = [*args, *itertools.chain(*named.items())]
-        case types.MethodType(__func__=function, __self__=owner):
-            held = list(getattr(owner, "__dict__", {}).values())
-        case _ if isinstance(function := type(callback).__call__, types.FunctionType):
-            held = list(getattr(callback, "__dict__", {}).values())
-        case _:
-            return [getattr(callback, "__name__", None)]
-    return [function, *filter(_counts, held)]
-
-
-def _counts(value: Any) -> bool:
-    return callable(value) or isinstance(value, int | float | str | bytes)
-
-
-def _contents(cell: types.CellType) -> Any:
-    return None if cell == types.CellType() else cell.cell_contents
 
 
 def _array_digest(array: Array) -> str:

@@ -15,6 +15,7 @@ ANY_LENGTH = Built("Bounds", low=0, high=math.inf)
 
 # Functions, cursors, and the parts of stages and ops.
 
+stored("AsWritten", "dataset")
 stored("BatchSizes", "runs is_ordered", runs=(), is_ordered=True)
 stored("Bounds", "low high")
 stored("Chunk", "columns count failures", failures=None)
@@ -93,6 +94,7 @@ stored("DirectedInterleaveDataset", "selector sources stop_on_empty_dataset reac
 stored("DistributedDataset", "source cluster").also(state=Either(None, "Progress"))
 stored("EvenShardDataset", "source num_shards index pads")
 stored("ExpandDataset", "source copies").also(state=int)
+stored("FeedDataset", "source")
 stored("FileCacheDataset", "source path makes_folder", makes_folder=False).also(
     state=Either(None, str)
 )
@@ -173,6 +175,7 @@ stored(
     global_salt=0,
 ).also(unhashed="key")
 stored("RangeDataset", "start_value step dtype stop")
+stored("ReadWholeDataset", "source")
 stored("RepeatDataset", "source count").also(state=[int, int])
 stored(
     "ScanDataset",
@@ -196,6 +199,9 @@ stored(
     global_salt=0,
 ).also(unhashed="key", state="Reservoir")
 stored("SkipDataset", "source count").also(state=int)
+stored("SnapshotDataset", "source path makes_folder named_after", named_after=None).also(
+    unhashed="named_after", state=Either(None, (str, bool))
+)
 stored(
     "StackedWindowDataset",
     "source size shift stride drop_remainder leaf_widths components output_specs",

@@ -11,7 +11,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from minitf._src.core.drafts import Draft, sweep, sweep_once
-from minitf._src.core.errors import OpError, ResourceExhaustedError, as_op_error
+from minitf._src.core.errors import (
+    AbortedError,
+    FailedPreconditionError,
+    OpError,
+    ResourceExhaustedError,
+    as_op_error,
+)
 
 PathLike = str | bytes | os.PathLike[str]
 _EXHAUSTED = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFILE, errno.ENOMEM}
@@ -19,6 +25,21 @@ _EXHAUSTED = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFIL
 
 class DiskFullError(ResourceExhaustedError, OSError):
     """A write found no room. Handlers of either class get it."""
+
+
+class ChangedFileError(FailedPreconditionError):
+    """A file is no longer the one that an offset was taken from."""
+
+
+class StaleIndexError(ChangedFileError, AbortedError):
+    """A file is no longer the one that was indexed. That is no element's fault."""
+
+    @staticmethod
+    def of(name: str) -> "StaleIndexError":
+        return StaleIndexError(
+            f"{name} has changed since the dataset was made from it. Put the file back as it was, "
+            "or make the dataset again."
+        )
 
 
 def as_path(path: PathLike) -> Path:

@@ -1,13 +1,12 @@
 """A dataset as PyTorch takes it. The classes are importable, so that workers can be spawned."""
 
-import io
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from torch.utils import data
 
-from minitf._src.archive.container import Reader, to_bytes
+from minitf._src.archive.shipping import packed, unpacked
 from minitf._src.data.dataset_op import epochs_of, stages
 from minitf._src.data.variants import Handle
 from minitf._src.training.peers import writable_batches
@@ -35,10 +34,10 @@ class Feed(data.IterableDataset):  # type: ignore[misc]
         return writable_batches(self.dataset.shard(worker.num_workers, worker.id))
 
     def __getstate__(self) -> bytes:
-        return to_bytes((self.dataset._stage, self.dataset.element_spec), "dataset")
+        return packed((self.dataset._stage, self.dataset.element_spec))
 
     def __setstate__(self, state: bytes) -> None:
-        stage, structure = Reader(io.BytesIO(state), "dataset", name="The dataset").read()
+        stage, structure = unpacked(state)
         self.dataset = Dataset(Handle.of(stage), structure)
 
 

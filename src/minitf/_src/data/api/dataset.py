@@ -9,9 +9,8 @@ from typing import Any
 
 from minitf._src.core import dtypes, nest
 from minitf._src.core.errors import BadArgumentError
-from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.specs import BatchableSpec, TensorSpec, TypeSpec
-from minitf._src.data.api import recipes
+from minitf._src.data.api import distributing, recipes, storing
 from minitf._src.data.api.base import DatasetBase, DatasetSpec
 from minitf._src.data.api.elements import (
     as_arguments,
@@ -22,14 +21,11 @@ from minitf._src.data.api.elements import (
     map_specs,
     trace_for_stage,
 )
-from minitf._src.data.api.named_caches import CACHE_SUFFIX, named_cache
 from minitf._src.data.api.packing import pack
 from minitf._src.data.api.padding import padding_arguments
 from minitf._src.data.api.ragged_rows import as_plain_row, as_ragged_row
 from minitf._src.data.api.split_warning import note_cut
 from minitf._src.data.bounds import INFINITE, UNKNOWN, Bounds
-from minitf._src.data.distribute.splitting import split
-from minitf._src.data.distribute.stage import Cluster, DistributedDataset
 from minitf._src.data.options import Options, OptionsDataset, debug_mode
 from minitf._src.data.reading.counting import counted
 from minitf._src.data.stages import (
@@ -41,21 +37,19 @@ from minitf._src.data.stages import (
     sharding,
     shuffling,
     sources,
-    stored,
     windows,
 )
-from minitf._src.data.stages.caching import CacheDataset
 from minitf._src.data.stages.function_stage import AUTOTUNE
 from minitf._src.data.stages.generator import GeneratorDataset
 from minitf._src.data.stages.prefetching import PrefetchDataset
 from minitf._src.data.variants import integer
 from minitf._src.functions.structure import flat_specs, flat_tensors, joined, structure_of
-from minitf._src.graph.tensor import Tensor, static_value
+from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import box_tensors, dense_boxes_to_sparse
 from minitf._src.ops.conversion import constant, convert_to_tensor
 from minitf._src.ops.files.contents import MatchingFiles
-from minitf._src.ops.files.names import as_names, as_path
+from minitf._src.ops.files.names import as_names
 from minitf._src.ops.seeds import global_salt, stage_key
 from minitf._src.runtime.tuning import CORES
 
@@ -510,56 +504,9 @@ class Dataset(DatasetBase):
         size = integer(AUTOTUNE if buffer_size is None else buffer_size, "buffer_size")
         return self if debug_mode.is_on else self._then(PrefetchDataset, buffer_size=size)
 
-    def cache(self, filename: Any = "", name: Name = None) -> Dataset:
-        """Keeps the first complete pass for all later ones, in memory or in a file."""
-        if isinstance(filename, Tensor) and static_value(filename) is None:
-            return Dataset(named_cache(self._handle, filename), self._structure)
-        if not (prefix := as_path(filename)):
-            return self._then(CacheDataset)
-        return self._then(stored.FileCacheDataset, path=prefix + CACHE_SUFFIX)
-
-    def snapshot(
-        self,
-        path: Any,
-        compression: str | None = "AUTO",
-        reader_func: Function | None = None,
-        shard_func: Function | None = None,
-        name: Name = None,
-    ) -> Dataset:
-        """A file cache in the folder `path`, named after the pipeline so that no other uses it."""
-        file = stored.snapshot_path(self._stage, as_path(path))
-        cached = self._then(stored.FileCacheDataset, path=file, makes_folder=True)
-        return _as_one_shard(cached, reader_func)
-
-    def save(
-        self,
-        path: Any,
-        compression: str | None = None,
-        shard_func: Function | None = None,
-        checkpoint_args: Any = None,
-    ) -> None:
-        """Write the elements to the folder `path`, as one uncompressed shard, for `load`."""
-        refuse_arguments("Dataset.save", checkpoint_args=checkpoint_args is not None)
-        stored.save_elements(self._stage, self.element_spec, as_path(path))
-
-    @staticmethod
-    def load(
-        path: Any,
-        element_spec: Any = None,
-        compression: str | None = None,
-        reader_func: Function | None = None,
-        wait: bool = False,
-    ) -> Dataset:
-        """The elements that `save` wrote."""
-        refuse_arguments("Dataset.load", wait=wait)
-        structure, arguments = stored.saved_elements(as_path(path), element_spec)
-        loaded = Dataset.from_op(stored.LoadDataset, structure, **arguments)
-        return _as_one_shard(loaded, reader_func)
-
-    def distribute(self, client: Any = None) -> Dataset:
-        """Runs the pipeline so far on a Dask client's workers, or on a local cluster's."""
-        split(self._stage)
-        return self._then(DistributedDataset, cluster=Cluster.of(client))
+    cache = storing.cache
+    snapshot, save, load = storing.snapshot, storing.save, staticmethod(storing.load)
+    distribute = distributing.distribute
 
     @staticmethod
     def list_files(
@@ -596,10 +543,6 @@ def _seeding(seed: Any, each_iteration: bool | None) -> dict[str, Any]:
     if seed is None:
         return arguments
     return dict(arguments, seed=integer(seed, "seed"), has_seed=True, global_salt=global_salt())
-
-
-def _as_one_shard(dataset: Dataset, reader_func: Function | None) -> Dataset:
-    return dataset if reader_func is None else reader_func(Dataset.from_tensors(dataset))
 
 
 def _shard(num_shards: Any, index: Any) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from minitf._src.data.bounds import INT64_MAX
 from minitf._src.data.dataset_op import Access, DatasetOp, epochs_of
 from minitf._src.data.reading.chunks import EMPTY, END, Chunk
 from minitf._src.data.reading.epochs import Epochs
+from minitf._src.graph.op import Effect
 from minitf._src.runtime.budget import row_bytes
 from minitf._src.runtime.tuning import CHUNK_BYTES, MOST_BYTES, MOST_ELEMENTS
 
@@ -159,6 +160,8 @@ class Cursor(Savable):
                 yield Halt(error)
         need, room = within_budget(need, min(room, self.run.chunk_size), self.element_bytes)
         if self.has_jumped:
+            if self.dataset.traits.effect >= Effect.READS_STATE:  # Only pure work runs ahead.
+                room = need
             if self.dataset.traits.is_random:  # Each pass of a repeat costs a gather of its own.
                 room = max(need, min(room, 1024))
             stop = min(self.position + room, self.dataset.bounds.high, INT64_MAX)

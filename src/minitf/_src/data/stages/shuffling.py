@@ -156,7 +156,8 @@ class GatherDataset(DatasetOp):
 
     def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
         if self.traits.effect >= Effect.READS_STATE:
-            need = room = 1
+            # Only a source that calls Python has no other effects to take turns with.
+            need = room = need if self.source.access is Access.DIRECT else 1
         order = cursor.input(1)
         chunk = yield order.read(need, room if order.buffered >= need else MOST_ELEMENTS)
         order.unread(chunk[room:])

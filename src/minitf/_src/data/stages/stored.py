@@ -2,16 +2,15 @@
 
 import bisect
 import contextlib
-import glob
 import itertools
 import os
 from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from minitf._src.archive.container import Reader, writing
-from minitf._src.archive.fingerprint import spellings
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import DataLossError, FailedPreconditionError, OpError, as_op_error
 from minitf._src.core.specs import TensorSpec
@@ -122,42 +121,72 @@ class LoadDataset(StoredElements):
         return Chunk.join(rows)[np.argsort(order)]
 
 
-class FileCacheDataset(StoredElements, Passthrough):
+@dataclass
+class Recording:
+    """A file of elements that is being written."""
+
+    writer: Generator[None, Chunk | None, None]
+    watched: list[Any] = field(default_factory=list)  # For a snapshot.
+
+
+class FileCacheDataset(Passthrough):
     """A pass reads the file if it is there when the pass begins, and otherwise writes it."""
 
+    own_effect = Effect.READS_FILES
+    can_fail = True
+    path: str
     makes_folder: bool = False
 
     def infer_access(self) -> Access:
         return Access.IN_ORDER
 
-    def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
+    def plan(self, cursor: Cursor) -> tuple[str, bool]:
+        """This pass's file, and whether to write it."""
         if cursor.state is None:
             cursor.state = "reading" if os.path.exists(self.path) else "writing"
-        if cursor.state == "reading":
-            return self.stored(cursor, cursor.position, room)
-        is_first = cursor.position == 0
+        return self.path, cursor.state == "writing"
+
+    def read_source(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
         chunk, cursor.is_ended = yield from read_to_keep(cursor, need, room)
+        return chunk
+
+    def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
+        path, is_writing = self.plan(cursor)
+        if not is_writing:
+            return self._stored(cursor, path, room)
+        if cursor.position == 0:  # Not if it was restored midway.
+            cursor.scratch = Recording(_writer(path, self.source, self.specs))
+        chunk = yield from self.read_source(cursor, need, room)
+        if chunk.failures is not None:
+            cursor.scratch = None
         try:
-            self._write(cursor, chunk, is_first)
+            if cursor.scratch is not None:
+                self._write(cursor, path, chunk)
         except OSError as error:
             cursor.scratch = None  # Whoever reads on gets the rest of the pass, uncached.
-            message = f"Cannot write the cache {self.path!r}: {error.strerror}"
+            message = f"Cannot write the cache {path!r}: {error.strerror}"
             yield Halt(as_op_error(type(error)(error.errno, message)))
         return chunk
 
-    def _write(self, cursor: Cursor, chunk: Chunk, is_first: bool) -> None:
-        """A pass that was restored midway, or that meets a failure, writes nothing."""
-        if is_first:
+    def _write(self, cursor: Cursor, path: str, chunk: Chunk) -> None:
+        writer = cursor.scratch.writer
+        if cursor.position == 0:
             if self.makes_folder:
-                os.makedirs(os.path.dirname(self.path), exist_ok=True)
-            next(writer := _writer(self.path, self.source, self.specs))
-            cursor.scratch = writer
-        if chunk.failures is not None:
-            cursor.scratch = None
-        if cursor.scratch is not None:
-            cursor.scratch.send(chunk)
-            if cursor.is_ended:
-                cursor.scratch.send(None)
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+            next(writer)
+        writer.send(chunk)
+        if cursor.is_ended:
+            writer.send(None)
+
+    def _stored(self, cursor: Cursor, path: str, count: int) -> Chunk:
+        try:
+            cursor.scratch = cursor.scratch or _Parts(path, self.specs, self.bounds)
+            chunk = cursor.scratch.span(cursor.position, count)
+        except OpError as error:
+            cursor.is_ended, chunk = True, self.failed(error, is_fault=True)
+        if chunk is END or cursor.is_ended:
+            cursor.scratch = None  # Which closes the file.
+        return chunk
 
 
 def save_elements(dataset: DatasetOp, structure: Any, folder: str) -> None:
@@ -186,12 +215,3 @@ def saved_elements(folder: str, element_spec: Any) -> tuple[Any, dict[str, Any]]
     _Parts(path, specs, Bounds.exactly(length))
     sizes = index["batch_sizes"]
     return structure, {"path": path, "output_specs": specs, "length": length, "sizes": sizes}
-
-
-def snapshot_path(dataset: DatasetOp, folder: str) -> str:
-    """The file that is named after the pipeline, by any of its fingerprints."""
-    names = (os.path.join(folder, f"{each.text}.mtf") for each in spellings(dataset, True))
-    today = next(names)
-    if os.path.exists(today) or not glob.glob("*.mtf", root_dir=folder):
-        return today
-    return next(filter(os.path.exists, names), today)

@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from minitf._src.core.errors import DataLossError, FailedPreconditionError, OpError
-from minitf._src.core.files import file_errors
+from minitf._src.core.errors import DataLossError, OpError
+from minitf._src.core.files import ChangedFileError, file_errors
 from minitf._src.formats.files.compression import HEAD_BYTES, compression_of, inflated
 from minitf._src.formats.files.opening import Readable, open_to_read
 from minitf._src.formats.files.paths import local_path
@@ -14,10 +14,6 @@ from minitf._src.formats.files.paths import local_path
 _MOST_READ = 2**24  # A read allocates what it asks for, whether or not the file has that much.
 _COMPRESSED_READ = 2**16
 _MARKED = 2**12  # How many bytes at each end of what has been read stand for all of it.
-
-
-class ChangedFileError(FailedPreconditionError):
-    """A file is no longer the one that an offset or an index was taken from."""
 
 
 class _Front:
