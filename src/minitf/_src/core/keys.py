@@ -20,14 +20,19 @@ _LAST_SHIFT = np.uint64(31)
 _POWERS_OF_FOUR = 4 ** np.arange(32, dtype=np.uint64)
 
 
+def _as_array(value: Any) -> Any:
+    """Whatever else takes NumPy's functions, as native code's values do, stays as it is."""
+    return value if hasattr(value, "__array_ufunc__") else np.asarray(value)
+
+
 def _scrambled(words: Any) -> Array:
     for shift, multiplier in _ROUNDS:
         words = np.multiply(words ^ (words >> shift), multiplier)
-    return np.asarray(words ^ (words >> _LAST_SHIFT))
+    return _as_array(words ^ (words >> _LAST_SHIFT))
 
 
 def _words(value: Any) -> Array:
-    return np.asarray(value % 2**64 if isinstance(value, int) else value).astype(np.uint64)
+    return _as_array(value % 2**64 if isinstance(value, int) else value).astype(np.uint64)
 
 
 def fold(key: Any, *data: Any) -> Array:
@@ -37,6 +42,11 @@ def fold(key: Any, *data: Any) -> Array:
         step = np.multiply(np.add(_words(item), np.uint64(1)), _STEP)
         folded = _scrambled(np.add(_scrambled(folded), step))
     return folded
+
+
+def word(key: Any, place: Any) -> Any:
+    """One of the words that `bits` gives."""
+    return _scrambled(np.add(key, np.multiply(_words(place + 1), _STEP)))
 
 
 def bits(key: Array, count: int, start: int = 0) -> Array:

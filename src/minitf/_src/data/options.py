@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from minitf._src.data.dataset_op import DatasetOp, Passthrough, Traits
+from minitf._src.runtime import switch
 from minitf._src.runtime.tuning import MOST_ELEMENTS
 
 _OPTIMIZE = "experimental_optimization.apply_default_optimizations"
 _CHUNK_SIZE = "experimental_optimization.chunk_size"
-# Only those two do anything. The rest tune parts of TensorFlow that minitf does not have.
+_NATIVE = "experimental_optimization.native"
+# Only those three do anything. The rest tune parts of TensorFlow that minitf does not have.
 _NAMES = {
     "": "deterministic experimental_slack experimental_external_state_policy "
     "experimental_symbolic_checkpoint experimental_warm_start dataset_name framework_type",
@@ -22,7 +24,7 @@ _NAMES = {
     "experimental_optimization.": "apply_default_optimizations chunk_size filter_fusion "
     "filter_parallelization inject_prefetch map_and_batch_fusion map_and_filter_fusion map_fusion "
     "map_parallelization noop_elimination parallel_batch seq_interleave_prefetch "
-    "shuffle_and_repeat_fusion",
+    "shuffle_and_repeat_fusion native",
 }
 _OLD_NAMES = {"experimental_deterministic": "deterministic", "experimental_threading": "threading"}
 
@@ -62,6 +64,7 @@ class Options:
 
     `experimental_optimization.apply_default_optimizations = False` turns the optimizer off, and
     `experimental_optimization.chunk_size` limits how many elements a stage makes ahead of need.
+    `experimental_optimization.native` has functions compiled at once, or, if False, never.
     """
 
     settings: Mapping[str, Any]  # Read-only in what `Dataset.options` returns.
@@ -167,6 +170,13 @@ def enable_debug_mode() -> None:
 
 def wants_optimizing(dataset: DatasetOp) -> bool:
     return dataset.traits.settings.get(_OPTIMIZE, True) and not debug_mode.is_on
+
+
+def native_mode(dataset: DatasetOp) -> str | None:
+    """None leaves it to MINITF_NATIVE."""
+    if (wanted := dataset.traits.settings.get(_NATIVE)) is not None:
+        return switch.ALWAYS if wanted else switch.NEVER
+    return None if wants_optimizing(dataset) else switch.NEVER
 
 
 def chunk_size(dataset: DatasetOp) -> int:

@@ -16,6 +16,7 @@ from minitf._src.graph.node import Operation
 from minitf._src.graph.primitives import Placeholder
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.runtime.interpreter import Plan
+from minitf._src.runtime.tuning import Pace
 from minitf._src.runtime.vectorised import Vectorised
 
 
@@ -90,13 +91,24 @@ class Watched:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._function, name)
 
-    def run(self, arguments: Sequence[Array]) -> list[Array]:
+    @property
+    def run(self) -> "Watched":
+        return self
+
+    def __call__(self, arguments: Sequence[Array], homes: Any = None) -> list[Array]:
         running = run_in_steps(self._function, arguments, self._depth)
         while True:
             try:
                 self._report(next(running))
             except StopIteration as end:
                 return end.value
+
+    interpret = __call__
+
+    def due(self) -> None:
+        """Native code has no steps to show."""
+
+    whole = due
 
 
 def watching(value: Any, report: Callable[[Step], None], depth: int) -> Any:
@@ -107,6 +119,8 @@ def watching(value: Any, report: Callable[[Step], None], depth: int) -> Any:
         return tuple(watching(item, report, depth) for item in value)
     if isinstance(value, Vectorised) or getattr(value, "functions", None):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        if isinstance(value, Vectorised):
+            fields |= {"natively": None, "native": None, "run_heavy_row": None, "pace": Pace()}
         return dataclasses.replace(
             value, **{k: watching(v, report, depth) for k, v in fields.items()}
         )

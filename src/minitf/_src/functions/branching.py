@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from minitf._src.core import columns, dtypes, nest
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import CompositeTensor, TensorSpec
@@ -16,6 +18,8 @@ from minitf._src.graph.function_def import FunctionDef
 from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Operand, Tensor
 from minitf._src.ops.seeds import call_key
+from minitf._src.runtime.native import flow
+from minitf._src.runtime.native.values import Value, as_index
 from minitf._src.runtime.vectorised import Vectorised
 from minitf._src.transforms.backprop import Wanted
 from minitf._src.transforms.differentiate import ControlFlow, pullback
@@ -64,6 +68,18 @@ class Case(ControlFlow):
         marks = (_at(places, batched[1:]) for places in self.takes)
         branches = tuple(map(vectorise, self.branches, marks))
         return BatchedCase(branches, self.takes, batched, tuple(self.infer())).apply(*inputs)
+
+    def native(self, b: Any, index: Value, *operands: Any) -> list[Any]:
+        number, last = as_index(index.with_shape([]).astype(np.int64).at()), len(self.branches) - 1
+        operands = tuple(b.shared(x) if isinstance(x, Value) else x for x in operands)
+        results = [flow.Variable(b, spec) for spec in self.infer()]
+        for own, (branch, places) in enumerate(zip(self.branches, self.takes, strict=True)):
+            with b.when(number == own if own < last else (number < 0) | (number >= last)):
+                for result, value in zip(
+                    results, b.call(branch, _at(places, operands)), strict=True
+                ):
+                    result.assign(result.parts(value))
+        return [result.read() for result in results]
 
     def backward(
         self, wanted: Wanted, dys: Gradients, outputs: Sequence[Tensor], inputs: Sequence[Tensor]

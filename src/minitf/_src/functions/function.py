@@ -48,6 +48,7 @@ class Function:
         input_signature: Sequence[Any] | None,
         autograph: bool,
         reduce_retracing: bool,
+        jit_compile: bool = False,
     ) -> None:
         functools.update_wrapper(self, python_function, updated=())
         are_specs = all(isinstance(x, TypeSpec) for x in nest.flatten(input_signature or ()))
@@ -56,6 +57,7 @@ class Function:
         self.input_signature = None if input_signature is None else tuple(input_signature)
         self.python_function = python_function
         self._autograph, self._reduce_retracing = autograph, reduce_retracing
+        self._jit_compile = jit_compile
         self._use_signature(inspect.signature(python_function))
         self._traces = Traces()
         self._methods: dict[int, Function] = {}  # By instance, which they must not keep alive.
@@ -173,6 +175,8 @@ class Function:
             function = converted(self.python_function) if self._autograph else self.python_function
             traced = tracing.finish(function(*args, **kwargs))
         self._traces.count += 1
+        if self._jit_compile:
+            traced.function.run.make_hot()
         return ConcreteFunction.from_traced(traced), graph.made_variables
 
     def _as_call(self, arguments: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
@@ -236,6 +240,7 @@ def function(
 ) -> Any:
     """Trace the function on its first call with each signature, and run that graph from then on.
 
+    With `jit_compile`, it becomes machine code at once, if the extra `native` is installed.
     `experimental_implements` and `experimental_attributes` are labels for exporters, and
     `experimental_follow_type_hints` does nothing in TensorFlow either.
     """
@@ -246,6 +251,12 @@ def function(
     relaxes = bool(reduce_retracing or experimental_relax_shapes or experimental_implements is True)
 
     def decorate(python_function: Callable[..., Any]) -> Function:
-        return Function(python_function, input_signature, autograph, relaxes)
+        return Function(
+            python_function,
+            input_signature,
+            autograph,
+            relaxes,
+            bool(jit_compile or experimental_compile),
+        )
 
     return decorate if func is None else decorate(func)

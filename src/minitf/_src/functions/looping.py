@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,17 +17,22 @@ from minitf._src.functions.structure import conform, flat_tensors, rebuild, stru
 from minitf._src.functions.tracing import Trace
 from minitf._src.graph.call import replay
 from minitf._src.graph.function_def import FunctionDef
+from minitf._src.graph.node import Body, Node, user_line
 from minitf._src.graph.op import Batched, Effect, Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.lists import TensorListGetItem, TensorListSetItem, add_gradients, empty_list
 from minitf._src.ops.seeds import FoldKey, call_key
 from minitf._src.ops.variables import snapshots
+from minitf._src.runtime import switch
 from minitf._src.runtime.budget import ShrinkChunk
+from minitf._src.runtime.native import flow
+from minitf._src.runtime.native.values import Value
 from minitf._src.runtime.vectorised import Vectorised
 from minitf._src.transforms.backprop import Wanted, is_differentiable, zero_gradient
 from minitf._src.transforms.differentiate import ControlFlow, pullback
 from minitf._src.transforms.vectorise import vectorise
 
+_LOOK_EVERY = 256  # Trips.
 _PATIENCE = 4096  # Trips that later rows may go on for, once the first has its result.
 
 
@@ -45,9 +51,24 @@ class While(ControlFlow):
     def kernel(self, *inputs: Array) -> list[Array]:
         values, count = list(inputs), len(self.body.outputs)
         cond, body = self.cond.run, self.body.run
+        trips, has_tried = 0, False
         while cond(values)[0]:
             values[:count] = body(values)
+            if not (trips := trips + 1) % _LOOK_EVERY and not has_tried and (mode := body.due()):
+                # One long loop need not wait for its function's next call to be compiled.
+                region, has_tried = switch.compiler(mode) and self._as_region, True
+                if region and (rest := region.compiled(values)) is not None:
+                    return rest
         return values[:count]
+
+    @cached_property
+    def _as_region(self) -> Any:
+        specs, count = self.body.input_specs, len(self.body.inputs)
+        inputs, outputs = tuple(range(count)), tuple(range(count, count + len(self.body.outputs)))
+        node = Node(While(self.cond, self.body), inputs, outputs, user_line())
+        return switch.compiler(switch.ALWAYS).as_one_region(
+            Body([node], specs * 2, inputs, outputs)
+        )
 
     def infer(self, *inputs: Tensor) -> tuple[TensorSpec, ...]:
         return self.body.input_specs[: len(self.body.outputs)]
@@ -61,6 +82,18 @@ class While(ControlFlow):
             marks = (*map(any, changed), *marks[len(body.batched_outputs) :])
         op = BatchedWhile(vectorise(self.cond, marks), body, batched, marks, self.infer())
         return op.apply(*inputs)
+
+    def native(self, b: Any, *inputs: Any) -> list[Any]:
+        variables, turn = [flow.Variable(b, spec) for spec in self.infer()], b.cell(0)
+        others = [b.shared(x) if isinstance(x, Value) else x for x in inputs[len(variables) :]]
+        for variable, value in zip(variables, inputs, strict=False):
+            variable.assign(variable.parts(value))
+        with b.repeat() as go_on_if:
+            state, loops = [variable.read() for variable in variables], b.loops
+            go_on_if(b.call(self.cond, state + others)[0].with_shape([]).astype(bool).at())
+            flow.carry(variables, state, b.call(self.body, state + others), turn)
+            b.end_of_trip(has_loops=b.loops > loops)
+        return [variable.read() for variable in variables]
 
     def backward(
         self, wanted: Wanted, dys: Gradients, outputs: Sequence[Tensor], inputs: Sequence[Tensor]
@@ -136,7 +169,7 @@ class BatchedWhile(Op):
         values = columns.widened(inputs, self.batched, marks, len(rows))
         results, places, trips, last_trip = [], [], 0, math.inf
         while True:
-            (goes_on,) = self.cond.function.run(values)
+            (goes_on,) = self.cond.function.run.interpret(values)
             if not goes_on.all():
                 goes_on = goes_on if goes_on.ndim else columns.repeated(goes_on, len(rows))
                 (done,), (going,) = (~goes_on).nonzero(), goes_on.nonzero()
@@ -150,7 +183,7 @@ class BatchedWhile(Op):
                 rows, values = rows[going], columns.taken(values, marks, going)
             if (trips := trips + 1) > last_trip:
                 raise ShrinkChunk  # A row that nobody has asked for yet may never end.
-            state = self.body.function.run(values)
+            state = self.body.function.run.interpret(values)
             values[:count] = columns.widened(state, self.body.batched_outputs, marks, len(rows))
 
 

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
@@ -30,6 +31,9 @@ class PartitionedCall(Op):
 
     def infer(self, *inputs: Tensor) -> tuple[TensorSpec, ...]:
         return self.f.output_specs
+
+    def native(self, b: Any, *inputs: Any) -> Any:
+        return b.call(self.f, inputs)
 
 
 def copy_node(node: Node, inputs: list[Tensor], specs: list[TensorSpec]) -> Sequence[Tensor]:

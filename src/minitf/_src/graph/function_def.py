@@ -7,9 +7,8 @@ import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from minitf._src.core.arrays import Array
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph import registry
@@ -20,7 +19,6 @@ from minitf._src.graph.op import Effect
 from minitf._src.graph.primitives import Placeholder
 from minitf._src.graph.scope import entered
 from minitf._src.graph.tensor import Tensor
-from minitf._src.runtime.interpreter import Plan
 
 Derived = TypeVar("Derived")
 _NEVER_DROPPED = (Effect.CHECKS, Effect.CALLS_PYTHON, Effect.WRITES)
@@ -36,6 +34,7 @@ class FunctionDef(NodeList, Savable):
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
     keyed: bool = False
+    back_end: ClassVar[Callable[[FunctionDef], Any]]
     # What has been worked out from it, such as its vectorised form. Nothing here may hold it.
     derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
@@ -70,9 +69,9 @@ class FunctionDef(NodeList, Savable):
         return any(can_raise(node, self.specs) for node in self.nodes)
 
     @cached_property
-    def run(self) -> Callable[[Sequence[Array]], list[Array]]:
-        """Interpret the function on one array for each input."""
-        return Plan(self.nodes, self.specs, self.inputs, self.outputs).run
+    def run(self) -> Any:
+        """`run(arrays)` gives an array for each output. `runtime/back_end.py` says how."""
+        return FunctionDef.back_end(self)
 
     def derive(
         self, key: Hashable, compute: Callable[[], Derived], others: Sequence[FunctionDef] = ()
@@ -85,9 +84,11 @@ class FunctionDef(NodeList, Savable):
                 weakref.finalize(other, _forget, weakref.ref(self), key).atexit = False
         return self.derived[key]
 
-    def start(self, nodes: Sequence[Node], outputs: tuple[int, ...]) -> FunctionDef:
-        """A function of the same inputs that runs only some of the nodes."""
-        name = registry.unique_name(f"start_of_{self.stem}")
+    def start(
+        self, nodes: Sequence[Node], outputs: tuple[int, ...], prefix: str = "start_of"
+    ) -> FunctionDef:
+        """A function of the same inputs and values, which runs these nodes."""
+        name = registry.unique_name(f"{prefix}_{self.stem}")
         return FunctionDef(name, tuple(nodes), self.specs, self.inputs, outputs, self.keyed)
 
     def reached(self) -> list[FunctionDef]:

@@ -50,6 +50,15 @@ class Node(NamedTuple):
     label: str | None = None
 
 
+class Body(NamedTuple):
+    """Nodes, the spec of each value, and the values that go in and come out."""
+
+    nodes: Sequence[Node]
+    specs: Sequence[TensorSpec]
+    inputs: Sequence[int]
+    outputs: Sequence[int]
+
+
 class Operation(NamedTuple):
     """A node with its name, and with the names and specs of the values around it."""
 

@@ -53,6 +53,8 @@ class Op(Savable):
     works_in_place: ClassVar[bool] = False
     # Whether `batch` also takes inputs of unknown shape, whose columns may be uneven.
     batches_uneven: ClassVar[bool] = False
+    # Whether the kernel also takes, for each output, an array to write it to, or None.
+    takes_homes: ClassVar[bool] = False
 
     def kernel(self, *inputs: Any, **_: Any) -> Any:
         """Compute on arrays, leaving them unchanged. Whatever it raises becomes a `tf.errors`."""
@@ -76,6 +78,10 @@ class Op(Savable):
 
     def lower(self, *inputs: Any, **_: Any) -> Any:
         """What the op is made of: the same bits, by calling other ops. Missing rules follow."""
+        return NotImplemented
+
+    def native(self, *b_and_inputs: Any, **_: Any) -> Any:
+        """`native(b, *inputs)`: the kernel's bits, from a builder and lazy arrays."""
         return NotImplemented
 
     def partial_value(self, *inputs: Any, **_: Any) -> Any:

@@ -12,6 +12,9 @@ from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import aligned, all_batched, reshape_rows
 from minitf._src.ops.summation import reduce_in_order
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 
 class BroadcastLike(Op):
@@ -32,6 +35,9 @@ class BroadcastLike(Op):
     def example(cls, draw: Draw) -> Example:
         like = draw.spec()
         return cls(), TensorSpec(draw.broadcastable(like.shape.as_list()), like.dtype), like
+
+    def native(self, b: Builder, x: Value, like: Value) -> Value:
+        return views.broadcast(x, like.shape)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from minitf._src.ops.batching import aligned, per_pixel
 from minitf._src.ops.broadcasting import unbroadcast
 from minitf._src.ops.conversion import convert_alike, not_taken
 from minitf._src.ops.dispatch import HasValues
+from minitf._src.runtime.native.builder import Builder, by_kernel
+from minitf._src.runtime.native.values import Value
 
 
 class Elementwise(Op):
@@ -33,6 +35,7 @@ class Elementwise(Op):
         super().__init_subclass__()
         if isinstance(ufunc := cls.__dict__.get("kernel"), np.ufunc):
             cls.arity, cls.allocates = ufunc.nin, True
+            cls.native = cls.__dict__.get("native", by_kernel)  # type: ignore[method-assign]
 
     def infer(self, *operands: Any, **_: Any) -> TensorSpec:
         shape = broadcast_shapes(*[x.shape for x in operands])
@@ -92,6 +95,9 @@ class Cast(Elementwise):
     @classmethod
     def example(cls, draw: Draw) -> Example:
         return cls(draw.choice(cls.accepts)), Within(draw.spec(cls.accepts), 0, 100)
+
+    def native(self, b: Builder, x: Value) -> Value:
+        return x.astype(self.dtype.storage)
 
 
 class Conj(Elementwise):

@@ -15,6 +15,9 @@ from minitf._src.graph.op import Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import zeros_like
 from minitf._src.ops.conversion import from_array
+from minitf._src.runtime.native import flow, views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value, as_index
 
 _BLOCK = 64
 
@@ -84,6 +87,10 @@ class TensorListReserve(Op):
     def infer(self, size: Tensor) -> TensorSpec:
         return VARIANT
 
+    def native(self, b: Builder, size: Value) -> flow.List:
+        b.require((count := as_index(size.with_shape([]).at())) >= 0)
+        return flow.List(flow.Items(b), count, 0)
+
 
 class TensorListLength(Op):
     can_raise = False
@@ -93,6 +100,9 @@ class TensorListLength(Op):
 
     def infer(self, items: Tensor) -> TensorSpec:
         return TensorSpec((), dtypes.int32)
+
+    def native(self, b: Builder, items: flow.List) -> Value:
+        return b.scalar(items.size, np.dtype(np.int32))
 
 
 @dataclass(frozen=True)
@@ -114,6 +124,12 @@ class TensorListSetItem(Op):
     def gradient(self, dy: Tensor, y: Tensor, items: Tensor, index: Tensor, item: Tensor) -> Any:
         overwritten = TensorListSetItem(True)(dy, index, zeros_of(item))
         return overwritten, None, TensorListGetItem(item.spec)(dy, index, item)
+
+    def native(self, b: Builder, items: flow.List, index: Value, item: Value) -> flow.List:
+        place = as_index(index.with_shape([]).at())
+        b.require((place == items.written) & (self.grows | (place < items.size)))
+        items.items.put(place, item)
+        return flow.List(items.items, as_index(np.maximum(items.size, place + 1)), place + 1)
 
 
 @dataclass(frozen=True)
@@ -141,6 +157,11 @@ class TensorListGetItem(Op):
     def gradient(self, dy: Tensor, y: Tensor, items: Tensor, index: Tensor, *like: Any) -> Any:
         return TensorListSetItem(True)(empty_list(), index, dy), None, *[None] * len(like)
 
+    def native(self, b: Builder, items: flow.List, index: Value, *like: Value) -> Value:
+        place = as_index(index.with_shape([]).at())
+        b.require((place >= 0) & (place < items.written))
+        return items.items.first(items.written).part(place)
+
 
 @dataclass(frozen=True)
 class TensorListStack(Op):
@@ -165,6 +186,12 @@ class TensorListStack(Op):
 
     def gradient(self, dy: Tensor, y: Tensor, items: Tensor, *like: Tensor) -> Gradients:
         return TensorListFromTensor()(dy), *[None] * len(like)
+
+    def native(self, b: Builder, items: flow.List, *like: Value) -> Value:
+        b.require(
+            (items.written > 0) & (items.written == (like[0].shape[0] if like else items.size))
+        )
+        return items.items.first(items.written)
 
 
 @dataclass(frozen=True)
@@ -223,6 +250,12 @@ class TensorListFromTensor(Op):
 
     def gradient(self, dy: Tensor, y: Tensor, rows: Tensor) -> Gradients:
         return (TensorListStack(rows.spec)(dy, rows),)
+
+    def native(self, b: Builder, rows: Value) -> flow.List:
+        items, rows = flow.Items(b), b.shared(rows)
+        for i in b.range(rows.shape[0]):
+            items.put(i, views.picked(rows, 0, i))
+        return flow.List(items, rows.shape[0], rows.shape[0])
 
 
 class TensorListAdd(Op):

@@ -26,6 +26,8 @@ from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops.conversion import static_int
+from minitf._src.runtime.native.builder import Builder, by_kernel
+from minitf._src.runtime.native.values import Value
 
 
 class _Seeding:
@@ -72,6 +74,9 @@ class FoldKey(Op):
     def example(cls, draw: Draw) -> Example:
         return cls((draw.integer(0, 9), draw.integer(0, 9))), KEY
 
+    def native(self, b: Builder, key: Value) -> Any:
+        return keys.fold(key, b.constant(np.array(self.salts, np.uint64)))
+
 
 @dataclass(frozen=True)
 class DrawKey(Op):
@@ -93,6 +98,8 @@ class DrawKey(Op):
     @classmethod
     def example(cls, draw: Draw) -> Example:
         return cls(draw.integer(0, 9), draw.flag()), KEY
+
+    native = by_kernel
 
 
 def global_salt() -> int:

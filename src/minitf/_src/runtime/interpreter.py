@@ -27,7 +27,7 @@ class Plan:
         inputs: Sequence[int],
         outputs: Sequence[int],
     ) -> None:
-        self.inputs, self.fetch_outputs = inputs, _fetcher(outputs)
+        self.inputs, self.outputs, self.fetch_outputs = inputs, outputs, _fetcher(outputs)
         self.constants: list[Any] = [None] * len(specs)
         last_reader = {value: node for node in nodes for value in (*node.outputs, *node.inputs)}
         for value in outputs:
@@ -40,11 +40,16 @@ class Plan:
             elif not isinstance(node.op, Placeholder):
                 dead = [v for v in {*node.inputs, *node.outputs} if last_reader.get(v) is node]
                 kernel = _kernel_for(node, specs, scratch)
-                self.steps.append((node, kernel, _fetcher(node.inputs), node.outputs, dead))
+                fetch = _fetcher(node.inputs + node.outputs * node.op.takes_homes)
+                self.steps.append((node, kernel, fetch, node.outputs, dead))
 
     @np.errstate(all="ignore")
-    def run(self, arguments: Sequence[Array]) -> list[Array]:
+    def run(self, arguments: Sequence[Array], homes: dict[int, Array] | None = None) -> list[Array]:
+        """An output may be written straight into its home, if it is given one, by its place."""
         values = self.constants.copy()
+        for place, home in homes.items() if homes else ():
+            if values[self.outputs[place]] is None:
+                values[self.outputs[place]] = home
         for index, argument in zip(self.inputs, arguments, strict=True):
             values[index] = argument
         for node, kernel, fetch, outputs, dead in self.steps:

@@ -11,12 +11,12 @@ from minitf._src.core.arrays import Array
 from minitf._src.core.errors import OpError
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.op import Batched, as_outputs
-from minitf._src.runtime import tuning
+from minitf._src.runtime import memory, tuning
 from minitf._src.runtime.budget import ShrinkChunk, row_bytes
 from minitf._src.runtime.threads import share
 from minitf._src.runtime.tuning import CORES, MOST_BYTES, Pace
 
-Call = Callable[[Sequence[Array]], Any]  # From one row's inputs to its outputs.
+Call = Callable[..., Any]  # From one row's inputs to its outputs.
 
 
 class Results(NamedTuple):
@@ -52,18 +52,14 @@ def each_row(
 ) -> Results:
     """Call once for each row, and stop at the first that fails unless it `goes_on`.
 
-    Given the outputs' specs, large rows move into their column at once, while in the cache.
+    Given the outputs' specs, `call` is also given each large output's place in its column.
     """
     sources = [
         columns.to_rows(x) if marked else itertools.repeat(x)
         for x, marked in zip(inputs, batched, strict=True)
     ]
     rows = list(itertools.islice(zip(*sources, strict=False), count)) or [()] * count
-    homes = {
-        place: np.empty([count, *spec.shape.as_list()], spec.dtype.storage)
-        for place, spec in enumerate(specs if count > 1 else ())
-        if spec.shape.is_fully_defined() and row_bytes(spec) >= tuning.LARGE_ROW_BYTES
-    }
+    homes = new_homes(specs if count > 1 else (), count, tuning.LARGE_ROW_BYTES)
     outcomes: list[Any] = [None] * count
     limit, held = count, 0
 
@@ -73,15 +69,15 @@ def each_row(
             if index >= limit:
                 return
             try:
-                outputs = call(rows[index])
+                own = homes and {place: home[index] for place, home in homes.items()}
+                outputs = call(rows[index], own) if own else call(rows[index])
             except BaseException as error:
                 outcomes[index] = error
                 if not (goes_on and isinstance(error, OpError)):
                     limit = min(limit, index + 1)
                 continue
             outputs = [outputs] if type(outputs) is np.ndarray else as_outputs(outputs)
-            for place, home in homes.items():
-                home[index], outputs[place] = outputs[place], _MOVED
+            move_home(outputs, own)
             for output in outputs:
                 held += columns.size_in_bytes(output) if output.size == 1 else output.nbytes
             outcomes[index] = outputs
@@ -90,6 +86,23 @@ def each_row(
 
     share(work, count, pace, width=width)
     return _collected(outcomes[:limit], homes)
+
+
+def new_homes(specs: Sequence[TensorSpec], count: int, least_bytes: int = 0) -> dict[int, Array]:
+    """Room for the column of each output whose shape is static, by its place."""
+    return {
+        place: memory.empty([count, *spec.shape.as_list()], spec.dtype.storage)
+        for place, spec in enumerate(specs)
+        if spec.shape.is_fully_defined() and row_bytes(spec) >= least_bytes
+    }
+
+
+def move_home(outputs: list[Array], homes: dict[int, Array]) -> None:
+    """Copy what was not made in its home, while it is in the cache, and let it go."""
+    for place, home in homes.items():
+        if outputs[place] is not home:
+            home[...] = outputs[place]
+        outputs[place] = _MOVED
 
 
 _MOVED = np.empty(0)

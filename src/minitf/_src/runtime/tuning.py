@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 CHUNK_BYTES = 2**20  # What running ahead aims for: a chunk and its temporaries stay in the cache.
 SLICE_BYTES = 2**21  # A larger chunk goes through a function in slices of this size.
 MOST_BYTES = 32 * 2**20
+SPARE_BYTES = 40 * 2**20  # Of freed batches, kept for the next.
 MOST_ELEMENTS = 2**16
 BYTES_PER_OBJECT = 64
 LARGE_ROW_BYTES = 2**14  # From here on, Python's work for a row costs less than copying it.
@@ -19,15 +21,25 @@ WORTH_JOINING = 10_000  # Items in a row. Joining longer rows costs more than lo
 
 WORTH_THREADS = 1e-3  # Seconds of work. Starting a thread takes a tenth of that.
 WORTH_WAKING = 2e-4  # Seconds that a prefetch's consumer is away. A hand-over costs about half.
-WORTH_COMPILING = 0.1  # Seconds in the interpreter: about what compiling costs.
 SLOW_STEP = 2e-5  # Seconds for one op on one row. A slower one gains nothing from vectorising.
 POLL_SECONDS, LINGER_SECONDS = 0.01, 0.5  # How a prefetch's thread waits for more work.
 MOST_LINGERING = 8  # Such threads. A prefetch inside a flat_map would leave one for each element.
 _PIECE_SECONDS = 4e-4
-_LEAST_GAIN, _STRIKES, _REST = 1.2, 3, 24
+LEAST_GAIN, _STRIKES, _REST = 1.2, 3, 24
+
+LEAST_COMPILING, _MOST_COMPILING = 0.01, 0.1  # Seconds in the interpreter before compiling.
+WORTH_FUSING, MOST_FUSED = 4, 2000  # Ops in a region.
+NATIVE_TRIAL = 0.25  # Seconds, after which native code that proves slower is dropped.
+FUEL, LOOP_FUEL = 2**20, 2**10  # Trips between looks at signals, and what a trip with loops counts.
+PATIENCE = 8 * FUEL  # For one row of a chunk.
 
 now: Callable[[], float] = time.perf_counter
 busy_time: Callable[[], float] = time.thread_time
+
+
+def cost_of_compiling(nodes: int) -> float:
+    is_loaded = "llvmlite" in sys.modules
+    return min(LEAST_COMPILING + nodes / 2000, _MOST_COMPILING) if is_loaded else _MOST_COMPILING
 
 
 @dataclass(eq=False)
@@ -62,4 +74,4 @@ class Pace:
 
     def record_threads(self, count: int, working: float, elapsed: float) -> None:
         self.seconds_per_row = working / count
-        self.strikes = 0 if working > _LEAST_GAIN * elapsed else self.strikes + 1
+        self.strikes = 0 if working > LEAST_GAIN * elapsed else self.strikes + 1

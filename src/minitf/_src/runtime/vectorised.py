@@ -1,18 +1,17 @@
 """A vectorised function, and the quickest way to run it on a chunk."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from minitf._src.core import columns
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.function_def import FunctionDef
 from minitf._src.graph.op import Batched
-from minitf._src.runtime import tuning
+from minitf._src.runtime import switch, tuning
+from minitf._src.runtime.back_end import Runner
 from minitf._src.runtime.budget import check_budget
-from minitf._src.runtime.rows import Call, each_row, rows_of
+from minitf._src.runtime.rows import Call, each_row, move_home, new_homes, rows_of
 from minitf._src.runtime.threads import share
 from minitf._src.runtime.tuning import Pace
 
@@ -26,7 +25,12 @@ class Vectorised:
     bytes_per_row: int  # Of its largest value, as far as static shapes tell.
     # The function as it was traced, if it has a heavy op, such as one that decodes a photo.
     run_heavy_row: Call | None
+    plain: Runner  # Of the function as it was traced.
+    natively: Callable[[str], "Vectorised | None"] | None  # Makes the same of its native regions.
     pace: Pace = field(default_factory=Pace)
+    native: "Vectorised | None" = None
+    seconds: float = 0
+    rows: int = 0
 
     @property
     def name_in_registry(self) -> str:
@@ -34,6 +38,27 @@ class Vectorised:
 
     def columns(self, inputs: Sequence[Array], count: int) -> list[Array]:
         """Run it on `count` rows, and give every output as a column."""
+        way, began = self._quickest(), tuning.now()
+        outputs = way._run(inputs, count)
+        way.seconds, way.rows = way.seconds + (taken := tuning.now() - began), way.rows + count
+        self.plain.seconds += taken
+        return outputs
+
+    def _quickest(self) -> "Vectorised":
+        if not (mode := self.plain.due()):
+            return self
+        if natively := self.natively:
+            self.native, self.natively = natively(mode), None
+        if (
+            (native := self.native)
+            and mode != switch.ALWAYS
+            and native.seconds > tuning.NATIVE_TRIAL
+        ):
+            if native.seconds * self.rows > tuning.LEAST_GAIN * self.seconds * native.rows:
+                return self  # Its rows may be too short for SIMD, or often doubtful.
+        return native or self
+
+    def _run(self, inputs: Sequence[Array], count: int) -> list[Array]:
         seconds = self.pace.seconds_per_row
         is_slow = seconds is None or seconds > tuning.SLOW_STEP * len(self.function.nodes)
         if self.run_heavy_row and is_slow:  # Alone, a row needs the least memory.
@@ -44,36 +69,31 @@ class Vectorised:
 
     def _by_slices(self, inputs: Sequence[Array], count: int) -> list[Array]:
         """Each slice of a large chunk goes through all the ops while it is in the cache."""
-        is_large = count * self.bytes_per_row > 4 * tuning.SLICE_BYTES
+        is_large = count * self.bytes_per_row > tuning.SLICE_BYTES
         most = max(1, tuning.SLICE_BYTES // self.bytes_per_row) if is_large else count
-        homes = {
-            place: np.empty([count, *spec.shape.as_list()], spec.dtype.storage)
-            for place, spec in enumerate(self.row_specs if is_large else ())
-            if spec.shape.is_fully_defined()
-        }
+        homes = new_homes(self.row_specs, count) if is_large else {}
         parts: dict[int, list[Array]] = {}
         held = 0
 
         def work(start: int, stop: int) -> None:
             nonlocal held
-            if stop - start == count:
-                parts[0] = self._at_once(inputs, count)
-                return
-            part = self._at_once(rows_of(inputs, self.batched_inputs, start, stop), stop - start)
-            for place, home in homes.items():
-                home[start:stop], part[place] = part[place], home[:0]
-            parts[start] = part
+            rows = (
+                inputs
+                if stop - start == count
+                else rows_of(inputs, self.batched_inputs, start, stop)
+            )
+            own = {place: home[start:stop] for place, home in homes.items()}
+            parts[start] = part = self._at_once(rows, stop - start, own)
+            move_home(part, own)
             held += sum(map(columns.size_in_bytes, part)) if is_large else 0
             check_budget(count, held)
 
         share(work, count, self.pace, most, is_vectorised=True)
-        if len(parts) == 1:
-            return parts[0]
         in_order = zip(*(parts[start] for start in sorted(parts)), strict=True)
         return [homes[i] if i in homes else columns.join(each) for i, each in enumerate(in_order)]
 
-    def _at_once(self, inputs: Sequence[Array], count: int) -> list[Array]:
-        outputs = self.function.run(inputs)
+    def _at_once(self, inputs: Sequence[Array], count: int, homes: dict[int, Array]) -> list[Array]:
         if all(self.batched_outputs):
-            return outputs
+            return self.function.run.interpret(inputs, homes)
+        outputs = self.function.run.interpret(inputs)
         return columns.widened(outputs, self.batched_outputs, [True] * len(outputs), count)

@@ -16,7 +16,10 @@ from minitf._src.graph.lowering import lowered
 from minitf._src.graph.op import Op, as_tuple
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops.conversion import from_array
+from minitf._src.runtime import switch
+from minitf._src.runtime.native.translation import has_rule
 from minitf._src.testing.compare import assert_fits, assert_same, outcome, reloaded
+from minitf._src.testing.native_checks import can_compile, check_native
 from minitf._src.testing.rows import check_vectorised
 from minitf._src.testing.values import chooser, sample
 from minitf._src.transforms.differentiate import op_rule
@@ -39,8 +42,8 @@ def seeded(max_examples: int) -> settings:
 def check_op(op_class: type[Op], max_examples: int = 30) -> None:
     """Try the op on what its `example` draws, and raise AssertionError at the first difference.
 
-    The shape rule must agree with the kernel, the batching rule with a loop, and the gradient
-    with finite differences.
+    The shape rule must agree with the kernel, the batching rule with a loop, the gradient with
+    finite differences, and native code, if there is a rule and a back end, with the interpreter.
     """
     ran = []
 
@@ -52,9 +55,29 @@ def check_op(op_class: type[Op], max_examples: int = 30) -> None:
         note(f"{op!r} on {described!r}")
         ran.append(_check_example(op, described, draw))
 
-    check()
+    with switch.choosing(switch.NEVER):
+        check()
     if not any(ran):
         raise AssertionError(f"Every example of {op_class.__name__} raised an error.")
+    check_native_rule(op_class, max_examples // 5 + 1)
+
+
+def check_native_rule(op_class: type[Op], count: int) -> int:
+    """Compile up to `count` examples, which is slow, and say how many ran natively."""
+    random, ran = np.random.default_rng(0), 0
+    draw = Draw(lambda low, high: int(random.integers(low, high + 1)))
+    for _ in range(8 * count if can_compile() else 0):
+        op, *described = op_class.example(draw)
+        if ran == count or not has_rule(op):
+            break
+        varied = [each for each in described if not isinstance(each, np.ndarray)]
+        rows = [[sample(each, draw.integer(0, 2**16)) for each in varied] for _ in range(8)]
+        specs = [EagerTensor(x).spec for x in rows[0]]
+        specs = [_vaguer(spec, draw) for spec in specs] if draw.flag() else specs
+        batched = tuple(place == 0 or draw.flag() for place in range(len(specs)))
+        function = _trace(op, described, specs)
+        ran += check_native(function, batched, rows, f"{op!r}'s native rule")
+    return ran
 
 
 def _check_example(op: Op, described: Sequence[Any], draw: Draw) -> bool:

@@ -25,7 +25,7 @@ def check_vectorised(
         for is_batched, column in zip(batched, zip(*rows, strict=True), strict=True)
     ]
     vectorised = vectorise(function, batched)
-    together = outcome(vectorised.function.run, inputs)
+    together = outcome(vectorised.function.run.interpret, inputs)
     what = f"{what} differs from a loop, with {batched=} on {inputs!r}\n{vectorised.function}\n"
     failures = [each for each in looped if isinstance(each, OpError)]
     if failures or isinstance(together, OpError):

@@ -9,7 +9,9 @@ need not allow for either.
 """
 
 import contextlib
+import functools
 import itertools
+import weakref
 from collections.abc import Sequence
 
 from minitf._src.core.specs import TensorSpec
@@ -31,6 +33,14 @@ def vectorise(function: FunctionDef, batched: Batched) -> Vectorised:
     return function.derive(("vectorised", batched), lambda: _vectorise(function, batched))
 
 
+def _natively(
+    reference: weakref.ref[FunctionDef], batched: Batched, mode: str
+) -> Vectorised | None:
+    if (function := reference()) is None or not (fused := function.run.fused(mode, batched)):
+        return None
+    return _vectorise(function.start(fused.nodes, function.outputs, "native"), batched)
+
+
 def _vectorise(function: FunctionDef, batched: Batched) -> Vectorised:
     with detached_graph(f"vectorized_{function.stem}") as graph:
         specs = [
@@ -40,14 +50,15 @@ def _vectorise(function: FunctionDef, batched: Batched) -> Vectorised:
         arguments = copy_inputs(graph, function, specs)
         batcher = _Batcher(graph, list(itertools.compress(arguments, batched)))
         results = replay(function, arguments, batcher.visit)
-    is_heavy = any(node.op.is_heavy for each in function.reached() for node in each.nodes)
     return Vectorised(
         freeze(graph, arguments, results, keyed=function.keyed, keep_failures=True),
         batched,
         function.output_specs,
         batcher.marks(results),
         batcher.largest_row,
-        function.run if is_heavy else None,
+        function.run.interpret if any(_is_heavy(node.op) for node in function.nodes) else None,
+        function.run,
+        functools.partial(_natively, weakref.ref(function), batched),
     )
 
 
@@ -107,3 +118,8 @@ def _largest_value(function: FunctionDef) -> int:
         for value in node.outputs
     )
     return max(map(row_bytes, computed), default=0)
+
+
+def _is_heavy(op: Op) -> bool:
+    inner = (node for called in op.functions for each in called.reached() for node in each.nodes)
+    return op.is_heavy or any(node.op.is_heavy for node in inner)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ from minitf._src.data.api.elements import (
     trace_for_stage,
 )
 from minitf._src.data.bounds import INFINITE, UNKNOWN
+from minitf._src.data.reading.streams import last_element
 from minitf._src.data.stages.selecting import AssertCardinalityDataset
 from minitf._src.data.variants import integer
 from minitf._src.functions.autograph import converted
@@ -28,7 +30,8 @@ from minitf._src.functions.concrete import ConcreteFunction
 from minitf._src.functions.looping import loop
 from minitf._src.functions.structure import joined
 from minitf._src.functions.tracing import Traced
-from minitf._src.graph.scope import executing_eagerly
+from minitf._src.graph.op import Effect
+from minitf._src.graph.scope import executing_eagerly, scope
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops import arrays, math
 from minitf._src.ops.casting import cast
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
     from minitf._src.data.api.dataset import Dataset
 
 Function = Callable[..., Any]
+_WORTH_SCANNING = 1000  # Elements.
 
 
 def generator_signature(signature: Any, types: Any, shapes: Any) -> Any:
@@ -88,7 +92,20 @@ def reduce(dataset: Dataset, initial_state: Any, function: Function) -> Any:
         variables = {"goes_on": True, "state": as_element(initial_state), "iterator": iter(dataset)}
         return loop(lambda goes_on, *_: goes_on, step, variables, may_change_shape=True)[1]
 
-    return ConcreteFunction(reduction)() if executing_eagerly() else reduction()
+    def keeping(state: Any, element: Any) -> Any:
+        own = nest.map_leaves(lambda leaf: leaf, state)
+        return (finish(converted(function)(own, element)),) * 2
+
+    if not executing_eagerly():
+        return reduction()
+    # A pure function makes a scan, which reads whole chunks and can be one native loop.
+    states = None
+    if not scope.tapes and dataset._stage.bounds.high > _WORTH_SCANNING:
+        with contextlib.suppress(TypeError, ValueError):  # The loop allows more, and says why not.
+            states = dataset.scan(initial_state, keeping)
+    if states is None or (f := states._stage.functions[0]).effect is not Effect.NONE or f.keyed:
+        return ConcreteFunction(reduction)()
+    return last_element(iter(states), as_element(initial_state))
 
 
 def _on_elements(dataset: Dataset, function: Function) -> Dataset:

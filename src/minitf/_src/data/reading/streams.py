@@ -1,5 +1,6 @@
 """The API boundary, where chunks become elements: what every kind of iterator is built on."""
 
+import contextlib
 import itertools
 import operator
 import threading
@@ -16,12 +17,14 @@ from minitf._src.core.specs import TensorSpec, TypeSpec
 from minitf._src.core.tasks import Halt, Task, resume
 from minitf._src.data.dataset_op import DatasetOp
 from minitf._src.data.optimizer.driver import open_cursor
+from minitf._src.data.options import native_mode
 from minitf._src.data.reading import resuming
 from minitf._src.data.reading.chunks import EMPTY, Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.prefetching import paused
 from minitf._src.graph.scope import init_scope
 from minitf._src.graph.tensor import EagerTensor
+from minitf._src.runtime import switch
 from minitf._src.runtime.tuning import MOST_ELEMENTS
 
 # Many programs look at only the first few elements, so reads start small and grow.
@@ -33,7 +36,7 @@ class Stream:
 
     def __init__(self, dataset: DatasetOp, structure: Any) -> None:
         self._dataset, self._structure = dataset, structure
-        self._lock = threading.RLock()
+        self._lock, self._native_mode = threading.RLock(), native_mode(dataset)
         self._use(open_cursor(dataset))
 
     def _use(self, cursor: Cursor) -> None:
@@ -60,8 +63,12 @@ class Stream:
         self._check_whole()
         room = min(self._room, self._cursor.run.chunk_size)
         self._is_reading, self._halted = True, self._halted or [self._cursor.read(1, room)]
-        with np.errstate(all="ignore"):
-            result = resume(self._halted)
+        token = switch.chosen.set(self._native_mode or switch.chosen.get())
+        try:
+            with np.errstate(all="ignore"):
+                result = resume(self._halted)
+        finally:
+            switch.chosen.reset(token)
         self._is_reading = False
         if type(result) is Halt:
             raise result.error
@@ -120,6 +127,15 @@ class Stream:
                 self._use(cursor)
 
         return take_up
+
+
+def last_element(stream: Any, default: Any) -> Any:
+    """Read to the end, and make an element of only the last."""
+    last = EMPTY
+    with init_scope(), contextlib.suppress(StopIteration):
+        while True:
+            last = stream._good_run()[-1:]
+    return elements(stream._structure, last, stream._leaves)[0] if last else default
 
 
 Leaves = Callable[[TypeSpec, list[Array]], Iterable[Any]]

@@ -20,6 +20,9 @@ from minitf._src.data.stages.function_stage import FunctionStage, check_arrays
 from minitf._src.graph.call import infer_outputs
 from minitf._src.graph.op import Effect
 from minitf._src.graph.tensor import Tensor
+from minitf._src.runtime.budget import ShrinkChunk
+from minitf._src.runtime.rows import Results
+from minitf._src.runtime.tuning import CHUNK_BYTES
 
 
 class MapDataset(FunctionStage):
@@ -162,6 +165,38 @@ class ScanDataset(FunctionStage):
         results = (yield from self.read_and_apply(cursor, need, room))[1]
         columns = results.columns[len(self.initial_state) :]
         return Chunk(columns, len(results), results.failures) if results else END
+
+    def run_rows(self, cursor: Cursor, inputs: list[Array], count: int) -> Results:
+        if not (region := self._is_steady and self.f.run.whole()):
+            return super().run_rows(cursor, inputs, count)
+        count = min(count, CHUNK_BYTES // (1 + sum(x.nbytes for x in cursor.state)) + 1)
+        # Each row's new state is written where the next row reads its own.
+        history = [np.empty((count + 1, *x.shape), x.dtype) for x in cursor.state]
+        for column, x in zip(history, cursor.state, strict=True):
+            column[0] = x
+        homes = [*(x[1:] for x in history), *[None] * len(self.specs)]
+        given, batched = (
+            [*(x[:-1] for x in history), *inputs],
+            (True,) * len(history) + self.batched,
+        )
+        try:
+            made, done = region.program.run(given, batched, count, homes, is_patient=True)
+        except ShrinkChunk:
+            done = 0
+        except BaseException as error:
+            return Results([], 0, {}, error)
+        if not done:
+            return super().run_rows(cursor, inputs, 1)
+        cursor.state = [x[done, ...].copy() for x in history]
+        return Results(made, done, {})
+
+    @cached_property
+    def _is_steady(self) -> bool:
+        """Whether the state keeps one static shape."""
+        before, after = (
+            side[: len(self.initial_state)] for side in (self.f.input_specs, self.f.output_specs)
+        )
+        return before == after and all(spec.shape.is_fully_defined() for spec in before)
 
     def call(self, cursor: Cursor, inputs: Sequence[Array]) -> list[Array]:
         outputs = self.f.run([*cursor.state, *inputs])

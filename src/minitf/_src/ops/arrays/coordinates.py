@@ -34,6 +34,9 @@ from minitf._src.ops.batching import all_batched
 from minitf._src.ops.conversion import convert_alike, convert_indices, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,18 @@ class GatherNd(Movement):
         least = min([2, *params.shape[shared : shared + depth]])
         dims = [*params.shape[:shared], *draw.shape(max_rank=2), *[0] * (not least), depth]
         return cls(shared), params, Within(TensorSpec(dims, dtypes.int32), 0, max(least - 1, 0))
+
+    def native(self, b: Builder, params: Value, indices: Value) -> Value:
+        shared, depth = self.batch_dims, int(indices.shape[-1])
+        params = b.shared(params.with_shape([*indices.shape[:shared], *params.shape[shared:]]))
+        picks = [b.stored(indices)[..., axis].astype(np.int64) for axis in range(depth)]
+        for axis, pick in enumerate(picks, shared):
+            b.require_all((pick >= 0) & (pick < params.shape[axis]))
+        kept = params.shape[shared + depth :]
+        shape = [*indices.shape[:-1], *kept]
+        return views.moved(
+            params, shape, lambda *i: [*i[:shared], *(x.at(*i) for x in picks)], len(kept)
+        )
 
 
 class UnravelIndex(Op):

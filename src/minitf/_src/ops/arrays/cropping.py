@@ -19,6 +19,10 @@ from minitf._src.ops.arrays.varying import Varying, shared_row
 from minitf._src.ops.arrays.windows import cut_windows
 from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.movement import Movement
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import select
+from minitf._src.runtime.native.values import Value
 
 
 class Slice(Varying, Movement):
@@ -68,6 +72,13 @@ class Slice(Varying, Movement):
         begin = Within(TensorSpec([len(x.shape)], dtypes.int32), 0, most)
         sizes = [draw.choice([size - most, min(size - most, 1), -1, 0]) for size in x.shape]
         return cls(), x, begin, np.array(sizes, np.int32)
+
+    def native(self, b: Builder, x: Value, begin: Value, size: Value) -> Value:
+        starts, sizes = begin.indices(), []
+        for start, length, limit in zip(starts, size.indices(), x.shape, strict=True):
+            sizes.append(length := select(length == -1, limit - start, length))
+            b.require((start >= 0) & (start <= limit) & (length >= 0) & (length <= limit - start))
+        return views.window(x, starts, sizes)
 
 
 def slice_(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor:

@@ -23,6 +23,9 @@ from minitf._src.ops.conversion import convert_to_tensor, from_array
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 
 class Fill(Varying, Movement):
@@ -60,6 +63,9 @@ class Fill(Varying, Movement):
         varied = Within(TensorSpec([draw.integer(1, 2)], dtypes.int32), 0, 2)
         return cls(), draw.choice([np.array(draw.shape(), np.int32), varied]), draw.spec(max_rank=0)
 
+    def native(self, b: Builder, sizes: Value, value: Value) -> Value:
+        return b.full(sizes.indices(), value.with_shape([]).at())
+
 
 @dataclass(frozen=True)
 class BroadcastTo(Movement):
@@ -88,6 +94,9 @@ class BroadcastTo(Movement):
         sizes = draw.shape()
         spec = TensorSpec(draw.broadcastable(sizes), draw.choice(dtypes.VALUES))
         return cls(), spec, np.array(sizes, np.int32)
+
+    def native(self, b: Builder, x: Value, sizes: Value) -> Any:
+        return NotImplemented if self.batch_dims else views.broadcast(x, sizes.indices())
 
 
 def _check_broadcast(dims: tuple[Any, ...], wanted: list[Any]) -> None:

@@ -25,6 +25,10 @@ from minitf._src.ops.conversion import convert_indices, convert_to_tensor, stati
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import Index
+from minitf._src.runtime.native.values import Value, as_index
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,20 @@ class GatherV2(Varying, Movement):
         counted = shared - len(picks) if shared < len(picks) and draw.flag() else shared
         return cls(axis, counted), params, Within(indices, 0, max(params.shape[axis] - 1, 0))
 
+    def native(self, b: Builder, params: Value, indices: Value) -> Value:
+        axis, shared = self._resolved([None] * params.ndim, [None] * indices.ndim)
+        params = b.shared(params.with_shape([*indices.shape[:shared], *params.shape[shared:]]))
+        picks = (b.stored(indices) if indices.ndim else indices).astype(np.int64)
+        b.require_all((picks >= 0) & (picks < params.shape[axis]))
+
+        def source(*index: Index) -> list[Index]:
+            return [*index[:axis], as_index(picks.at(*index[:shared], *index[axis:]))]
+
+        kept = params.shape[axis + 1 :]
+        return views.moved(
+            params, [*params.shape[:axis], *picks.shape[shared:], *kept], source, len(kept)
+        )
+
 
 def check_indices(indices: Array, limit: int) -> None:
     """Refuse an index outside [0, limit). NumPy would count a negative one from the end."""
@@ -186,6 +204,19 @@ class Scatter(Op):
         dims += [] if count else [0]
         positions = Within(TensorSpec(dims, dtypes.int64), 0, max(count - 1, 0))
         return cls(combine), target, positions, TensorSpec(dims, target.dtype)
+
+    def native(self, b: Builder, target: Value, positions: Value, updates: Value) -> Any:
+        if self.is_batched:
+            return NotImplemented
+        result, positions = b.copy(target), b.stored(positions)
+        updates = b.shared(updates.with_shape(positions.shape))
+        for index in b.indices(positions.shape):
+            place, item = as_index(positions.at(*index)), updates.at(*index)
+            b.require((place >= 0) & (place < result.size))
+            if self.combine != "update":
+                item = getattr(np, self.combine)(result.load(place), item)
+            result.store([place], item)
+        return result
 
 
 def positions_in(x: Tensor) -> Tensor:

@@ -23,6 +23,9 @@ from minitf._src.ops.batching import all_batched
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement, Pack, Unpack
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value, is_known
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,9 @@ class ConcatV2(Movement):
             dims[axis] = draw.integer(0, 3)
             specs.append(TensorSpec(dims, spec.dtype))
         return cls(axis), *specs
+
+    def native(self, b: Builder, *values: Value) -> Value:
+        return views.joined(values, resolve_axis(self.axis, values[0].ndim))
 
 
 @dataclass(frozen=True)
@@ -121,6 +127,15 @@ class Split(Movement):
         if draw.flag():
             return cls(draw.choice([x.shape[axis] or 2, 1]), axis), x
         return cls(3, axis), x, np.array([min(x.shape[axis], 1), -1, 0], np.int32)
+
+    def native(self, b: Builder, x: Value, *sizes: Value) -> list[Value]:
+        axis, x = resolve_axis(self.axis, x.ndim), b.shared(x)
+        total = x.shape[axis]
+        lengths = sizes[0].indices() if sizes else [total // self.num] * self.num
+        lengths = [total - sum(lengths) - 1 if is_known(n, -1) else n for n in lengths]
+        for length in lengths:
+            b.require((length >= 0) & (length <= total) & (sum(lengths) == total))
+        return [views.span(x, axis, sum(lengths[:i]), n) for i, n in enumerate(lengths)]
 
 
 def size_along(x: Tensor, axis: int) -> Any:

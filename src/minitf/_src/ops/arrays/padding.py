@@ -20,6 +20,10 @@ from minitf._src.ops.arrays.varying import Varying, places_in_runs, shared_row
 from minitf._src.ops.conversion import convert_alike, convert_to_tensor
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import Index
+from minitf._src.runtime.native.values import Value, is_known
 
 
 class Padding(Varying, Movement):
@@ -36,6 +40,14 @@ def _pairs(paddings: Array, rank: int) -> list[list[int]]:
     if paddings.shape != (rank, 2):
         raise ValueError(f"The paddings must have the shape ({rank}, 2), not {paddings.shape}.")
     return paddings.tolist()
+
+
+def _native_pairs(b: Builder, x: Value, paddings: Value) -> list[list[Index]]:
+    pairs = [paddings.with_shape([x.ndim, 2])[axis].indices() for axis in range(x.ndim)]
+    for pair in pairs:
+        for width in pair:
+            b.check_shape([width])
+    return pairs
 
 
 def _padded(dims: Any, pairs: list[list[Any]]) -> list[Any]:
@@ -96,6 +108,11 @@ class PadV2(Padding):
         x = draw.spec()
         return cls(), x, _some_paddings(draw, x, 2), TensorSpec((), x.dtype)
 
+    def native(self, b: Builder, x: Value, paddings: Value, value: Value) -> Value:
+        pairs = _native_pairs(b, x, paddings)
+        shape = [size + sum(pair) for size, pair in zip(x.shape, pairs, strict=True)]
+        return views.padded(x, [pair[0] for pair in pairs], shape, value.with_shape([]).at())
+
 
 def _bordered(x: Array, pairs: list[list[int]], value: Array) -> Array:
     padded = np.full(_padded(x.shape, pairs), value, x.dtype)
@@ -131,6 +148,17 @@ class MirrorPad(Padding):
         op = cls(draw.flag())
         has_room = all(size > (not op.repeats_edge) for size in x.shape)
         return op, x, _some_paddings(draw, x, int(has_room))
+
+    def native(self, b: Builder, x: Value, paddings: Value) -> Value:
+        skipped = int(not self.repeats_edge)
+        for axis, (before, after) in enumerate(_native_pairs(b, x, paddings)):
+            if not (is_known(before, 0) and is_known(after, 0)):
+                x, size = b.shared(x), x.shape[axis]
+                b.require(np.maximum(before, after) <= np.maximum(size - skipped, 0))
+                head = views.span(x, axis, skipped, before)
+                tail = views.span(x, axis, size - skipped - after, after)
+                x = views.joined([views.flipped(head, axis), x, views.flipped(tail, axis)], axis)
+        return x
 
 
 def _some_paddings(draw: Draw, x: TensorSpec, most: int) -> Any:

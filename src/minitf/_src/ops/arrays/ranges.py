@@ -17,6 +17,9 @@ from minitf._src.ops.arrays.varying import Varying, places_in_runs
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_to_tensor, is_tensor
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import converted
+from minitf._src.runtime.native.values import Value, as_index
 
 _NARROW_TO_WIDE = (dtypes.int32, dtypes.int64, dtypes.float16, dtypes.float32, dtypes.float64)
 
@@ -58,6 +61,17 @@ class Range(Varying):
         if draw.flag():
             return cls(), high, low, OneOf(scalar, [-1, -3])
         return cls(), low, high, OneOf(scalar, [1, 2])
+
+    def native(self, b: Builder, *bounds: Value) -> Value:
+        start, limit, delta = (x.with_shape([]).at() for x in bounds)
+        b.require(((delta > 0) & (limit >= start)) | ((delta < 0) & (limit <= start)))
+        if start.dtype.kind == "f":
+            b.require((steps := np.ceil((limit - start) / delta)) < 2**30)
+            return start + b.arange(as_index(converted(steps, np.int64)), start.dtype) * delta
+        first, last, step = map(as_index, (start, limit, delta))
+        for bound in (first, last):  # Beyond this, their difference could overflow.
+            b.require((bound > -(2**52)) & (bound < 2**52))
+        return start + b.arange(-((first - last) // step), start.dtype) * delta
 
 
 def _count(start: Array, limit: Array, delta: Array) -> int:

@@ -1,5 +1,6 @@
 """Reversing, rolling, and trading space for depth."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,9 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor, static_ints
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,9 @@ class ReverseV2(Movement):
     def example(cls, draw: Draw) -> Example:
         x = draw.spec()
         return cls(tuple(axis for axis in range(-len(x.shape), 0) if draw.flag())), x
+
+    def native(self, b: Builder, x: Value) -> Value:
+        return functools.reduce(views.flipped, self._resolved(x.ndim), x)
 
 
 @composite_dispatch

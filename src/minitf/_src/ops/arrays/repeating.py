@@ -22,6 +22,10 @@ from minitf._src.ops.conversion import convert_alike, convert_to_tensor, static_
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.folds import in_turn
+from minitf._src.runtime.native.values import Value, is_known
 
 
 class Tile(Varying, Movement):
@@ -53,6 +57,14 @@ class Tile(Varying, Movement):
         fixed = np.array([draw.integer(0, 3) for _ in x.shape], np.int32)
         varied = Within(TensorSpec([len(x.shape)], dtypes.int32), 1, 2)
         return cls(), x, draw.choice([fixed, varied])
+
+    def native(self, b: Builder, x: Value, multiples: Value) -> Value:
+        x, times = b.shared(x), multiples.with_shape([x.ndim]).indices()
+        b.check_shape(times)
+        for axis, (n, count) in enumerate(zip(x.shape, times, strict=True)):
+            if not is_known(count, 1):
+                x = views.along(x, axis, n * count, lambda i, n=n: i % n)  # type: ignore[misc]
+        return x
 
 
 def _checked_multiples(times: list[Any], rank: int) -> list[Any]:
@@ -103,6 +115,17 @@ class Repeat(Varying, Movement):
         axis = draw.axis(len(x.shape))
         repeats = TensorSpec(draw.choice([[], [1], [x.shape[axis]]]), dtypes.int32)
         return cls(axis), x, draw.choice([Within(repeats, 0, 3), np.array(2, np.int32)])
+
+    def native(self, b: Builder, x: Value, repeats: Value) -> Value:
+        axis, end = resolve_axis(self.axis, x.ndim), b.cell(0)
+        counts = b.stored(views.broadcast(repeats, x.shape[axis : axis + 1]).astype(np.int64))
+        b.require_all((repeats >= 0) & (repeats.astype(np.int64) < 2**31))
+        places = b.allocate([in_turn(np.add, counts, [0], np.int64(0)).at()], np.int64)
+        for i in b.range(counts.shape[0]):
+            for _ in b.range(counts.at(i)):
+                places.store([end.value], i)
+                end.value += 1
+        return views.along(b.shared(x), axis, places.shape[0], places.at)
 
 
 @composite_dispatch

@@ -21,6 +21,9 @@ from minitf._src.ops.conversion import convert_to_tensor, static_ints
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import conjugated
 from minitf._src.ops.movement import Movement
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value, is_known
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,18 @@ class Reshape(Movement):
         spec = draw.spec()
         sizes = draw.choice([[-1], [1, -1], [*spec.shape[:1], -1], spec.shape.as_list()[::-1]])
         return cls(), spec, np.array(sizes, np.int32)
+
+    def native(self, b: Builder, x: Value, sizes: Value) -> Any:
+        if self.batch_dims:
+            return NotImplemented
+        dims = sizes.indices()
+        b.check_shape(given := [size for size in dims if not is_known(size, -1)])
+        if len(given) == len(dims) - 1:
+            b.require(math.prod(given) > 0)
+            dims = [x.size // math.prod(given) if is_known(size, -1) else size for size in dims]
+        b.check_shape(dims)
+        b.require(math.prod(dims) == x.size)
+        return views.reshaped(x, dims)
 
 
 def _completed(sizes: list[Any], old: Sequence[Any] | None) -> list[Any]:
@@ -91,6 +106,9 @@ class Regrouping(Movement):
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (reshape_like(dy, x),)
+
+    def native(self, b: Builder, x: Value) -> Value:
+        return views.reshaped(x, self.new_dims(x.shape))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -146,6 +164,9 @@ class Permuting(Movement):
 
     def batch(self, batched: Batched, x: Tensor) -> Tensor:
         return Transpose((0, *map(shifted, self.order(len(x.shape) - 1))))(x)
+
+    def native(self, b: Builder, x: Value) -> Value:
+        return views.transposed(x, self.order(x.ndim))
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ from minitf._src.ops.arrays.windows import cut_windows
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.movement import Movement
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value, as_index
 
 # A key is plain data. Each entry is an index, a (start, stop, step), None for a new axis, or REST.
 REST = "..."
@@ -124,6 +126,12 @@ class StridedSlice(Varying, Movement):
                 same = OneOf(scalar, [draw.integer(-3, 3)])
                 values += [draw.choice([same, Within(scalar, -3, 3)])] * bounds.count(INPUT)
         return cls((*key, *draw.choice([(), (REST,), (REST, None)]))), x, *values
+
+    def native(self, b: Builder, x: Value, *values: Value) -> Value:
+        key = _filled(self.key, (as_index(value.with_shape([]).at()) for value in values))
+        return x[
+            tuple(slice(*e) if type(e) is tuple else ... if type(e) is str else e for e in key)
+        ]
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,11 @@ from minitf._src.ops.images.encoding import adjust_jpeg_quality
 from minitf._src.ops.images.layout import as_images
 from minitf._src.ops.images.orientation import HEIGHT, WIDTH, FlipImages
 from minitf._src.ops.random import keyed, sampling
-from minitf._src.ops.random.primitives import WORD
+from minitf._src.ops.random.primitives import WORD, random_words
 from minitf._src.ops.random.stateless import seed_key
 from minitf._src.ops.seeds import op_key
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 
 class RandomCropStart(Op):
@@ -54,6 +56,12 @@ class RandomCropStart(Op):
     def example(cls, draw: Draw) -> Example:
         sizes = TensorSpec([draw.integer(0, 4)], dtypes.int32)
         return cls(), WORD, Within(sizes, 4, 9), Within(sizes, 0, draw.choice([4, 5]))
+
+    def native(self, b: Builder, key: Value, whole: Any, size: Any) -> Any:
+        size = size.with_shape([whole.size])
+        b.require_all((size >= 0) & (size <= whole))
+        choices = (whole - size).astype(np.uint64) + 1
+        return sampling.below(random_words(b, key, size.shape), choices).astype(whole.dtype)
 
 
 def _crop(key: Tensor, value: Any, size: Any) -> Tensor:

@@ -19,6 +19,9 @@ from minitf._src.ops.images.contrast import AdjustContrastv2
 from minitf._src.ops.images.layout import as_images
 from minitf._src.ops.images.pixels import as_floats, convert_image_dtype, like
 from minitf._src.ops.math import pow
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import Index, Item, converted
+from minitf._src.runtime.native.values import Value, choose
 from minitf._src.runtime.threads import map_on_threads
 
 Planes = Sequence[Array] | Array
@@ -47,7 +50,7 @@ class Recolour(Op):
     allocates = True
 
     def recolour(self, *planes_and_amounts: Any, **_: Any) -> Planes:
-        """Takes [3, rows, pixels], which it may overwrite, and any amount as [rows, 1]."""
+        """Takes three planes, which it may overwrite, and any amount. In native code, one pixel."""
         raise NotImplementedError
 
     def kernel(self, images: Array, *amounts: Array) -> Array:
@@ -68,6 +71,19 @@ class Recolour(Op):
 
         map_on_threads(fill, _pieces(*pixels.shape[:2]))
         return result
+
+    def native(self, b: Builder, images: Value, *amounts: Value) -> Value:
+        images = images.with_shape([*images.shape[:-1], 3])
+        images = b.stored(images) if images.line_rank == 1 else images
+        numbers = [x.with_shape([]).at() for x in amounts]
+
+        def item(*index: Index) -> Item:
+            pixel = [images.at(*index[:-1], channel) for channel in range(3)]
+            return choose(
+                index[-1], [converted(x, images.dtype) for x in self.recolour(pixel, *numbers)]
+            )
+
+        return b.lazy(images.shape, images.dtype, item, images.cost + 20, 1, images.line_rank)
 
     def infer(self, images: Tensor, *amounts: Tensor) -> TensorSpec:
         channels = images.shape.with_rank_at_least(1)[-1:].merge_with([3])
@@ -115,9 +131,9 @@ def _turned(arc: Array, turns: Array, low: Array, high: Array) -> Planes:
         offset = turns - own_hue
         plane = 6 * (offset - np.rint(offset)) * side
         plane += arc
-        np.abs(plane, out=plane)
+        plane = np.abs(plane, out=plane)
         plane -= halfway
-        np.abs(plane, out=plane)  # By now, the distance from the opposite hue.
+        plane = np.abs(plane, out=plane)  # By now, the distance from the opposite hue.
         plane += base
         planes.append(np.minimum(np.maximum(plane, low, out=plane), high, out=plane))
     return planes
@@ -139,7 +155,10 @@ class HSVToRGB(Recolour):
     def recolour(self, hsv: Array) -> Planes:
         hue, saturation, value = hsv
         shares = abs(6 * hue - 3) - 1, 2 - abs(6 * hue - 2), 2 - abs(6 * hue - 4)
-        return [(1 - saturation + saturation * share.clip(0, 1)) * value for share in shares]
+        return [
+            (1 - saturation + saturation * np.minimum(np.maximum(share, 0), 1)) * value
+            for share in shares
+        ]
 
 
 class AdjustHue(Recolour):
@@ -152,11 +171,13 @@ class AdjustSaturation(Recolour):
     def recolour(self, rgb: Array, factor: Array) -> Planes:
         low, high = _extremes(rgb)
         # At full saturation the lowest channel reaches 0. fmin passes over black's 0 / 0.
-        factor = np.fmin(high / (high - low), factor).clip(0, np.inf)
-        rgb -= high
-        rgb *= factor
-        rgb += high
-        return rgb
+        factor, planes = np.maximum(np.fmin(high / (high - low), factor), 0), []
+        for plane in rgb:
+            plane -= high
+            plane *= factor
+            plane += high
+            planes.append(plane)
+        return planes
 
 
 def _scalar(amount: Any) -> Tensor:

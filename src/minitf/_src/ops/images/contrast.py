@@ -22,6 +22,10 @@ from minitf._src.ops.images.layout import (
     size_of,
 )
 from minitf._src.ops.math import cumsum, reduce_prod
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.folds import in_turn
+from minitf._src.runtime.native.scalars import converted
+from minitf._src.runtime.native.values import Value
 
 
 class AdjustContrastv2(Composed):
@@ -59,6 +63,12 @@ class AdjustContrastv2(Composed):
         if result.size:
             fill_by_pieces(fill, count, height * width * channels)
         return result.astype(images.dtype, copy=False)
+
+    def native(self, b: Builder, images: Value, factor: Value) -> Value:
+        x, zero = b.shared(images), images.dtype.type(0)
+        totals = in_turn(np.add, in_turn(np.add, x, [x.ndim - 3], zero), [x.ndim - 3], zero)
+        mean = (totals / converted(x.shape[-3] * x.shape[-2], x.dtype))[..., None, None, :]
+        return (x - mean) * factor.with_shape([]) + mean
 
     def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
         return self(*all_batched(batched, inputs))

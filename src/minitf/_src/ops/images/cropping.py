@@ -18,6 +18,9 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.images.layout import as_images, as_ranked_images, example_images, pair, size_of
 from minitf._src.ops.math import abs, sign
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value, as_index
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,24 @@ class ExtractWindow(Varying):
         ]
         window[..., *target, *kept] = overlap
         return window
+
+    def native(self, b: Builder, x: Value, start: Value, size: Value) -> Value:
+        axes = range(x.ndim)[self._axes(x.ndim, len(start.indices()))]
+        before, shape = [0] * x.ndim, list(x.shape)
+        for axis, first, count in zip(axes, start.indices(), size.indices(), strict=True):
+            limit, shape[axis] = x.shape[axis], count
+            b.check_shape([count])
+            b.require((count >= self.kept_axes) & (first > -(2**31)) & (first < 2**31))
+            if self.only == "crop":
+                b.require((first >= 0) & (first <= limit - count))
+                x = views.span(x, axis, first, count)
+                continue
+            if self.only == "pad":
+                b.require((first >= limit - count) & (first <= 0))
+            low, high = (np.minimum(np.maximum(end, 0), limit) for end in (first, first + count))
+            x = views.span(x, axis, as_index(low), as_index(high - low))
+            before[axis] = as_index(np.minimum(np.maximum(-first, 0), count))
+        return x if self.only == "crop" else views.padded(x, before, shape, x.dtype.type(0))
 
     def _axes(self, rank: int, count: int) -> slice:
         if rank < count + self.kept_axes:

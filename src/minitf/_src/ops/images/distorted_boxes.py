@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from minitf._src.ops.conversion import TensorLike, convert_indices, convert_to_t
 from minitf._src.ops.random.primitives import WORD
 from minitf._src.ops.random.stateless import seed_key
 from minitf._src.ops.seeds import op_key
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import Index, Item, converted
+from minitf._src.runtime.native.values import Value, is_known
 
 Box = Sequence[int]  # Top, left, bottom and right, in pixels.
 _WORDS = 16  # Drawn at a time: enough for four attempts, and most images need one.
@@ -63,6 +67,56 @@ class SampleDistortedBoundingBox(Op):
             shares.append((top / down, left / across, bottom / down, right / across))
         both = np.array(places).astype(shape.dtype).reshape(*key.shape, 6)
         return both[..., :3], both[..., 3:], np.array(shares, "f").reshape(*key.shape, 1, 1, 4)
+
+    def native(self, b: Builder, key: Value, shape: Value, boxes: Value, covered: Value) -> Any:
+        """For at most one box, which is the whole image."""
+        if not (is_known(boxes.size, 4) or (is_known(boxes.size, 0) and self.allows_no_boxes)):
+            return NotImplemented
+        for edge, whole in zip(boxes.items(), [0, 0, 1, 1], strict=False):
+            b.require(edge == whole)
+        height, width, _ = shape.with_shape([3]).indices()
+        least, word = converted(covered.with_shape([]).at(), float), key.with_shape([]).at()
+        b.require((height > 0) & (height < 2**24) & (width > 0) & (width < 2**24) & (least >= 0))
+        crop, attempt = [b.cell(each) for each in (0, 0, height, width)], b.cell(0)
+        with b.repeat() as go_on_if:
+            go_on_if(attempt.value < self.max_attempts)
+            words = [keys.word(word, 4 * attempt.value + place) for place in range(4)]
+            narrowest, widest = self.aspect_ratios
+            ratio = narrowest + (widest - narrowest) * (converted(words[0], float) / 2.0**64)
+            down, across, fits = self._native_size(words[1], ratio, height, width)
+            attempt.value += 1
+            with b.when(fits & (converted(down * across, float) / (height * width) >= least)):
+                top, left = _below(words[2], height - down), _below(words[3], width - across)
+                for cell, edge in zip(crop, (top, left, top + down, left + across), strict=True):
+                    cell.value = edge
+                attempt.value = self.max_attempts
+        top, left, bottom, right = (cell.value for cell in crop)
+        return (
+            b.vector([top, left, 0], shape.dtype),
+            b.vector([bottom - top, right - left, -1], shape.dtype),
+            b.few(
+                [1, 1, 4], np.float32, [top / height, left / width, bottom / height, right / width]
+            ),
+        )
+
+    def _native_size(self, word: Item, ratio: Item, height: Index, width: Index) -> Any:
+        """As `_size`, and whether it fits."""
+
+        def whole(x: Item) -> Index:
+            return converted(np.rint(x), np.int64)
+
+        smallest, largest = (area * converted(height, float) * width for area in self.areas)
+        tallest = np.minimum(
+            whole(np.sqrt(largest / ratio)), whole(np.ceil((width + 0.5) / ratio)) - 1
+        )
+        tallest = np.minimum(tallest, height)
+        shortest = np.minimum(whole(np.sqrt(smallest / ratio)), tallest)
+        down = shortest + _below(word, tallest - shortest + 1)
+        down += down * whole(down * ratio) < smallest
+        down -= down * whole(down * ratio) > largest
+        across = whole(down * ratio)
+        fits = (down > 0) & (down <= height) & (across > 0) & (across <= width)
+        return down, across, fits & (down * across >= smallest) & (down * across <= largest)
 
     def _in_pixels(self, boxes: list[list[float]], height: int, width: int) -> list[Box]:
         if not boxes and not self.allows_no_boxes:
@@ -128,6 +182,10 @@ def _check_shapes(batch_dims: int, shape: TensorShape, boxes: TensorShape) -> No
         raise ValueError(f"`image_size` must be [height, width, channels], but has shape {shape}.")
     if boxes.dims is not None and boxes.dims[batch_dims + 2 :] not in ((4,), (None,)):
         raise ValueError(f"`bounding_boxes` must have the shape [batch, boxes, 4], not {boxes}.")
+
+
+def _below(word: Item, limit: Index) -> Index:
+    return converted(word % converted(np.maximum(limit, 1), np.uint64), np.int64)
 
 
 def _later_words(key: Array) -> Iterator[int]:

@@ -23,6 +23,10 @@ from minitf._src.ops.images.layout import (
     with_size,
 )
 from minitf._src.ops.math import reduce_prod, where
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import Index, select
+from minitf._src.runtime.native.values import Stored, Value
 
 HEIGHT, WIDTH = -3, -2
 _WORTH_A_LOOP = 20_000  # Items in an image.
@@ -53,6 +57,24 @@ class FlipImages(Op):
             result[...], picked = images, images[chosen]
             result[chosen] = self._flip(picked, np.empty(picked.shape, picked.dtype))
         return result
+
+    def native(self, b: Builder, images: Value, chosen: Value) -> Value:
+        chosen = chosen.with_shape(images.shape[: chosen.ndim])
+        images = b.stored(images) if images.line_rank > 2 else images
+
+        def write(line: Stored, *index: Index) -> None:
+            is_chosen, y = chosen.at(*index[: chosen.ndim]), index[-1]
+            if self.axis == HEIGHT:
+                y = select(is_chosen, images.shape[HEIGHT] - 1 - y, y)
+            source = views.part(images, [*index[:-1], y])
+            if self.axis == WIDTH:
+                source = b.shared(source)
+                with b.when(is_chosen):
+                    b.fill(line, views.flipped(source, 0))
+            with b.when(self.axis == HEIGHT or ~is_chosen):
+                b.fill(line, source)
+
+        return b.by_lines(images.shape, images.dtype, 2, write)
 
     def _flip(self, images: Array, out: Array) -> Array:
         view = np.flip(images, self.axis)

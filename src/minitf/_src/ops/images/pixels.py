@@ -21,6 +21,7 @@ from minitf._src.ops.elementwise import Elementwise
 from minitf._src.ops.images.layout import as_images, check_rank, example_images, fill_by_pieces
 from minitf._src.ops.math import abs, maximum, reduce_mean, reduce_prod, reduce_sum, sqrt
 from minitf._src.ops.math.powers import log, square
+from minitf._src.runtime.native.builder import by_kernel
 
 _IMAGE_AXES = (-3, -2, -1)
 
@@ -65,7 +66,7 @@ class SaturatePixels(Elementwise):
         low, high = max(int(own.min), self.dtype.min), min(int(own.max), self.dtype.max)
         if int(rounded := x.dtype.type(high)) > high:
             high = int(np.nextafter(rounded, x.dtype.type(0)))
-        clipped = x.clip(x.dtype.type(low), x.dtype.type(high))
+        clipped = np.minimum(np.maximum(x, x.dtype.type(low)), x.dtype.type(high))
         # By way of int32, so that NaN gives the same wherever it stands.
         return (clipped.astype(np.int32) if self.dtype.size < 4 else clipped).astype(
             self.dtype.storage
@@ -77,6 +78,8 @@ class SaturatePixels(Elementwise):
     @classmethod
     def example(cls, draw: Draw) -> Example:
         return cls(draw.choice(dtypes.INTEGERS)), draw.spec(dtypes.NUMBERS)
+
+    native = by_kernel
 
 
 def as_floats(images: Tensor) -> Tensor:

@@ -10,6 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minitf._src.core.arrays import Array
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.folds import in_turn
+from minitf._src.runtime.native.scalars import converted
+from minitf._src.runtime.native.values import as_index
 
 # Items worked on at a time. More would leave the cache; fewer, and threads queue for the GIL.
 _PIECE = 250_000
@@ -22,11 +26,20 @@ class Taps(NamedTuple):
     weights: Array
 
 
+def _polynomial(coefficients: list[float], x: Array) -> Any:
+    return functools.reduce(lambda total, coefficient: total * x + coefficient, coefficients)
+
+
+def _sinc(x: Array) -> Any:
+    angle = np.pi * np.maximum(x, 1e-20)
+    return np.sin(angle) / angle
+
+
 def _cubic(b: float, c: float) -> Callable[[Array], Array]:
     """Mitchell and Netravali's family, but for a factor of 6."""
     near = [12 - 9 * b - 6 * c, 12 * b + 6 * c - 18, 0, 6 - 2 * b]
     far = [-b - 6 * c, 6 * b + 30 * c, -12 * b - 48 * c, 8 * b + 24 * c]
-    return lambda x: np.where(x < 1, np.polyval(near, x), np.polyval(far, x))
+    return lambda x: np.where(x < 1, _polynomial(near, x), _polynomial(far, x))
 
 
 # Each filter's radius, and its weight at a distance within that.
@@ -34,51 +47,59 @@ _FILTERS: dict[str, tuple[float, Callable[[Array], Array]]] = {
     "bilinear": (1, lambda x: 1 - x),
     "bicubic": (2, _cubic(0, 1 / 2)),
     "mitchellcubic": (2, _cubic(1 / 3, 1 / 3)),
-    "lanczos3": (3, lambda x: np.sinc(x) * np.sinc(x / 3)),
-    "lanczos5": (5, lambda x: np.sinc(x) * np.sinc(x / 5)),
+    "lanczos3": (3, lambda x: _sinc(x) * _sinc(x / 3)),
+    "lanczos5": (5, lambda x: _sinc(x) * _sinc(x / 5)),
     "gaussian": (1.5, lambda x: np.exp(-2 * x * x)),
 }
 METHODS = ("nearest", "area", *_FILTERS)
 
 
-def taps(method: str, antialias: bool, old: int, new: int) -> Taps:
+def taps(method: str, antialias: bool, old: Any, new: Any, b: Builder | None = None) -> Taps:
+    """With a builder, the same arithmetic runs in native code, on sizes known only then."""
+
+    def counting(count: Any) -> Any:
+        return (
+            b.arange(as_index(converted(count, np.int64)), np.float32)
+            if b
+            else np.arange(count, dtype=np.float32)
+        )
+
     # Places are worked out in float32, as in TensorFlow: rounding decides which pixels take part.
-    scale = np.float32(old) / np.float32(new)
-    middles = np.arange(new, dtype=np.float32) + 0.5
-    centres = middles * scale
+    i, old, new = counting(new), converted(old, np.float32), converted(new, np.float32)
+    scale = old / new
+    centres = (i + 0.5) * scale
     if method == "nearest":
-        places, weights = np.floor([centres]), np.ones((1, new))
+        places = np.floor(centres)[None]
+        weights = places * 0 + 1
     elif method == "area":
-        edges = np.arange(new + 1, dtype=np.float32) * scale
-        places = _counting_from(np.floor(edges[:-1]), np.ceil(scale) + 1)
-        overlap = np.minimum(places + 1, edges[1:]) - np.maximum(places, edges[:-1])
-        is_whole = (places < edges[:-1]) & (places + 1 > edges[1:])
-        weights = np.where(is_whole, 1, np.maximum(overlap, 0) / scale)
+        start, end = i * scale, (i + 1) * scale
+        places = np.floor(start) + counting(np.ceil(scale) + 1)[:, None]
+        overlap = np.minimum(places + 1, end) - np.maximum(places, start)
+        weights = np.where((places < start) & (places + 1 > end), 1, np.maximum(overlap, 0) / scale)
     elif method == "bilinear" and not antialias:
-        places = np.array([np.floor(centres - 0.5), np.ceil(centres - 0.5)])
-        share = (centres - 0.5 - places[0]) * (places[0] >= 0) * (places[1] < old)
-        weights = np.array([1 - share, share])
-    elif method == "bicubic" and not antialias:  # TensorFlow looks these weights up in a table.
-        places, weights = _filtered(method, np.rint(centres * 1024) / 1024, 1, old)
+        low, high, is_low = (
+            np.floor(centres - 0.5),
+            np.ceil(centres - 0.5),
+            counting(2)[:, None] == 0,
+        )
+        share = np.where((low >= 0) & (high < old), centres - 0.5 - low, 0)
+        places, weights = np.where(is_low, low, high), np.where(is_low, 1 - share, share)
     else:
-        scale = 1 / (np.float32(new) / np.float32(old))
-        places, weights = _filtered(method, middles * scale, max(scale, 1) if antialias else 1, old)
-    return Taps(places.clip(0, old - 1).astype(np.intp), weights.astype(np.float32))
-
-
-def _counting_from(first: Array, count: float) -> Array:
-    return first + np.arange(count, dtype=np.float32)[:, np.newaxis]
-
-
-def _filtered(method: str, centres: Array, stretch: Any, old: int) -> tuple[Array, Array]:
-    radius, weigh = _FILTERS[method]
-    first = np.ceil(centres - radius * stretch - 0.5)
-    places = _counting_from(first, np.floor(2 * radius * stretch) + 1)
-    distances = np.abs(places + 0.5 - centres) * (1 / stretch)
-    is_used = (distances < radius) & (places >= 0) & (places < old)
-    weights = weigh(distances.astype(float)) * is_used
-    needed = is_used.any(1)
-    return places[needed], weights[needed] / weights.sum(0)
+        radius, weigh = _FILTERS[method]
+        if method == "bicubic" and not antialias:  # TensorFlow looks these weights up in a table.
+            centres = np.rint(centres * 1024) / 1024
+        else:
+            centres = (i + 0.5) * (scale := 1 / (new / old))
+        stretch = np.maximum(scale, 1) if antialias else 1
+        count = np.floor(2 * radius * stretch) + 1 if antialias else int(2 * radius)
+        places = np.ceil(centres - radius * stretch - 0.5) + counting(count)[:, None]
+        distances = np.abs(places + 0.5 - centres) * (1 / stretch)
+        is_used = (distances < radius) & (places >= 0) & (places < old)
+        weights = np.where(is_used, weigh(distances.astype(float)), 0)
+        weights = b.stored(weights) if b else weights
+        weights /= in_turn(np.add, weights, [0], np.float64(0)) if b else weights.cumsum(0)[-1]
+    places = np.minimum(np.maximum(places, 0), old - 1)
+    return Taps(places.astype(np.int32).astype(np.intp), weights.astype(np.float32))
 
 
 def as_matrix(taps: Taps, old: int) -> Array:
@@ -108,10 +129,8 @@ def resample(images: Array, method: str, antialias: bool, out: Array) -> None:
                 _take(_take(piece, band_down.places[0], 1), across.places[0], 2, target)
             elif method == "bilinear" and not antialias:
                 _bilinear(piece, across, band_down, channels, target)
-            elif height > into.shape[1]:  # Gathering across is the slow part: do it on fewer rows.
-                _weighted_sum(_weighted_sum(piece, band_down, 1), across, 2, target)
             else:
-                _weighted_sum(_weighted_sum(piece, across, 2), band_down, 1, target)
+                _weighted_sum(_weighted_sum(piece, band_down, 1), across, 2, target)
 
 
 @functools.lru_cache(maxsize=256)

@@ -29,8 +29,11 @@ from minitf._src.ops.images.layout import (
     size_of,
     with_size,
 )
+from minitf._src.ops.images.native_resizing import resized
 from minitf._src.ops.math import floor, maximum, reduce_max, reduce_min, round
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 
 class ResizeMethod:
@@ -92,6 +95,9 @@ class Resize(Varying):
     def example(cls, draw: Draw) -> Example:
         op = cls(draw.choice(resampling.METHODS), draw.flag())
         return op, example_images(draw), np.array(draw.shape(2, 2, 1), np.int32)
+
+    def native(self, b: Builder, images: Value, size: Value) -> Value:
+        return resized(b, images, size, self.method, self.antialias)
 
 
 def _resized_shape(images: Array, size: Array) -> tuple[int, ...]:

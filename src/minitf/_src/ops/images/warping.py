@@ -21,6 +21,10 @@ from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tenso
 from minitf._src.ops.images.layout import fill_by_pieces, size_of, with_rank, with_size
 from minitf._src.ops.math.solving import inv
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import Index, Item, converted, select
+from minitf._src.runtime.native.values import Stored, Value, as_index
 
 _INTERPOLATIONS = ("NEAREST", "BILINEAR")
 _FILL_MODES = ("CONSTANT", "REFLECT", "WRAP", "NEAREST")
@@ -67,6 +71,59 @@ class ImageProjectiveTransform(Op):
         if out.size:
             fill_by_pieces(fill_run, count, 4 * out.size // count)
         return out.reshape(*batch, *dims)
+
+    def native(
+        self, b: Builder, images: Value, transforms: Value, size: Value, fill: Value
+    ) -> Value:
+        images, (count, height, width, channels) = b.stored(images), images.shape
+        transforms, sizes = views.broadcast(transforms, [count, 8]), size.with_shape([2]).indices()
+        for side in (height, width, *sizes):  # float32 must count them exactly.
+            b.require((side > 0) & (side < 2**24))
+        outside = fill.with_shape([]).astype(images.dtype).at()
+        sides = [converted(side, np.float32) for side in (height, width)]
+
+        def pixels(n: Index, y: Any, x: Any) -> Value:
+            is_inside = (y >= 0) & (y < sides[0]) & (x >= 0) & (x < sides[1])
+            y, x = (np.where(is_inside, z, 0).astype(np.int32) for z in (y, x))
+            places = b.stored(np.where(is_inside, y * converted(width, np.int32) + x, -1))
+            image = images.part(n).reshaped([height * width, channels])
+
+            def item(j: Index, channel: Index) -> Item:
+                place = as_index(places.at(j))
+                return select(place < 0, outside, image.at(np.maximum(place, 0), channel))
+
+            return b.lazy([sizes[1], channels], images.dtype, item, 3)
+
+        def write(line: Stored, n: Index, i: Index) -> None:
+            t, i, j = (
+                transforms[n].items(),
+                converted(i, np.float32),
+                b.arange(sizes[1], np.float32),
+            )
+            x, y, k = (t[a] * j + t[a + 1] * i + end for a, end in ((0, t[2]), (3, t[5]), (6, 1)))
+            x, y = b.stored(x / k), b.stored(y / k)
+            b.require_all(np.isfinite(x) & np.isfinite(y))
+            y, x = (
+                b.shared(_brought_inside(self.fill_mode, *z))
+                for z in zip((y, x), sides, strict=True)
+            )
+            if self.interpolation == "NEAREST":
+                b.fill(
+                    line, pixels(n, *(np.trunc(z + np.copysign(_UNDER_HALF, z)) for z in (y, x)))
+                )
+                return
+            x0, y0 = np.floor(x), np.floor(y)
+            left, right, upper, lower = (
+                z[:, None] for z in (x0 + 1 - x, x - x0, y0 + 1 - y, y - y0)
+            )
+            above, below = (
+                left * pixels(n, row, x0).astype(np.float32)
+                + right * pixels(n, row, x0 + 1).astype(np.float32)
+                for row in (y0, y0 + 1)
+            )
+            b.fill(line, (upper * above + lower * below).astype(line.dtype))
+
+        return b.by_lines([count, *sizes, channels], images.dtype, 2, write)
 
     @np.errstate(all="ignore")
     def _warp(self, images: Array, transforms: Array, fills: Array, out: Array) -> None:
@@ -159,21 +216,22 @@ def _sources(transforms: Array, height: int, width: int) -> tuple[Array, Array]:
     return x / k, y / k
 
 
-def _brought_inside(fill_mode: str, x: Array, length: int) -> Array:
+def _brought_inside(fill_mode: str, x: Any, length: Any) -> Array:
     """Places on an axis, with those beyond its ends reflected, wrapped, or moved to the end."""
-    last = max(length - 1, 0)
+    length = converted(length, np.float32)
+    last = np.maximum(length - 1, 1)  # Along a side of one pixel, the end brings all to that.
     if fill_mode == "CONSTANT":
         return x
-    if fill_mode == "REFLECT" and last:
+    if fill_mode == "REFLECT":
         period = 2 * length
         near = x - period * np.trunc(x / period)
         before = np.where(near < -length, near + period, -near - 1)
         x = np.where(x < 0, before, np.where(near >= length, period - near - 1, near))
-    elif fill_mode == "WRAP" and last:
+    elif fill_mode == "WRAP":
         # TensorFlow counts the laps in lengths of `last`, but steps back by `length`.
         laps = np.trunc(x / last) - (x < 0)
         x = np.where((x < 0) | (x > last), x - length * laps, x)
-    return x.clip(0, last)
+    return np.minimum(np.maximum(x, 0), np.maximum(length - 1, 0))
 
 
 def ImageProjectiveTransformV3(

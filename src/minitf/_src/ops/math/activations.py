@@ -27,6 +27,7 @@ from minitf._src.ops.math.reductions import reduce_max, reduce_sum
 from minitf._src.ops.math.rounding import abs
 from minitf._src.ops.math.special import erfc
 from minitf._src.ops.math.trigonometry import tanh
+from minitf._src.runtime.native.builder import by_kernel
 
 # The constants for which SELU keeps a mean of 0 and a variance of 1 (Klambauer et al., 2017).
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
@@ -40,6 +41,8 @@ class Relu(Elementwise):
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (dy * cast(y > 0, dy.dtype),)
+
+    native = by_kernel
 
 
 class Relu6(Elementwise):

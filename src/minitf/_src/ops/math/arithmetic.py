@@ -20,6 +20,8 @@ from minitf._src.ops.dispatch import first_composite, on_values
 from minitf._src.ops.elementwise import Elementwise, apply_accepted, broadcasting_specs, elementwise
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.complex_numbers import ComplexMul
+from minitf._src.runtime.native.builder import by_kernel
+from minitf._src.runtime.native.values import Value
 
 
 class AddV2(Elementwise):
@@ -86,6 +88,8 @@ class FloorDiv(Elementwise):
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return None, None
 
+    native = by_kernel
+
 
 class FloorMod(Elementwise):
     arity = 2
@@ -100,6 +104,8 @@ class FloorMod(Elementwise):
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return dy, chained(-dy, x // y)
 
+    native = by_kernel
+
 
 class TruncateDiv(Elementwise):
     arity = 2
@@ -113,6 +119,8 @@ class TruncateDiv(Elementwise):
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return None, None
 
+    native = by_kernel
+
 
 class TruncateMod(Elementwise):
     arity = 2
@@ -123,6 +131,8 @@ class TruncateMod(Elementwise):
 
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return dy, chained(-dy, truncatediv(x, y))
+
+    native = by_kernel
 
 
 class DivNoNan(Elementwise):
@@ -135,6 +145,8 @@ class DivNoNan(Elementwise):
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return self(dy, y), -dy * self(z, y)
 
+    native = by_kernel
+
 
 class MulNoNan(Elementwise):
     arity = 2
@@ -146,6 +158,8 @@ class MulNoNan(Elementwise):
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return self(dy, y), self(x, dy)
 
+    native = by_kernel
+
 
 def chained(dy: Tensor, slope: Tensor) -> Tensor:
     """dy * slope, for a slope that may not be finite. What was masked out must not become NaN."""
@@ -153,7 +167,9 @@ def chained(dy: Tensor, slope: Tensor) -> Tensor:
 
 
 def _divisor(x: Array, y: Array) -> Array:
-    if x.size and not (y.all() if y.ndim else y):
+    if isinstance(y, Value):
+        y.b.require_all(y != 0)
+    elif x.size and not (y.all() if y.ndim else y):
         raise ValueError("Integer division by zero.")
     return y
 

@@ -13,6 +13,8 @@ from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.op import Batched, Effect, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import convert_one, convert_to_tensor
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 _SHOWN = 3  # Items of each tensor, unless `summarize` says otherwise.
 
@@ -76,6 +78,10 @@ class Check(Op):
         x = draw.spec()
         condition = OneOf(TensorSpec(x.shape, dtypes.bool), [True] * 20 + [False])
         return cls(("x =", None), draw.integer(-1, 3), draw.flag()), condition, x
+
+    def native(self, b: Builder, condition: Value, *data: Value) -> tuple[()]:
+        b.require_all(condition)
+        return ()
 
 
 def check(

@@ -13,6 +13,7 @@ from minitf._src.ops.arrays.masking import where_true
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import Elementwise, broadcasting_specs, elementwise
+from minitf._src.runtime.native.builder import by_kernel
 
 _LARGE = 4096  # Items.
 
@@ -81,6 +82,8 @@ class SelectV2(Elementwise):
     def example(cls, draw: Draw) -> Example:
         dtype = draw.choice(dtypes.VALUES)
         return cls(), *broadcasting_specs(draw, [dtypes.bool, dtype, dtype])
+
+    native = by_kernel
 
 
 def _is_along_one_axis(mask: Array, x: Array) -> bool:

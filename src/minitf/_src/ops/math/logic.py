@@ -10,6 +10,7 @@ from minitf._src.core.arrays import Array
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import TensorLike
 from minitf._src.ops.elementwise import Elementwise, elementwise
+from minitf._src.runtime.native.builder import by_kernel
 
 
 class Logical(Elementwise):
@@ -58,12 +59,16 @@ class LeftShift(Bitwise):
     def kernel(self, x: Array, y: Array) -> Array:
         return np.left_shift(x, _within_width(y))
 
+    native = by_kernel
+
 
 class RightShift(Bitwise):
     arity = 2
 
     def kernel(self, x: Array, y: Array) -> Array:
         return np.right_shift(x, _within_width(y))
+
+    native = by_kernel
 
 
 def _within_width(shift: Array) -> Array:

@@ -15,6 +15,8 @@ from minitf._src.ops.elementwise import Elementwise, elementwise
 from minitf._src.ops.math.arithmetic import chained, multiply_no_nan, subtract
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.complex_numbers import ComplexMul
+from minitf._src.runtime.native.builder import Builder, by_kernel
+from minitf._src.runtime.native.values import Value, is_known
 
 
 class Approximated(Elementwise):
@@ -34,6 +36,9 @@ class Approximated(Elementwise):
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (chained(dy, self.slope(y, x)) if self.has_gaps else dy * self.slope(y, x),)
+
+    def native(self, b: Builder, x: Value) -> Value:
+        return self.function(x)
 
 
 class Exp(Approximated):
@@ -105,6 +110,8 @@ class Rsqrt(Elementwise):
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (chained(dy, -0.5 * y * square(y)),)
 
+    native = by_kernel
+
 
 class Reciprocal(Elementwise):
     kernel = np.reciprocal
@@ -135,6 +142,12 @@ class Pow(Elementwise):
     def partials(self, dy: Tensor, z: Tensor, x: Tensor, y: Tensor) -> Gradients:
         dx = chained(dy, chained(y, x ** (y - 1)))  # x ** 0 is flat, even at 0.
         return dx, chained(dy, z * log(where(x != 0 if x.dtype.is_complex else x > 0, x, 1)))
+
+    def native(self, b: Builder, x: Value, y: Value) -> Any:
+        if not y.ndim and is_known(y.at(), 2):
+            return np.square(x)
+        x = b.shared(x)
+        return np.where(y == 2, np.square(x), np.power(x, y))
 
 
 def unstrided(*operands: Array) -> list[Array]:

@@ -25,6 +25,10 @@ from minitf._src.ops.elementwise import apply_accepted
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.folding import fold
 from minitf._src.ops.math.rounding import is_finite, sign
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import converted
+from minitf._src.runtime.native.values import Value
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,10 @@ class Reduction(OverAxes):
         x = draw.spec(cls.accepts)
         return cls.drawn(draw, len(x.shape)), x
 
+    def native(self, b: Builder, x: Any) -> Value:
+        y: Any = self.reduce(x, self.resolved(x.ndim))
+        return views.reshaped(y, self.reduced_shape(x.shape))
+
 
 class Unreduce(OverAxes):
     """Repeat y along the axes that were reduced away from `like`. The gradient of Sum."""
@@ -141,6 +149,17 @@ class Mean(Reduction):
             count = math.prod(x.shape[axis] for axis in self.resolved(len(x.shape)))
             return (self.spread(dy / count, x),)
         return (self.spread(dy, x) / self.count(ones_like(x, dtypes.bool), x.dtype),)
+
+    def native(self, b: Builder, x: Any) -> Value:
+        axes = self.resolved(x.ndim)
+        count = math.prod([x.shape[axis] for axis in axes])
+        if x.dtype.kind == "f":
+            mean = fold(np.add, x, axes) / converted(count, x.dtype)
+        else:
+            total = fold(np.add, x.astype(np.uint64 if x.dtype.kind == "u" else np.int64), axes)
+            count = converted(np.maximum(count, 1), total.dtype)
+            mean = ((total - np.fmod(total, count)) // count).astype(x.dtype)
+        return views.reshaped(mean, self.reduced_shape(x.shape))
 
 
 class Prod(Reduction):
@@ -232,6 +251,19 @@ class ArgExtreme(Op):
     def example(cls, draw: Draw) -> Example:
         x = draw.spec((*dtypes.NUMBERS, dtypes.bool), min_rank=1)
         return cls(draw.axis(len(x.shape)), draw.choice(dtypes.INDICES)), x
+
+    def native(self, b: Builder, x: Any) -> Value:
+        axis, is_better = resolve_axis(self.axis, x.ndim), np.less if self.worst > 0 else np.greater
+        b.require(x.shape[axis] > 0)
+        x = b.stored(np.where(np.isnan(x), self.worst, x) if x.dtype.kind == "f" else x)
+        found = b.allocate([*x.shape[:axis], *x.shape[axis + 1 :]], self.output_type.storage)
+        for index in b.indices(found.shape):
+            best, place = b.cell(x.at(*index[:axis], 0, *index[axis:])), b.cell(0)
+            for i in b.range(x.shape[axis]):
+                with b.when(is_better(item := x.at(*index[:axis], i, *index[axis:]), best.value)):
+                    best.value, place.value = item, i
+            found.store(index, place.value)
+        return found
 
 
 class ArgMax(ArgExtreme):

@@ -17,6 +17,7 @@ from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import Elementwise, elementwise
 from minitf._src.ops.math.comparison import maximum, minimum
 from minitf._src.ops.math.complex_numbers import ComplexAbs
+from minitf._src.runtime.native.builder import by_kernel
 
 
 class Rounding(Elementwise):
@@ -44,6 +45,8 @@ class Round(Elementwise):
 
     def partials(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (None,)
+
+    native = by_kernel
 
 
 class Sign(Elementwise):

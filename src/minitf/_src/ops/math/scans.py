@@ -19,6 +19,9 @@ from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import apply_accepted
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.powers import exp, log
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import select
+from minitf._src.runtime.native.values import Value
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,20 @@ class Running(Op):
     def example(cls, draw: Draw) -> Example:
         x = draw.spec(dtypes.NUMBERS, min_rank=1)
         return cls(draw.axis(len(x.shape)), draw.flag(), draw.flag()), x
+
+    def native(self, b: Builder, x: Value) -> Any:
+        if self.ufunc not in (np.add, np.multiply):
+            return NotImplemented
+        axis, identity = resolve_axis(self.axis, x.ndim), x.dtype.type(self.ufunc.identity)
+        x, y, count = b.shared(x), b.allocate(x.shape, x.dtype), x.shape[axis]
+        for others in b.indices([*x.shape[:axis], *x.shape[axis + 1 :]]):
+            total = b.cell(identity or -identity)  # Only -0.0 leaves every float as it is.
+            for i in b.range(count):
+                index = (*others[:axis], count - 1 - i if self.reverse else i, *others[axis:])
+                before = select(i == 0, identity, total.value)
+                total.value = self.ufunc(total.value, x.at(*index))
+                y.store(index, before if self.exclusive else total.value)
+        return y
 
 
 class Cumsum(Running):

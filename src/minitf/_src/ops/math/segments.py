@@ -29,6 +29,10 @@ from minitf._src.ops.math.comparison import maximum, where
 from minitf._src.ops.math.powers import sqrt
 from minitf._src.ops.math.reductions import product_of_others, reduce_max, reduce_sum
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import converted
+from minitf._src.runtime.native.values import Value, as_index
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,19 @@ class Segmented(Op):
         data, count = draw.spec(dtypes.NUMBERS), draw.integer(0, 4)
         ids = TensorSpec(data.shape[: draw.integer(0, 2)], draw.choice(dtypes.INDICES))
         return cls(), data, Within(ids, -1, count - 1), np.array(count, np.int32)
+
+    def native(self, b: Builder, data: Value, ids: Value, count: Value) -> Any:
+        if self.batch_dims or count.ndim:
+            return NotImplemented
+        data = data.with_shape([*ids.shape, *data.shape[ids.ndim :]])
+        shape, ids = [*count.indices(), *data.shape[ids.ndim :]], b.stored(ids)
+        empty = converted(self.when_empty(dtypes.as_dtype(data.dtype)), data.dtype)
+        y, data = b.copy(b.full(shape, empty)), b.shared(data)
+        for index in b.indices(ids.shape):
+            b.require((segment := as_index(ids.at(*index))) < shape[0])
+            with b.when(segment >= 0):
+                b.fill(y.part(segment), self.ufunc(y.part(segment), views.part(data, index)))
+        return y
 
 
 def _of_own_segment(y: Tensor, ids: Tensor) -> Tensor:

@@ -12,6 +12,8 @@ from minitf._src.ops.conversion import TensorLike
 from minitf._src.ops.elementwise import Elementwise, elementwise
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.powers import Approximated, reciprocal, rsqrt, square, unstrided
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 
 class Sin(Approximated):
@@ -117,6 +119,9 @@ class Atan2(Elementwise):
         squares = square(x) + square(y)
         scale = dz / where((dz == 0) & (squares == 0), 1, squares)  # As in `chained`.
         return x * scale, -y * scale
+
+    def native(self, b: Builder, y: Value, x: Value) -> Any:
+        return np.arctan2(y, x)
 
 
 def sin(x: TensorLike, name: str | None = None) -> Tensor:

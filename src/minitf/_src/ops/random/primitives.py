@@ -22,6 +22,10 @@ from minitf._src.graph.tensor import Tensor, static_shape
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.elementwise import Elementwise
 from minitf._src.ops.random import sampling
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder, by_kernel
+from minitf._src.runtime.native.scalars import Index, converted
+from minitf._src.runtime.native.values import Value, flat_index
 
 WORD = TensorSpec((), dtypes.uint64)
 
@@ -50,6 +54,9 @@ class SeedToKey(Op):
     @classmethod
     def example(cls, draw: Draw) -> Example:
         return cls(), TensorSpec([2], draw.choice(dtypes.INDICES))
+
+    def native(self, b: Builder, seed: Value) -> Any:
+        return keys.fold(seed.with_shape([2])[0], seed[1])
 
 
 @dataclass(frozen=True)
@@ -106,9 +113,26 @@ def _spread(parameter: Array, key: Array, sizes: list[int]) -> Array:
     return spread.reshape(-1)
 
 
+def random_words(b: Builder, key: Value, shape: Sequence[Index]) -> Any:
+    """`keys.bits` in native code."""
+    word = key.with_shape([]).at()
+    b.check_shape(shape)
+    return b.lazy(
+        shape, np.uint64, lambda *i: keys.word(word, flat_index(shape, i)), 10, len(shape)
+    )
+
+
+def _by_sample(op: Sampler, b: Builder, key: Value, shape: Value) -> Any:
+    """The `native` rule of a sampler that rejects nothing."""
+    words = random_words(b, key, shape.with_shape([shape.size]).indices())
+    return op.sample(words).astype(op.dtype.storage)
+
+
 class RandomUniform(Sampler):
     def sample(self, words: Array) -> Array:
         return sampling.uniform(words, self.dtype.storage)
+
+    native = _by_sample
 
 
 class RandomUniformFullInt(Sampler):
@@ -116,6 +140,8 @@ class RandomUniformFullInt(Sampler):
 
     def sample(self, words: Array) -> Array:
         return words
+
+    native = _by_sample
 
 
 class RandomUniformInt(Sampler):
@@ -134,10 +160,18 @@ class RandomUniformInt(Sampler):
         shape = np.array(draw.shape(), np.int32)
         return cls(bound.dtype), WORD, shape, Within(bound, -9, 1), Within(bound, 1, 2**31 - 1)
 
+    def native(self, b: Builder, key: Value, shape: Value, low: Any, high: Any) -> Any:
+        words = random_words(b, key, shape.with_shape([shape.size]).indices())
+        b.require_all(low < high)
+        start, stop = (views.broadcast(x, words.shape).astype(np.uint64) for x in (low, high))
+        return (start + sampling.below(words, stop - start)).astype(self.dtype.storage)
+
 
 class RandomStandardNormal(Sampler):
     def sample(self, words: Array) -> Array:
         return sampling.normal(words, self.dtype.storage)
+
+    native = _by_sample
 
 
 class TruncatedNormal(Sampler):
@@ -205,6 +239,31 @@ class StretchUnit(Elementwise):
         bound = TensorSpec(draw.broadcastable(unit.shape.as_list()), unit.dtype)
         return cls(), Within(unit, 0.1, 0.9), bound, bound
 
+    native = by_kernel
+
+
+def _sorting_order(b: Builder, words: Value) -> Value:
+    """Random words spread evenly, so dealing them into buckets leaves little for insertion."""
+    count = words.shape[0]
+    buckets = b.stored(((words >> 32) * converted(count, np.uint64) >> 32).astype(np.int64))
+    starts, order = b.copy(b.full([count + 1], np.int64(0))), b.allocate([count], np.int64)
+    for i in b.range(count):
+        starts.store([buckets.at(i) + 1], starts.load(buckets.at(i) + 1) + 1)
+    for i in b.range(count):
+        starts.store([i + 1], starts.load(i + 1) + starts.load(i))
+    for i in b.range(count):
+        order.store([place := starts.load(buckets.at(i))], i)
+        starts.store([buckets.at(i)], place + 1)
+    for i in b.range(count):
+        own, gap = order.load(i), b.cell(i)
+        with b.repeat() as go_on_if:
+            go_on_if(gap.value > 0)
+            go_on_if(words.at(other := order.load(gap.value - 1)) > words.at(own))
+            order.store([gap.value], other)
+            gap.value -= 1
+        order.store([gap.value], own)
+    return order
+
 
 @dataclass(frozen=True)
 class Multinomial(Op):
@@ -259,3 +318,9 @@ class RandomShuffle(Op):
     @classmethod
     def example(cls, draw: Draw) -> Example:
         return cls(), WORD, draw.spec()
+
+    def native(self, b: Builder, key: Value, value: Value) -> Value:
+        if not value.ndim:
+            return value
+        order = _sorting_order(b, b.stored(random_words(b, key, value.shape[:1])))
+        return views.along(b.shared(value), 0, value.shape[0], order.at)

@@ -11,6 +11,7 @@ import numpy as np
 
 from minitf._src.core import keys
 from minitf._src.core.arrays import Array
+from minitf._src.runtime.native.values import Value
 
 _ANGLE_BITS = 24
 
@@ -26,6 +27,9 @@ def below(words: Array, span: Array) -> Array:
     """Unbiased uint64s in [0, span)."""
     # Without the lowest `2**64 % span` words, every remainder has equally many.
     surplus = np.negative(span) % span
+    if isinstance(words, Value):  # A biased word is so rare that it is left to the interpreter.
+        words.b.require_all(words >= surplus)
+        return words % span
     while (biased := words < surplus).any():
         words = np.where(biased, keys.fold(words, 0), words)
     return words % span

@@ -1,5 +1,6 @@
 """The convolution of each channel with a filter of its own."""
 
+import functools
 import math
 
 import numpy as np
@@ -18,6 +19,8 @@ from minitf._src.ops.images.layout import fill_by_pieces
 from minitf._src.ops.math import reduce_prod
 from minitf._src.ops.windows.patches import AddPatches, Patches
 from minitf._src.ops.windows.sliding import Sliding, example_window
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 
 class DepthwiseConv(Sliding):
@@ -56,6 +59,14 @@ class DepthwiseConv(Sliding):
         if out.size:
             fill_by_pieces(fill, count, 4 * out.size // count)
         return out.reshape(dims).astype(x.dtype, copy=False)
+
+    def native(self, b: Builder, x: Value, filters: Value) -> Value:
+        window = filters.shape[self.spatial]
+        taps = b.stored(filters.with_shape([*window, x.shape[-1]])).reshaped(
+            [math.prod(window), x.shape[-1]]
+        )
+        moved = self.native_views(x, window, x.dtype.type(0))
+        return functools.reduce(np.add, (view * taps[tap] for tap, view in enumerate(moved)))
 
     def _shape(self, x: TensorShape, filters: TensorShape) -> TensorShape:
         if not x[-1:].is_compatible_with(filters[-1:]):

@@ -5,6 +5,7 @@ always taken in row-major order.
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -23,9 +24,14 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import shape, transpose
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.conversion import static_ints
+from minitf._src.runtime.native.scalars import Item
+from minitf._src.runtime.native.values import Value, is_known
+from minitf._src.runtime.native.views import padded as padded_value, span
 
 Steps: TypeAlias = int | Sequence[int] | None
 Padding: TypeAlias = str | Sequence[Sequence[int]]
+
+_MOST_NATIVE_TAPS = 81
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,8 @@ class Sliding(Op):
         if self.padding != "SAME":
             return (0, 0) if isinstance(self.padding, str) else self.padding[axis]
         last_start = (length - 1) // self.strides[axis] * self.strides[axis]
-        total = max(last_start + (size - 1) * self.dilations[axis] + 1 - length, 0)
+        total = last_start + (size - 1) * self.dilations[axis] + 1 - length
+        total *= total > 0
         return total // 2, total - total // 2
 
     def counts(self, lengths: Any, sizes: Any) -> list[Any]:
@@ -99,6 +106,27 @@ class Sliding(Op):
             )
         ]
         return ((..., *index, slice(None)) for index in itertools.product(*along))
+
+    def native_views(self, x: Value, sizes: Sequence[int], fill: Item) -> list[Value]:
+        """As `views`, for windows of few enough places that each can be written out."""
+        if not all(map(is_known, sizes)) or not 0 < math.prod(sizes) <= _MOST_NATIVE_TAPS:
+            raise NotImplementedError("its window is large, or known only as it runs")
+        dims, inside = self.frame(x.shape, sizes)
+        if self.padding != "VALID":
+            before = [*[0] * (x.ndim - len(sizes) - 1), *(each.start for each in inside[1:-1]), 0]
+            x = padded_value(x, before, dims, fill)
+        found = [x.b.stored(x)]
+        for axis, size, stride, gap in zip(
+            range(x.ndim)[self.spatial], sizes, self.strides, self.dilations, strict=True
+        ):
+            x.b.require((spare := dims[axis] - (size - 1) * gap - 1) >= 0)
+            spans = [
+                span(view, axis, first, spare + 1)
+                for view in found
+                for first in range(0, size * gap, gap)
+            ]
+            found = [view[(slice(None),) * axis + (slice(None, None, stride),)] for view in spans]
+        return found
 
     def views(self, x: Array, sizes: Sequence[int], fill: Any = 0) -> Iterator[Array]:
         """For each tap, what it reads in every window."""
