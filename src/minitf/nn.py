@@ -6,6 +6,10 @@ from minitf._src.ops.arrays.reordering import (
     depth_to_space as depth_to_space,
     space_to_depth as space_to_depth,
 )
+from minitf._src.ops.composite.alignments import (
+    collapse_repeated as collapse_repeated,
+    ctc_greedy_decoder as ctc_greedy_decoder,
+)
 from minitf._src.ops.math.activations import (
     crelu as crelu,
     elu as elu,
@@ -59,6 +63,10 @@ from minitf._src.ops.random.candidates import (
     fixed_unigram_candidate_sampler as fixed_unigram_candidate_sampler,
     learned_unigram_candidate_sampler as learned_unigram_candidate_sampler,
 )
+from minitf._src.ops.random.sampled_losses import (
+    nce_loss as nce_loss,
+    sampled_softmax_loss as sampled_softmax_loss,
+)
 from minitf._src.ops.sparse.embeddings import (
     embedding_lookup_sparse as embedding_lookup_sparse,
     safe_embedding_lookup_sparse as safe_embedding_lookup_sparse,
@@ -72,6 +80,11 @@ from minitf._src.ops.windows.convolution import (
     depthwise_conv2d as depthwise_conv2d,
     separable_conv2d as separable_conv2d,
 )
+from minitf._src.ops.windows.depthwise_gradients import (
+    depthwise_conv2d_backprop_filter as depthwise_conv2d_backprop_filter,
+    depthwise_conv2d_backprop_input as depthwise_conv2d_backprop_input,
+)
+from minitf._src.ops.windows.morphology import dilation2d as dilation2d, erosion2d as erosion2d
 from minitf._src.ops.windows.pooling import (
     avg_pool as avg_pool,
     avg_pool1d as avg_pool1d,
@@ -83,6 +96,14 @@ from minitf._src.ops.windows.pooling import (
     max_pool3d as max_pool3d,
     pool as pool,
 )
+from minitf._src.ops.windows.transposed import (
+    atrous_conv2d_transpose as atrous_conv2d_transpose,
+    conv1d_transpose as conv1d_transpose,
+    conv2d_transpose as conv2d_transpose,
+    conv3d_transpose as conv3d_transpose,
+    conv_transpose as conv_transpose,
+)
+from minitf._src.ops.windows.winners import max_pool_with_argmax as max_pool_with_argmax
 
 lrn = local_response_normalization
 swish = silu

@@ -78,6 +78,16 @@ def test_one_argument_under_two_names_is_refused(v1):
         v1.reduce_sum(GRID, axis=0, reduction_indices=1)
 
 
+def test_old_spellings_of_windows(tf, v1):
+    x = np.float32([[[[1], [2]]]])
+    spread = v1.nn.conv2d_transpose(
+        value=x, filter=tf.ones([1, 2, 1, 1]), output_shape=[1, 1, 4, 1], strides=[1, 1, 2, 1]
+    )
+    assert spread.numpy().ravel().tolist() == [1, 1, 2, 2]
+    _, places = v1.nn.max_pool_with_argmax(x, [1, 1, 2, 1], [1] * 4, "VALID", "NHWC", tf.int64, "a")
+    assert places.numpy().ravel().tolist() == [1]
+
+
 def test_where_does_not_broadcast(tf, v1):
     with pytest.raises(tf.errors.InvalidArgumentError):
         v1.where([True, False], GRID, [0, 0])

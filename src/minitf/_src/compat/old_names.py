@@ -339,10 +339,22 @@ _CHANGES: dict[str, dict[str, Maker]] = {
             "input filter strides padding rate>dilations name data_format dilations",
             "nn.depthwise_conv2d",
         ),
+        **_taking(
+            """value>input filter>filters output_shape strides padding data_format name input
+            filters dilations""",
+            "nn.conv2d_transpose",
+            "nn.conv3d_transpose",
+        ),
+        **_taking(
+            """input ksize strides padding data_format Targmax>output_dtype name output_dtype
+            include_batch_in_index""",
+            "nn.max_pool_with_argmax",
+        ),
         **_lacking(
-            """conv2d_transpose conv3d convolution dilation2d embedding_lookup_sparse erosion2d pool
-            safe_embedding_lookup_sparse separable_conv2d softmax_cross_entropy_with_logits
-            space_to_batch sufficient_statistics weighted_moments"""
+            """conv3d convolution dilation2d embedding_lookup_sparse erosion2d nce_loss pool
+            safe_embedding_lookup_sparse sampled_softmax_loss separable_conv2d
+            softmax_cross_entropy_with_logits space_to_batch sufficient_statistics
+            weighted_moments"""
         ),
     },
     "python_io": {**_RECORD_FILES, **_moved("io", "TFRecordOptions TFRecordWriter")},
