@@ -10,13 +10,14 @@ from minitf._src.core import columns
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.func_graph import FuncGraph
-from minitf._src.graph.op import Batched, Op
+from minitf._src.graph.op import Batched
+from minitf._src.graph.packing import Moving
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
 
 _NOWHERE = FuncGraph("row")
 
 
-class RepeatRows(Op):
+class RepeatRows(Moving):
     """A shared value as a column with as many rows as another."""
 
     can_raise = False
@@ -29,7 +30,7 @@ class RepeatRows(Op):
 
 
 @dataclass(frozen=True)
-class ReshapeRows(Op):
+class ReshapeRows(Moving):
     """Give every row another static shape."""
 
     shape: tuple[int, ...]
@@ -43,7 +44,7 @@ class ReshapeRows(Op):
 
 
 @dataclass(frozen=True)
-class Widen(Op):
+class Widen(Moving):
     """Repeat the last axis along the one before it."""
 
     count: int

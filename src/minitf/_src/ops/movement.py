@@ -12,12 +12,13 @@ from minitf._src.core.shapes import TensorShape, resolve_axis
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.func_graph import is_small
-from minitf._src.graph.op import Batched, Gradients, Op, as_tuple
+from minitf._src.graph.op import Batched, Gradients, as_tuple
+from minitf._src.graph.packing import Moving
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import all_batched, shifted
 
 
-class Movement(Op):
+class Movement(Moving):
     """An op whose output items are items of its inputs.
 
     Its kernel can move None as well as numbers. That is how tracing follows the known sizes

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from minitf._src.core import dtypes
+from minitf._src.core import dtypes, spans
 from minitf._src.core.arrays import Array, objects, zeros
 from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import BadArgumentError
+from minitf._src.core.packed import Heap, Packed
 from minitf._src.core.savable import Savable
 from minitf._src.formats.csv.decimals import read_decimals
 from minitf._src.formats.csv.dialect import QUOTE, Dialect, Problem
 from minitf._src.formats.csv.fields import Fields, find_fields
-from minitf._src.formats.files import spans
 from minitf._src.formats.numbers import NotANumberError, parse_numbers
 
 COLUMN_TYPES = (dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64, dtypes.string)
@@ -53,12 +53,17 @@ class Table(Savable):
         return (field_count > self.columns[-1]) & (field_count <= (self.most_fields or np.inf))
 
     def parse(
-        self, rows: Sequence[bytes], defaults: Sequence[Array], checks_all: bool = True
+        self,
+        rows: Sequence[bytes],
+        defaults: Sequence[Array],
+        checks_all: bool = True,
+        heap: Heap | None = None,
     ) -> tuple[list[Array], Problems]:
         """A vector for each column, with filler in the rows that have problems.
 
         A column has its default's dtype, and is required if that is empty. Without `checks_all`,
-        whatever follows the last selected column may be malformed.
+        whatever follows the last selected column may be malformed. Given a heap, columns of
+        strings are spans in it.
         """
         for default in defaults:
             if default.size > 1:
@@ -68,11 +73,11 @@ class Table(Savable):
         for start in range(0, len(rows), step):
             found: Problems = {}
             fields = self._fields(rows[start : start + step], found, checks_all)
-            parts.append(self._columns(fields, defaults, found))
+            parts.append(self._columns(fields, defaults, found, heap))
             problems.update({start + row: problem for row, problem in found.items()})
         if len(parts) == 2:
             return parts[1], problems
-        return list(map(np.concatenate, zip(*parts, strict=True))), problems
+        return list(map(np.concatenate, zip(*(parts[1:] or parts), strict=True))), problems
 
     def _fields(self, rows: Sequence[bytes], problems: Problems, checks_all: bool) -> Fields:
         fields = find_fields(rows, self.dialect)
@@ -98,7 +103,9 @@ class Table(Savable):
         expected = least if least == most else f"at least {least}" if count < least else most
         return Problem(min(count, most or count), f"expect {expected} fields but have {count}.")
 
-    def _columns(self, fields: Fields, defaults: Sequence[Array], problems: Problems) -> list[Any]:
+    def _columns(
+        self, fields: Fields, defaults: Sequence[Array], problems: Problems, heap: Heap | None
+    ) -> list[Any]:
         """Columns of one dtype are read together, as one long vector."""
         count, made, unfit = len(fields.firsts), dict[int, Array](), list(problems)
         mistakes: list[tuple[int, Problem]] = []
@@ -111,13 +118,18 @@ class Table(Savable):
             is_blank.reshape(-1, count)[:, unfit] = True
 
             dtype = dtypes.as_dtype(storage)
-            values, bad = self._values(fields.text, starts, stops, is_blank, dtype)
+            bad: list[tuple[int, str]] = []
+            if dtype is dtypes.string:
+                values = self._strings(fields.text, starts, stops, heap)
+            else:
+                values, bad = self._numbers(fields.text, starts, stops, is_blank, dtype)
             mistakes += [(at % count, Problem(columns[at // count], why)) for at, why in bad]
             values, is_blank = values.reshape(-1, count), is_blank.reshape(-1, count)
             made.update(zip(group, values, strict=True))
             for place in np.flatnonzero(is_blank.any(1)).tolist():
                 if (default := defaults[group[place]]).size:
-                    values[place, is_blank[place]] = default.ravel()
+                    fill = heap.add(default) if heap and dtype is dtypes.string else default
+                    values[place, is_blank[place]] = fill.ravel()
                 else:
                     missing = Problem(columns[place], "the field is required but missing.")
                     mistakes += [(row, missing) for row in np.flatnonzero(is_blank[place]).tolist()]
@@ -134,14 +146,18 @@ class Table(Savable):
             is_blank[alike] = spans.windows(text, f"S{len(marker)}")[starts[alike]] == marker
         return is_blank
 
-    def _values(
+    def _strings(self, text: bytes, starts: Array, stops: Array, heap: Heap | None) -> Array:
+        has_escapes = self.dialect.has_quotes and QUOTE in text and QUOTE * 2 in text
+        if heap and not has_escapes:
+            return heap.add(Packed.at(text, starts, stops - starts))
+        strings = spans.cut(text, starts, stops)
+        if has_escapes:
+            strings = objects([each.replace(QUOTE * 2, QUOTE) for each in strings.tolist()])
+        return heap.add(strings) if heap else strings
+
+    def _numbers(
         self, text: bytes, starts: Array, stops: Array, is_blank: Array, dtype: DType
     ) -> tuple[Array, list[tuple[int, str]]]:
-        if dtype is dtypes.string:
-            strings = spans.cut(text, starts, stops)
-            if self.dialect.has_quotes and QUOTE * 2 in text:
-                strings = objects([each.replace(QUOTE * 2, QUOTE) for each in strings.tolist()])
-            return strings, []
         if len(starts) < _FEW:
             values, is_read = zeros([len(starts)], dtype), np.zeros(len(starts), bool)
         else:

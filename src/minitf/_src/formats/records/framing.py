@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from minitf._src.core import spans
 from minitf._src.core.missing import import_extra
-from minitf._src.formats.files import spans
 from minitf._src.formats.files.streams import ByteStream
 
 MOST_RECORD_BYTES = 2**30

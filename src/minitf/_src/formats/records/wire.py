@@ -6,21 +6,23 @@ valid or not, sends the chunk to `lists.py`.
 """
 
 import contextlib
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 
-from minitf._src.core import dtypes, runs
-from minitf._src.core.arrays import Array
+from minitf._src.core import dtypes, runs, spans
+from minitf._src.core.arrays import Array, objects
 from minitf._src.core.dtypes import DType
-from minitf._src.formats.files import spans
+from minitf._src.core.packed import PADDING, Heap, Packed, TooLongToPackError
 from minitf._src.formats.records.lists import Lists, Wanted, feature_lists, step_lists
+from minitf._src.formats.records.varints import read_varints
+from minitf._src.formats.strings.index import StringIndex
 
 _FEW = 32  # Below this many records, protobuf is quicker.
 # The tags of fields 1, 2 and 3 when a length follows them.
 _FIRST, _SECOND, _THIRD = 0x0A, 0x12, 0x1A
 _LIST_TAGS = {dtypes.string: _FIRST, dtypes.float32: _SECOND, dtypes.int64: _THIRD}
-_MORE = 0x80  # Set in each byte of a varint but its last.
 
 
 class UnusualLayoutError(Exception):
@@ -30,15 +32,22 @@ class UnusualLayoutError(Exception):
 def find_lists(records: Sequence[bytes], wanted: Wanted) -> list[Lists]:
     """`lists.feature_lists`, by the quickest way."""
     if len(records) >= _FEW:
-        with contextlib.suppress(UnusualLayoutError):
+        with contextlib.suppress(UnusualLayoutError, TooLongToPackError):
             return Wire(records).feature_lists(wanted)
     return feature_lists(records, wanted)
+
+
+def find_spans(records: Sequence[bytes], wanted: Wanted, heap: Heap) -> list[Lists] | None:
+    """`find_lists`, with strings as spans in the heap. None if the records are for protobuf."""
+    with contextlib.suppress(UnusualLayoutError):
+        return Wire(records, heap).feature_lists(wanted)
+    return None
 
 
 def find_steps(records: Sequence[bytes], wanted: Wanted) -> list[tuple[Lists, Lists]]:
     """`lists.step_lists`, by the quickest way."""
     if len(records) >= _FEW // 4:
-        with contextlib.suppress(UnusualLayoutError):
+        with contextlib.suppress(UnusualLayoutError, TooLongToPackError):
             return Wire(records).step_lists(wanted)
     return step_lists(records, wanted)
 
@@ -55,8 +64,8 @@ def _require(condition: Array) -> None:
 class Wire:
     """Records end to end. Messages, and fields' payloads, are two arrays: starts and stops."""
 
-    def __init__(self, records: Sequence[bytes]) -> None:
-        self.text, self.count = b"".join(records) or b"\0", len(records)
+    def __init__(self, records: Sequence[bytes], heap: Heap | None = None) -> None:
+        self.text, self.count, self.heap = b"".join([*records, PADDING]), len(records), heap
         self.bytes = np.frombuffer(self.text, np.uint8)
         sizes = np.fromiter(map(len, records), np.int64, len(records))
         ends = sizes.cumsum()
@@ -69,8 +78,15 @@ class Wire:
         _require(starts == ends)
 
     def feature_lists(self, wanted: Wanted) -> list[Lists]:
-        found = zip(wanted, self.look_up(_FIRST, wanted), strict=True)
-        return [self.feature(dtype, starts, stops) for (_, dtype), (starts, stops) in found]
+        """Features of one dtype are read together, as if one feature of more records."""
+        places, found = self.look_up(_FIRST, wanted), dict[int, Lists]()
+        for dtype in {dtype for _, dtype in wanted}:
+            group = [index for index, (_, own) in enumerate(wanted) if own is dtype]
+            values, *rest = self.feature(dtype, *np.hstack([places[index] for index in group]))
+            counts, is_present = (each.reshape(len(group), self.count) for each in rest)
+            parts = runs.cut(values, runs.splits_of(counts.sum(1)))
+            found.update(zip(group, map(Lists, parts, counts, is_present), strict=True))
+        return [found[index] for index in range(len(wanted))]
 
     def step_lists(self, wanted: Wanted) -> list[tuple[Lists, Lists]]:
         found = []
@@ -87,10 +103,11 @@ class Wire:
         key_starts, key_stops = self.field(_FIRST, starts, stops)
         starts, stops = self.last_field(_SECOND, key_stops, stops)
 
-        keys = list(dict.fromkeys(key for key, _ in wanted))
+        keys = tuple(dict.fromkeys(key for key, _ in wanted))
         # Other keys go in a spare last row. Of a repeated key the last wins, as in protobuf.
         places = np.zeros((2, len(keys) + 1, self.count), np.int64)
-        cells = self.key_numbers(keys, key_starts, key_stops) * self.count + owners[maps]
+        numbers = _index(keys).find(Packed.at(self.text, key_starts, key_stops - key_starts))
+        cells = numbers * self.count + owners[maps]
         places[0].ravel()[cells], places[1].ravel()[cells] = starts, stops
         return [places[:, keys.index(key)] for key, _ in wanted]
 
@@ -142,29 +159,15 @@ class Wire:
         order = messages.argsort(kind="stable")
         return np.bincount(messages, minlength=len(starts)), payloads[order], stops[order]
 
-    def key_numbers(self, keys: Sequence[str], starts: Array, stops: Array) -> Array:
-        """The index in `keys` of each entry's key, or -1."""
-        encoded, sizes = [key.encode() for key in keys], stops - starts
-        numbers = np.full(len(starts), -1)
-        for size in set(map(len, encoded)):
-            entries = (sizes == size).nonzero()[0]
-            known = sorted((key, number) for number, key in enumerate(encoded) if len(key) == size)
-            if not size:
-                numbers[entries] = known[0][1]
-            elif len(entries):
-                names, their_numbers = map(np.array, zip(*known, strict=True))
-                found = spans.windows(self.text, f"S{size}")[starts[entries]]
-                nearest = names[:-1].searchsorted(found)
-                numbers[entries] = np.where(names[nearest] == found, their_numbers[nearest], -1)
-        return numbers
-
     def feature(self, dtype: DType, starts: Array, stops: Array) -> Lists:
         is_present, counts = starts < stops, np.zeros(len(starts), np.int64)
         records = is_present.nonzero()[0]
         starts, stops = self.last_field(_LIST_TAGS[dtype], starts[records], stops[records])
         if dtype is dtypes.string:
             counts[records], starts, stops = self.items_in_order(starts, stops)
-            return Lists(spans.cut(self.text, starts, stops), counts, is_present)
+            strings = Packed.at(self.text, starts, stops - starts)
+            values = self.heap.add(strings) if self.heap else strings.unpacked
+            return Lists(values, counts, is_present)
         has_values = starts < stops
         starts, stops = self.last_field(_FIRST, starts[has_values], stops[has_values])
         decode = _floats if dtype is dtypes.float32 else _varints
@@ -173,23 +176,17 @@ class Wire:
         return Lists(values, counts, is_present)
 
 
+@functools.lru_cache(64)
+def _index(keys: tuple[str, ...]) -> StringIndex:
+    return StringIndex(objects([key.encode() for key in keys]))
+
+
 def _floats(packed: Array, sizes: Array) -> tuple[Array, Array]:
     _require(sizes % 4 == 0)
     return packed.view("<f4").astype(np.float32, copy=False), sizes // 4
 
 
 def _varints(packed: Array, sizes: Array) -> tuple[Array, Array]:
-    if _all(is_last := packed < _MORE):
-        return packed.astype(np.int64), sizes
-    splits = runs.splits_of(sizes)
-    _require(is_last[splits[1:][sizes > 0] - 1])
-    lasts = np.flatnonzero(is_last)
-    widths = np.diff(lasts, prepend=-1)
-    _require((widths < 10) | ((widths == 10) & (packed[lasts] <= 1)))
-    values = packed[lasts].astype(np.int64)
-    longer, back = np.flatnonzero(widths > 1), 1
-    while len(longer):  # The last byte is the most significant.
-        values[longer] = values[longer] << 7 | packed[lasts[longer] - back] & (_MORE - 1)
-        back += 1
-        longer = longer[widths[longer] > back]
-    return values, np.diff(lasts.searchsorted(splits))
+    if (found := read_varints(packed, sizes)) is None:
+        raise UnusualLayoutError
+    return found

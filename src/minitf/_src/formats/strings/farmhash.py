@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from minitf._src.core.arrays import Array
-from minitf._src.formats.strings.packed import Packed
+from minitf._src.core.packed import Packed
 
 _K0 = np.uint64(0xC3A5C85C97CB3127)
 _K1 = np.uint64(0xB492B66FBE98F273)
@@ -22,15 +22,16 @@ Word = Callable[[int | Array], Array]
 
 def fingerprint64(strings: Packed) -> Array:
     starts, lengths, words = strings.starts, strings.sizes, strings.words
-    ends = starts + lengths
     # Strings of one kind share a formula and, if long, a number of blocks.
-    kinds = np.searchsorted(_LONGEST, lengths) + np.maximum(lengths - 1, 0) // _BLOCK
+    kinds = _KINDS.take(lengths, mode="clip")
+    if lengths.max(initial=0) > 2 * _BLOCK:
+        kinds += np.maximum(lengths - _BLOCK - 1, 0) // _BLOCK
     hashes = np.empty(len(lengths), np.uint64)
-    for kind in np.unique(kinds).tolist():
-        rows = np.flatnonzero(kinds == kind)
-        word = _reader(words, starts[rows], ends[rows])
+    for kind in np.bincount(kinds).nonzero()[0].tolist():
+        rows = (kinds == kind).nonzero()[0]
+        begins, sizes = starts.take(rows), lengths.take(rows)
         formula = _FORMULAS[min(kind, len(_LONGEST))]
-        hashes[rows] = formula(word, lengths[rows].astype(np.uint64))
+        hashes[rows] = formula(_reader(words, begins, begins + sizes), sizes.view(np.uint64))
     return hashes
 
 
@@ -122,4 +123,5 @@ def _longer(word: Word, length: Array) -> Array:
 
 
 _LONGEST = (0, 3, 7, 16, 32, 64)
+_KINDS = np.searchsorted(_LONGEST, np.arange(_BLOCK + 2))
 _FORMULAS = (_empty, _up_to_3, _up_to_7, _up_to_16, _up_to_32, _up_to_64, _longer)

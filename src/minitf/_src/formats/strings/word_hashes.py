@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from minitf._src.core.arrays import Array
-from minitf._src.formats.strings.packed import Packed
+from minitf._src.core.packed import Packed
 
 _MURMUR_FACTOR = np.uint64(0xC6A4A7935BD1E995)
 _MURMUR_SEED = np.uint64(0xDECAFCAFFE)  # TensorFlow's.

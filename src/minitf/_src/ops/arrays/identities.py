@@ -8,13 +8,14 @@ from minitf._src.core.arrays import Array
 from minitf._src.core.shapes import TensorShape, as_shape
 from minitf._src.core.specs import CompositeTensor, TensorSpec
 from minitf._src.graph.examples import Draw, Example
-from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.op import Batched, Gradients
+from minitf._src.graph.packing import Moving
 from minitf._src.graph.scope import entered
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
 from minitf._src.ops.conversion import TensorLike, convert_to_tensor
 
 
-class PassThrough(Op):
+class PassThrough(Moving):
     can_raise = False
     batches_uneven = True
 
@@ -59,7 +60,7 @@ class StopGradient(PassThrough):
 
 
 @dataclass(frozen=True)
-class EnsureShape(Op):
+class EnsureShape(Moving):
     shape: TensorShape
 
     def kernel(self, x: Array) -> Array:

@@ -12,6 +12,7 @@ from minitf._src.core.shapes import resolve_axis
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients
+from minitf._src.graph.packing import Moving
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.gathering import along, gather, send_back
 from minitf._src.ops.arrays.ranges import range_
@@ -24,7 +25,7 @@ from minitf._src.runtime.budget import check_budget
 
 
 @dataclass(frozen=True)
-class BooleanMask(Varying):
+class BooleanMask(Varying, Moving):
     axis: int = 0  # The first of the axes that the mask covers.
 
     def kernel(self, x: Array, mask: Array) -> Array:

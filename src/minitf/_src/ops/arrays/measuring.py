@@ -13,6 +13,7 @@ from minitf._src.core.shapes import TensorShape, as_shape, broadcast_shapes
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Op
+from minitf._src.graph.packing import Moving
 from minitf._src.graph.tensor import EagerTensor, SymbolicTensor, Tensor, static_shape, static_value
 from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor, from_array
@@ -20,7 +21,7 @@ from minitf._src.ops.dispatch import composite_dispatch
 
 
 @dataclass(frozen=True)
-class Measure(Varying):
+class Measure(Varying, Moving):
     """An op that reads only its input's shape."""
 
     out_type: DType = dtypes.int32

@@ -9,11 +9,12 @@ from minitf._src.core import columns, runs
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.op import Op
+from minitf._src.graph.packing import Moving
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
 from minitf._src.ops.composite import partitions
 
 
-class ColumnToRagged(Op):
+class ColumnToRagged(Moving):
     can_raise = False
 
     def kernel(self, column: Array) -> list[Array]:
@@ -24,7 +25,7 @@ class ColumnToRagged(Op):
         return [TensorSpec([None], column.dtype), partitions.splits_spec(column.shape[0])]
 
 
-class RaggedToColumn(Op):
+class RaggedToColumn(Moving):
     can_raise = False
 
     def kernel(self, values: Array, splits: Array) -> Array:

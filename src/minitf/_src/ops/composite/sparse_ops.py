@@ -13,6 +13,7 @@ from minitf._src.core.errors import DataLossError
 from minitf._src.core.specs import VARIANT, TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.packing import Moving
 from minitf._src.graph.tensor import Tensor, static_shape
 from minitf._src.ops import arrays, math
 from minitf._src.ops.batching import all_batched
@@ -54,7 +55,7 @@ def _check_order(offsets: Array, indices: Array) -> None:
 
 
 @dataclass(frozen=True)
-class SparseToDense(Op):
+class SparseToDense(Moving):
     validate_indices: bool = True
     batches_uneven = True
 

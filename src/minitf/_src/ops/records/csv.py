@@ -9,25 +9,30 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, as_array, zeros
 from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import BadArgumentError
+from minitf._src.core.packed import Heap, Packed
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats.csv.advice import explained
 from minitf._src.formats.csv.dialect import Dialect
 from minitf._src.formats.csv.table import COLUMN_TYPES, Table
 from minitf._src.graph.examples import Draw, Example, OneOf
-from minitf._src.graph.op import Batched, Op
-from minitf._src.graph.tensor import Tensor
+from minitf._src.graph.op import Batched
+from minitf._src.graph.packing import FEW, TakesPacked
+from minitf._src.graph.tensor import SymbolicTensor, Tensor
+from minitf._src.ops.composite import flattening
 from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_ints
 
 _HEADER_ADVICE = " If this is a header or a title, leave it out with dataset.skip."
 
 
 @dataclass(frozen=True)
-class DecodeCSV(Op):
+class DecodeCSV(TakesPacked):
     table: Table
+    packs = True
+    batches_uneven = True
 
-    def kernel(self, records: Array, *defaults: Array) -> list[Array]:
+    def kernel(self, records: Array, *defaults: Array, heap: Heap | None = None) -> list[Array]:
         rows = records.ravel().tolist()
-        columns, problems = self.table.parse(rows, defaults, checks_all=False)
+        columns, problems = self.table.parse(rows, defaults, checks_all=False, heap=heap)
         if problems:
             index, problem = min(problems.items())
             shown = rows[index][:60].decode(errors="replace") + "..." * (len(rows[index]) > 60)
@@ -37,11 +42,25 @@ class DecodeCSV(Op):
             )
         return [column.reshape(records.shape) for column in columns]
 
+    def packed_kernel(self, *inputs: Any) -> Any:
+        if any(type(x) is Packed for x in inputs) or inputs[0].size < FEW:
+            return NotImplemented
+        columns = self.kernel(*inputs, heap=(heap := Heap()))
+        text, pairs = heap.text(), zip(columns, inputs[1:], strict=True)
+        return [Packed(text, x) if default.dtype.hasobject else x for x, default in pairs]
+
     def infer(self, records: Tensor, *defaults: Tensor) -> list[TensorSpec]:
         return [TensorSpec(records.shape, default.dtype) for default in defaults]
 
     def batch(self, batched: Batched, records: Tensor, *defaults: Tensor) -> Any:
-        return NotImplemented if any(batched[1:]) else self.apply(records, *defaults)
+        if any(batched[1:]):
+            return NotImplemented
+        if records.shape[1:].is_fully_defined():
+            return self.apply(records, *defaults)
+        if records.shape.rank != 2 or not isinstance(records, SymbolicTensor):
+            return NotImplemented
+        rows, splits = flattening.as_ragged_rows(records)
+        return [flattening.RaggedToColumn()(x, splits) for x in self.apply(rows, *defaults)]
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

@@ -8,9 +8,9 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
+from minitf._src.core.packed import Packed
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats.strings.farmhash import fingerprint64
-from minitf._src.formats.strings.packed import Packed
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Op
 from minitf._src.graph.scope import bad_value

@@ -2,11 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
+from minitf._src.core.packed import Packed
 from minitf._src.graph.examples import Draw, Example, Within
+from minitf._src.graph.packing import TakesPacked
 from minitf._src.graph.scope import bad_value
 from minitf._src.ops.conversion import convert_alike
 from minitf._src.ops.dispatch import first_composite
@@ -19,12 +23,15 @@ _CHARACTER = re.compile(rb"(?s).[\x80-\xbf]*")
 
 
 @dataclass(frozen=True)
-class StringLength(PerItem):
+class StringLength(PerItem, TakesPacked):
     unit: str = "BYTE"
     result = dtypes.int32
 
     def kernel(self, texts: Array) -> Array:
         return per_item(len if self.unit == "BYTE" else _count_characters, dtypes.int32, texts)
+
+    def packed_kernel(self, texts: Packed) -> Any:
+        return texts.like(texts.sizes.astype(np.int32)) if self.unit == "BYTE" else NotImplemented
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
@@ -36,14 +43,20 @@ def _count_characters(text: bytes) -> int:
 
 
 @dataclass(frozen=True)
-class _ChangeCase(PerItem):
+class _ChangeCase(PerItem, TakesPacked):
     encoding: str = ""  # Without one, only ASCII letters change.
+    method: ClassVar[str]
 
-    def change(self, method: str, texts: Array) -> Array:
+    def kernel(self, texts: Array) -> Array:
         if not self.encoding:
-            return per_item(getattr(bytes, method), dtypes.string, texts)
-        change = getattr(str, method)
+            return per_item(getattr(bytes, self.method), dtypes.string, texts)
+        change = getattr(str, self.method)
         return per_item(lambda x: change(x.decode(errors="replace")).encode(), dtypes.string, texts)
+
+    def packed_kernel(self, texts: Packed) -> Any:
+        if self.encoding or len(texts.text) > 64 * texts.count:
+            return NotImplemented
+        return Packed(getattr(texts.text, self.method)(), texts.spans)
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
@@ -51,13 +64,11 @@ class _ChangeCase(PerItem):
 
 
 class StringLower(_ChangeCase):
-    def kernel(self, texts: Array) -> Array:
-        return self.change("lower", texts)
+    method = "lower"
 
 
 class StringUpper(_ChangeCase):
-    def kernel(self, texts: Array) -> Array:
-        return self.change("upper", texts)
+    method = "upper"
 
 
 class StringStrip(PerItem):
@@ -66,7 +77,7 @@ class StringStrip(PerItem):
 
 
 @dataclass(frozen=True)
-class Substr(PerItem):
+class Substr(PerItem, TakesPacked):
     unit: str = "BYTE"
     accepts = dtypes.INDICES  # For the starts and sizes.
     result = dtypes.string
@@ -75,6 +86,14 @@ class Substr(PerItem):
     def kernel(self, texts: Array, starts: Array, sizes: Array) -> Array:
         cut = _cut if self.unit == "BYTE" else _cut_characters
         return per_item(cut, dtypes.string, texts, starts, sizes)
+
+    def packed_kernel(self, texts: Packed, start: Array, size: Array) -> Any:
+        lengths = texts.sizes
+        if self.unit != "BYTE" or start.ndim or size.ndim or abs(int(start)) > lengths.min():
+            return NotImplemented
+        skipped = start + lengths * (start < 0)
+        sizes = lengths - skipped if size < 0 else np.minimum(lengths - skipped, size)
+        return texts.shaped(Packed.at(texts.text, texts.starts + skipped, sizes))
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

@@ -11,9 +11,12 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, as_array
 from minitf._src.core.dtypes import BY_STORAGE, DType, as_dtype
+from minitf._src.core.packed import Packed
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats import numbers
+from minitf._src.formats.csv.decimals import read_decimals
 from minitf._src.graph.examples import Draw, Example, OneOf
+from minitf._src.graph.packing import TakesPacked
 from minitf._src.graph.scope import bad_type, bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.varying import Varying
@@ -28,12 +31,20 @@ _ESCAPES = {b"\n": rb"\n", b"\r": rb"\r", b"\t": rb"\t", b"'": rb"\'", b'"': rb"
 
 
 @dataclass(frozen=True)
-class StringToNumber(PerItem):
+class StringToNumber(PerItem, TakesPacked):
     out_type: DType
     can_raise = True
 
     def kernel(self, texts: Array) -> Array:
         return numbers.parse_numbers(texts.ravel().tolist(), self.out_type).reshape(texts.shape)
+
+    def packed_kernel(self, texts: Packed) -> Any:
+        if self.out_type.is_unsigned:
+            return NotImplemented
+        values, is_read = read_decimals(texts.text, texts.starts, texts.sizes, self.out_type)
+        if len(rest := np.flatnonzero(~is_read)):
+            values[rest] = self.kernel(texts[rest].unpacked)
+        return texts.like(values)
 
     def infer(self, texts: Tensor) -> TensorSpec:
         return TensorSpec(texts.shape, self.out_type)

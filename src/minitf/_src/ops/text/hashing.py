@@ -8,10 +8,11 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
+from minitf._src.core.packed import Packed
 from minitf._src.formats.strings.farmhash import fingerprint64
-from minitf._src.formats.strings.packed import Packed
 from minitf._src.formats.strings.word_hashes import murmur64, siphash64
 from minitf._src.graph.examples import Draw, Example
+from minitf._src.graph.packing import TakesPacked
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import TensorLike, static_int, static_ints
@@ -19,16 +20,20 @@ from minitf._src.ops.text.families import PerItem, on_strings
 
 
 @dataclass(frozen=True)
-class _HashBucket(PerItem):
+class _HashBucket(PerItem, TakesPacked):
     num_buckets: int
     result = dtypes.int64
 
     def hashes(self, texts: Packed) -> Array:
         raise NotImplementedError
 
-    def kernel(self, texts: Array) -> Array:
-        buckets = self.hashes(Packed.of(texts)) % self.num_buckets
-        return buckets.astype(np.int64).reshape(texts.shape)
+    def kernel(self, texts: Array | Packed) -> Array:
+        strings = Packed.of(texts)
+        hashes = self.hashes(strings)
+        hashes -= hashes // self.num_buckets * self.num_buckets  # NumPy's % takes twice as long.
+        return strings.like(hashes.view(np.int64))
+
+    packed_kernel = kernel
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

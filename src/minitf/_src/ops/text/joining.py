@@ -11,10 +11,14 @@ import numpy as np
 
 from minitf._src.core import dtypes, runs
 from minitf._src.core.arrays import Array, objects
+from minitf._src.core.packed import Packed, plain
 from minitf._src.core.shapes import resolve_axis
 from minitf._src.core.specs import TensorSpec
+from minitf._src.formats.strings import cutting
+from minitf._src.formats.strings.ngrams import packed_ngrams
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Op
+from minitf._src.graph.packing import FEW, TakesPacked
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import shifted
@@ -28,13 +32,27 @@ from minitf._src.ops.text.families import PerItem, as_strings, ragged_strings, s
 
 
 @dataclass(frozen=True)
-class StringJoin(PerItem):
+class StringJoin(PerItem, TakesPacked):
     separator: bytes = b""
+    packs = True
 
     def kernel(self, *parts: Array) -> Array:
         alike = np.broadcast_arrays(*parts)
         rows = zip(*(part.ravel().tolist() for part in alike), strict=True)
         return objects(list(map(self.separator.join, rows))).reshape(alike[0].shape)
+
+    def packed_kernel(self, *parts: Array | Packed) -> Any:
+        forms = [part.spans if isinstance(part, Packed) else part for part in parts]
+        shapes = {form.shape for form in forms} - {()}
+        if len(shapes) != 1 or (count := math.prod(shape := shapes.pop())) < FEW:
+            return NotImplemented
+        pieces: list[Packed | bytes] = [self.separator] * (2 * len(parts) - 1)
+        pieces[::2] = [
+            Packed.of(part) if form.ndim else plain(part).item()
+            for part, form in zip(parts, forms, strict=True)
+        ]
+        result = cutting.joined(pieces, count)
+        return Packed(result.text, result.spans.reshape(shape))
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
@@ -114,7 +132,7 @@ class JoinRaggedRows(Op):
 
 
 @dataclass(frozen=True)
-class StringNGrams(Op):
+class StringNGrams(TakesPacked):
     """The n-grams along the last axis or, given row splits too, those of ragged rows."""
 
     widths: tuple[int, ...]
@@ -126,6 +144,10 @@ class StringNGrams(Op):
     pads_empty_rows: bool = False
     can_raise = False
     batches_uneven = True
+    packs = True
+
+    def _usable_pad(self, width: int) -> int:
+        return width - 1 if self.pad_width < 0 else min(self.pad_width, width - 1)
 
     def _padded(self, words: list[bytes], count: int) -> list[bytes]:
         return [self.pads[0]] * count + words + [self.pads[1]] * count if count else words
@@ -133,8 +155,7 @@ class StringNGrams(Op):
     def _of_row(self, words: list[bytes]) -> list[bytes]:
         grams: list[bytes] = []
         for width in self.widths if words or self.pads_empty_rows else ():
-            usable = width - 1 if self.pad_width < 0 else min(self.pad_width, width - 1)
-            padded = self._padded(words, usable)
+            padded = self._padded(words, self._usable_pad(width))
             shifts = [padded[start:] for start in range(width)]
             grams += map(self.separator.join, zip(*shifts, strict=False))
         if self.preserve_short_sequences and words and not grams:
@@ -152,6 +173,23 @@ class StringNGrams(Op):
         rows = words.reshape(math.prod(outer), length).tolist()
         grams, _ = ragged_strings(map(self._of_row, rows))
         return grams.reshape(*outer, -1 if grams.size else self._count(length))
+
+    def packed_kernel(self, words: Array | Packed, splits: Array | None = None) -> Any:
+        strings = Packed.of(words)
+        if strings.count < FEW or self.preserve_short_sequences or not self.widths:
+            return NotImplemented
+        *outer, length = strings.spans.shape
+        grams, made_splits = packed_ngrams(
+            strings,
+            np.arange(0, strings.count + 1, length) if splits is None else splits.astype(np.int64),
+            [(width, self._usable_pad(width)) for width in self.widths],
+            self.separator,
+            self.pads,
+            self.pads_empty_rows,
+        )
+        if splits is None:
+            return Packed(grams.text, grams.spans.reshape(*outer, made_splits[1]))
+        return grams, made_splits
 
     def infer(self, words: Tensor, splits: Tensor | None = None) -> Any:
         if splits is not None:

@@ -8,7 +8,10 @@ import numpy as np
 
 from minitf._src.core import dtypes, runs
 from minitf._src.core.arrays import Array, objects
+from minitf._src.core.packed import Packed
+from minitf._src.formats.strings.cutting import split_at, split_words
 from minitf._src.graph.examples import Draw, Example
+from minitf._src.graph.packing import FEW, TakesPacked
 from minitf._src.ops.conversion import static_int
 from minitf._src.ops.text.families import Splitting, ragged_strings, split_strings, static_text
 
@@ -16,16 +19,25 @@ _SINGLE_BYTES = objects([bytes([value]) for value in range(256)])
 
 
 @dataclass(frozen=True)
-class StringSplitV2(Splitting):
+class StringSplitV2(Splitting, TakesPacked):
     sep: bytes = b""  # Empty for runs of whitespace.
     maxsplit: int = -1
     can_raise = False
+    packs = True
 
     def split(self, texts: list[bytes]) -> Sequence[Array]:
         if self.sep:
             return ragged_strings(text.split(self.sep, self.maxsplit) for text in texts)
         split = bytes.split if self.maxsplit < 0 else self._first_words
         return ragged_strings(map(split, texts))
+
+    def packed_kernel(self, texts: Array | Packed) -> Any:
+        if len(self.sep) > 1 or self.maxsplit >= 0:
+            return NotImplemented
+        lines = texts.unpacked if isinstance(texts, Packed) else texts
+        if lines.ndim != 1 or (len(lines) < FEW and sum(map(len, lines.tolist())) < 16 * FEW):
+            return NotImplemented
+        return split_at(lines, self.sep) if self.sep else split_words(lines)
 
     def _first_words(self, text: bytes) -> list[bytes]:
         """Unlike Python, TensorFlow gives a rest after `maxsplit` words even if it is empty."""

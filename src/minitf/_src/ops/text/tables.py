@@ -11,9 +11,12 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, objects
 from minitf._src.core.dtypes import BY_STORAGE, DType, as_dtype
 from minitf._src.core.errors import FailedPreconditionError, InvalidArgumentError
+from minitf._src.core.packed import Packed
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import TensorSpec
+from minitf._src.formats.strings.index import StringIndex
 from minitf._src.graph.examples import Draw, Example
+from minitf._src.graph.packing import TakesPacked
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_to_tensor, from_array, static_int
@@ -51,8 +54,14 @@ class HashTable(Savable):
     def _places(self) -> dict[bytes, int]:
         return dict(zip(self.keys.tolist(), itertools.count()))
 
-    def find(self, keys: Array) -> Array:
+    @cached_property
+    def _index(self) -> StringIndex:
+        return StringIndex(self.keys)
+
+    def find(self, keys: Array | Packed) -> Array:
         """The values for a vector of keys."""
+        if isinstance(keys, Packed):
+            return self.values[self._index.find(keys) if len(self.keys) else [-1] * keys.count]
         if keys.dtype.hasobject or not len(self.keys):
             found = map(self._places.get, keys.tolist(), itertools.repeat(-1))
             return self.values[np.fromiter(found, np.intp, len(keys))]
@@ -64,23 +73,29 @@ class HashTable(Savable):
 
 
 @dataclass(frozen=True)
-class LookupTableFindV2(PerItem):
+class LookupTableFindV2(PerItem, TakesPacked):
     table: HashTable
     num_oov_buckets: int = 0  # With any, the default gives way to the id of the key's bucket.
     accepts = _KEY_DTYPES
 
     def kernel(self, keys: Array) -> Array:
-        flat = keys.ravel()
-        values = self.table.find(flat)
-        if self.num_oov_buckets:
-            is_unknown = values == self.table.values[-1]
-            values[is_unknown] = len(self.table.keys) + self._buckets(flat[is_unknown])
-        return values.reshape(keys.shape)
+        return self._values(keys.ravel()).reshape(keys.shape)
 
-    def _buckets(self, keys: Array) -> Any:
+    def packed_kernel(self, keys: Packed) -> Array:
+        return keys.like(self._values(keys[:]))
+
+    def _values(self, keys: Array | Packed) -> Array:
+        values = self.table.find(keys)
+        if self.num_oov_buckets and len(unknown := np.flatnonzero(values == self.table.values[-1])):
+            values[unknown] = len(self.table.keys) + self._buckets(keys[unknown])
+        return values
+
+    def _buckets(self, keys: Array | Packed) -> Any:
         if self.num_oov_buckets == 1:
             return 0
-        texts = keys if keys.dtype.hasobject else AsString().kernel(keys)
+        texts = (
+            keys if isinstance(keys, Packed) or keys.dtype.hasobject else AsString().kernel(keys)
+        )
         return StringToHashBucketFast(self.num_oov_buckets).kernel(texts)
 
     def infer(self, keys: Tensor) -> TensorSpec:

@@ -14,8 +14,13 @@ def cut(text: bytes, starts: Array, stops: Array) -> Array:
     width = int(sizes.max()) if len(sizes) >= _MANY else 0
     if width and (sizes == width).all():
         return windows(text, f"V{width}")[starts].astype(object)
+    if width > _SHORT and 4 * np.count_nonzero(is_long := sizes > _SHORT) < len(sizes):
+        strings = cut(text, starts, np.where(is_long, starts, stops))
+        strings[is_long] = cut(text, starts[is_long], stops[is_long])
+        return strings
     if 0 < width <= _SHORT:
-        padded = windows(text + bytes(width), f"V{width}")[starts].view(np.uint8)
+        source = text if starts.max() + width <= len(text) else text + bytes(width)
+        padded = windows(source, f"V{width}")[starts].view(np.uint8)
         padded *= np.tri(width + 1, width, -1, np.uint8).take(sizes, 0).ravel()
         # Strings of dtype S drop the zeros at their ends, so the runs must have none of their own.
         if np.count_nonzero(padded) == sizes.sum():
@@ -24,7 +29,7 @@ def cut(text: bytes, starts: Array, stops: Array) -> Array:
     return objects([text[start:stop] for start, stop in pairs])
 
 
-def windows(text: bytes, dtype: str) -> Array:
+def windows(text: bytes | Array, dtype: str) -> Array:
     """A view with an item at every byte, so that one index fetches several bytes."""
     return np.ndarray(len(text) - np.dtype(dtype).itemsize + 1, dtype, text, strides=(1,))
 
