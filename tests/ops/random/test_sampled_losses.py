@@ -32,6 +32,6 @@ def test_descent_makes_the_true_classes_win(tf, name):
     for _ in range(10):
         with tf.GradientTape() as tape:
             tape.watch(weights)
-            loss = getattr(tf.nn, name)(weights, tf.zeros([6]), labels, tf.eye(2), 2, 6)
+            loss = getattr(tf.nn, name)(weights, tf.zeros([6]), labels, tf.eye(2), 5, 6)
         weights -= tf.convert_to_tensor(tape.gradient(loss, weights))
     assert tf.argmax(weights).numpy().tolist() == [3, 1]

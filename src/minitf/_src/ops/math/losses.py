@@ -93,8 +93,12 @@ def softmax_cross_entropy_with_logits(
 
 
 @on_values("labels", "logits")
-def sigmoid_cross_entropy_with_logits(labels: Any, logits: Any, name: str | None = None) -> Tensor:
+def sigmoid_cross_entropy_with_logits(
+    labels: Any = None, logits: Any = None, name: str | None = None
+) -> Tensor:
     """The cross entropy of each label, from 0 to 1, with the sigmoid of its logit."""
+    if labels is None or logits is None:
+        raise ValueError("sigmoid_cross_entropy_with_logits needs both `labels` and `logits`.")
     return weighted_cross_entropy_with_logits(labels, logits, None)
 
 
