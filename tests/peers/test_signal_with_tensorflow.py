@@ -42,7 +42,7 @@ CALLS = """
 WITHOUT_GRADIENT = """
     signal.rfft(x, [77])
     signal.irfft(signal.rfft(x), [51])
-    signal.stft(x, 400, 160)
+    signal.stft(x, 512, 160)
     signal.stft(x, 64, 16, 50, signal.hamming_window)
     signal.inverse_stft(signal.stft(x, 50, 20, 32), 50, 20, 32, signal.inverse_stft_window_fn(20))
 """

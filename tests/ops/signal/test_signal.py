@@ -27,7 +27,7 @@ def test_fourier_transforms(tf, suffix, rank):
     assert rfft(tf.cast(CUBES.real, tf.float64)).dtype == tf.complex128
     assert rfft(np.float64(CUBES.real)).dtype == fft(np.float64(CUBES.real)).dtype == tf.complex64
     assert (fft(np.complex128(CUBES)).dtype, irfft(np.complex128(CUBES)).dtype) == (
-        tf.complex128,
+        tf.complex64,
         tf.float32,
     )
 

@@ -20,6 +20,7 @@ from minitf._src.formats.numbers import NotANumberError, parse_numbers
 from minitf._src.graph.scope import bad_value, executing_eagerly, init_scope
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays
+from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor, from_array, static_int
 from minitf._src.ops.math.assertions import check
@@ -142,7 +143,7 @@ def all_candidate_sampler(
 ) -> Candidates:
     """Every class below `num_sampled`, in order."""
     request = _Request(true_classes, num_true, num_sampled, unique, num_sampled)
-    sampled = arrays.range_(request.count, dtype=dtypes.int64)
+    sampled = range_(request.count, dtype=dtypes.int64)
     return Candidates(
         sampled, *(arrays.ones_like(x, dtypes.float32) for x in (request.true, sampled))
     )
@@ -240,7 +241,7 @@ def compute_accidental_hits(
     true = _as_true_classes(true_classes, num_true)
     sampled = cast(convert_indices("`sampled_candidates`", sampled_candidates), dtypes.int64)
     sampled = arrays.ensure_shape(sampled, [None])
-    places = arrays.range_(arrays.size(sampled, dtypes.int64))
+    places = range_(arrays.size(sampled, dtypes.int64))
     last = reduce_max(where(true[..., None] == sampled, places, -1), -1)
     hits = where(last >= 0)
     rows = cast(hits[:, 0], dtypes.int32)

@@ -166,12 +166,6 @@ class IRFFT(Fourier):
         return cls(rank), z, lengths
 
 
-def _as_complex(value: Any) -> Tensor:
-    """What is not yet a tensor becomes complex64, unless it is an array of complex128."""
-    is_wide = isinstance(value, np.ndarray) and value.dtype == np.complex128
-    return convert_to_tensor(value, dtype_hint=None if is_wide else dtypes.complex64)
-
-
 def _as_lengths(fft_length: Any, rank: int) -> Tensor:
     lengths = cast(convert_indices("`fft_length`", fft_length), dtypes.int32)
     if not lengths.shape.is_compatible_with([rank]):
@@ -181,8 +175,8 @@ def _as_lengths(fft_length: Any, rank: int) -> Tensor:
 
 def _complex_transform(rank: int, is_inverse: bool) -> Callable[..., Tensor]:
     def transform(input: TensorLike, name: str | None = None) -> Tensor:
-        z = convert_one("An FFT", _as_complex(input), dtypes.COMPLEX)
-        return FFT(rank, is_inverse)(z)
+        z = convert_to_tensor(input, dtype_hint=dtypes.complex64)
+        return FFT(rank, is_inverse)(convert_one("An FFT", z, dtypes.COMPLEX))
 
     transform.__doc__ = f"The {'inverse ' * is_inverse}{rank}-D Fourier transform of the last axes."
     return transform

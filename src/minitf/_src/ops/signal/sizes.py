@@ -55,7 +55,8 @@ class FitLastAxes(OnLastAxes):
 def fitted(x: Array, sizes: list[int]) -> Array:
     if x.ndim < len(sizes) or min(sizes) < 0:
         raise ValueError(f"The last axes of the shape {x.shape} cannot have the sizes {sizes}.")
-    kept = x[(..., *map(slice, sizes))]
+    index: tuple[Any, ...] = (..., *map(slice, sizes))
+    kept = x[index]
     if list(kept.shape[-len(sizes) :]) == sizes:
         return kept
     padded = np.zeros((*x.shape[: -len(sizes)], *sizes), x.dtype)
