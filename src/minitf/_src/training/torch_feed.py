@@ -7,9 +7,10 @@ from typing import Any
 from torch.utils import data
 
 from minitf._src.archive.shipping import packed, unpacked
-from minitf._src.data.dataset_op import epochs_of, stages
+from minitf._src.data.dataset_op import stages
 from minitf._src.data.variants import Handle
 from minitf._src.training.peers import writable_batches
+from minitf._src.training.workers import start_epoch, warn_of_lost_updates
 from minitf.data import Dataset
 
 
@@ -27,10 +28,9 @@ class Feed(data.IterableDataset):  # type: ignore[misc]
                 "order, examples are lost and repeated: shuffle with Dataset.shuffle.",
                 stacklevel=1,
             )
-        # A worker has a copy, so the epochs it counts are lost. The loader's seed, which is new
-        # each epoch and the same in all workers, stands in.
-        for epochs in epochs_of(self.dataset._stage):
-            epochs.count += (worker.seed - worker.id) % 2**31 * epochs.advances
+        if worker.id == 0:
+            warn_of_lost_updates(self.dataset._stage)
+        start_epoch(self.dataset._stage, worker.seed - worker.id)
         return writable_batches(self.dataset.shard(worker.num_workers, worker.id))
 
     def __getstate__(self) -> bytes:
