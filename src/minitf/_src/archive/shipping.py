@@ -23,8 +23,6 @@ from minitf._src.core.tasks import drive
 from minitf._src.graph.scope import init_scope
 from minitf._src.ops.variables import Variable, VariableCell
 
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-
 
 class _Packer(Encoder):
     def __init__(self) -> None:
@@ -84,7 +82,7 @@ def _pickler(file: io.BytesIO, needs_code: bool) -> pickle.Pickler:
                     "A Python function that holds a Variable cannot run in another process, "
                     "which would have a copy of its own. Give it the Variable's value."
                 )
-            if isinstance(value, _GENERATORS):
+            if isinstance(value, np.random.Generator | np.random.RandomState | random.Random):
                 warnings.warn(
                     f"Each worker gets a copy of a {type(value).__name__}, so all draw the same "
                     "numbers, in every epoch. Pass the function a seed from tf.random instead.",

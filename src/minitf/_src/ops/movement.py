@@ -16,6 +16,9 @@ from minitf._src.graph.op import Batched, Gradients, as_tuple
 from minitf._src.graph.packing import Moving
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import all_batched, shifted
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 
 class Movement(Moving):
@@ -61,6 +64,10 @@ class Pack(Movement):
         spec = draw.spec()
         return cls(draw.axis(len(spec.shape) + 1)), *[spec] * draw.integer(1, 3)
 
+    def native(self, b: Builder, *values: Value) -> Value:
+        axis = resolve_axis(self.axis, values[0].ndim + 1)
+        return views.joined([x[(slice(None),) * axis + (None,)] for x in values], axis)
+
 
 @dataclass(frozen=True)
 class Unpack(Movement):
@@ -96,3 +103,8 @@ class Unpack(Movement):
         spec = draw.spec(dtypes.VALUES, min_rank=1)
         axis = draw.axis(len(spec.shape))
         return cls(spec.shape[axis], axis), spec
+
+    def native(self, b: Builder, value: Value) -> list[Value]:
+        axis, value = resolve_axis(self.axis, value.ndim), b.shared(value)
+        b.require(value.shape[axis] == self.num)
+        return [views.picked(value, axis, index) for index in range(self.num)]

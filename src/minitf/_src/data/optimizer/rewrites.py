@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from minitf._src.data.bounds import UNKNOWN
-from minitf._src.data.dataset_op import Access, DatasetOp
+from minitf._src.data.dataset_op import Access, DatasetOp, stages
 from minitf._src.data.optimizer.flattening import flatten_nesting
 from minitf._src.data.stages.batching import BatchDataset, UnbatchDataset
 from minitf._src.data.stages.combining import ZipDataset
@@ -101,11 +101,16 @@ def shuffle_indices(stage: DatasetOp) -> DatasetOp | None:
         case ShuffleDataset(source=source) if (
             source.access is Access.DIRECT
             and source.bounds.cardinality != UNKNOWN
-            and not source.traits.can_fail
+            and (not source.traits.can_fail or all(map(_fails_in_place, stages(source))))
             and not isinstance(source, CounterDataset)
         ):
             return GatherDataset(source, stage.order())
     return None
+
+
+def _fails_in_place(stage: DatasetOp) -> bool:
+    """Whether a failure of its own takes one element's place, in any order of reading."""
+    return not stage.can_fail or isinstance(stage, MapDataset | BatchDataset)
 
 
 def cancel_unbatch(stage: DatasetOp) -> DatasetOp | None:

@@ -94,8 +94,17 @@ class Chunk(Savable):
     @staticmethod
     def merge(chunks: Sequence[Chunk], places: Sequence[Array]) -> Chunk:
         """One chunk with the elements of each at its places."""
-        order = np.argsort(np.concatenate(places), kind="stable")
-        return chunks[0] if len(chunks) == 1 else Chunk.join(chunks)[order]
+        if len(filled := [(x, rows) for x, rows in zip(chunks, places, strict=True) if x]) < 2:
+            return Chunk.join(chunks)
+        chunks, places = zip(*filled, strict=True)
+        if max(rows.max() for rows in places) >= sum(map(len, places)):  # Gaps close up.
+            every = np.sort(np.concatenate(places))
+            places = [np.searchsorted(every, rows) for rows in places]
+        merged = [columns.merge(x, places) for x in zip(*(c.columns for c in chunks), strict=True)]
+        failures = None
+        if any(chunk.failures is not None for chunk in chunks):
+            failures = columns.merge([chunk.failure_column() for chunk in chunks], places)
+        return Chunk(merged, sum(map(len, chunks)), failures)
 
     def among(self, failures: Mapping[int, Failure], specs: Sequence[TensorSpec]) -> Chunk:
         """Its elements in order, with a failed one put in at each of these rows."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from minitf._src.core import keys
 from minitf._src.core.arrays import Array
-from minitf._src.core.errors import InvalidArgumentError
+from minitf._src.core.errors import InvalidArgumentError, OpError, OutOfRangeError
 from minitf._src.core.specs import TensorSpec
 from minitf._src.core.tasks import Halt, Task
 from minitf._src.data.dataset_op import DatasetOp, datasets_in
@@ -48,6 +48,10 @@ class FunctionStage(RandomStage):
     @property
     def can_fail(self) -> bool:  # type: ignore[override]
         return self.f.can_raise or not self.fits
+
+    @property
+    def may_end_data(self) -> bool:
+        return False
 
     @cached_property
     def fits(self) -> bool:
@@ -138,8 +142,18 @@ class FunctionStage(RandomStage):
             if halt:
                 yield Halt(halt)
             if count:
-                failures = {row: Failure(error) for row, error in errors.items()}
+                failures = {row: self._failure(error) for row, error in errors.items()}
                 return Chunk(made, count - len(errors)).among(failures, self.f.output_specs)
+
+    def _failure(self, error: OpError) -> Failure:
+        """Whoever reads with `get_next` would take an OutOfRangeError for the end of the data."""
+        if not isinstance(error, OutOfRangeError) or self.may_end_data:
+            return Failure(error)
+        ours = InvalidArgumentError(
+            f"A dataset's function may not end the data, but raised: {error}"
+        )
+        ours.__cause__ = error.__cause__
+        return Failure(ours)
 
     def _apply_around_failures(self, cursor: Cursor, chunk: Chunk, positions: Array) -> Task[Chunk]:
         good = np.flatnonzero(~chunk.is_failed())

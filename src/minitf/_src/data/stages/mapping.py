@@ -9,7 +9,7 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
-from minitf._src.core.errors import InvalidArgumentError, OutOfRangeError
+from minitf._src.core.errors import OutOfRangeError
 from minitf._src.core.specs import TensorSpec
 from minitf._src.core.tasks import Task
 from minitf._src.data.bounds import BatchSizes, Bounds
@@ -38,6 +38,10 @@ class MapDataset(FunctionStage):
         made, claimed = self.f.output_specs, self.output_specs or self.f.output_specs
         is_true = len(made) == len(claimed) and all(map(TensorSpec.is_subtype_of, made, claimed))
         return is_true and super().fits
+
+    @property
+    def may_end_data(self) -> bool:
+        return not self.preserve_cardinality
 
     def infer_specs(self) -> Sequence[TensorSpec]:
         return self.f.output_specs
@@ -74,13 +78,7 @@ class MapDataset(FunctionStage):
         return min(self.source.access, Access.DIRECT if is_pure else Access.INDEXED)
 
     def call(self, cursor: Cursor, inputs: Sequence[Array]) -> list[Array]:
-        try:
-            outputs = super().call(cursor, inputs)
-        except OutOfRangeError as error:
-            if not self.preserve_cardinality:
-                raise
-            message = f"A map function may not end the data, but it raised: {error}"
-            raise InvalidArgumentError(message) from error.__cause__
+        outputs = super().call(cursor, inputs)
         if self.output_specs and not self.fits:
             check_arrays(outputs, self.output_specs, "`output_types` and `output_shapes` say")
         return outputs

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,12 +14,23 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.core.tasks import Task
 from minitf._src.data.bounds import INT64_MAX, UNKNOWN, BatchSizes, Bounds
 from minitf._src.data.dataset_op import Access, DatasetOp
+from minitf._src.data.options import OptionsDataset
 from minitf._src.data.reading.chunks import EMPTY, END, Chunk
 from minitf._src.data.reading.cursor import Cursor
+from minitf._src.data.stages.caching import CacheDataset, Store
+from minitf._src.data.stages.combining import RepeatDataset
 from minitf._src.data.stages.randomness import SeededStage
+from minitf._src.data.stages.selecting import SkipDataset, TakeDataset
 from minitf._src.data.stages.sources import Source, indices_below
 from minitf._src.graph.op import Effect
-from minitf._src.runtime.tuning import MOST_ELEMENTS
+from minitf._src.runtime.budget import row_bytes
+from minitf._src.runtime.tuning import LARGE_ROW_BYTES, MOST_BYTES, MOST_ELEMENTS
+
+_ORDER = 2  # Among the inputs of a shuffle of a full cache: the same shuffle of its indices.
+
+
+def _store_of(stage: DatasetOp) -> Store | None:
+    return stage.slot.store if isinstance(stage, CacheDataset) else None
 
 
 @dataclass(eq=False)
@@ -51,20 +63,54 @@ class ShuffleDataset(SeededStage):
         return Reservoir()
 
     def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
-        state, source = cursor.state, cursor.source
+        state, store = cursor.state, _store_of(self.source)
+        if store and not cursor.inputs:
+            order = self.replace(source=indices_below(store.edges[-1]))
+            cursor.inputs[_ORDER] = cursor.open(order)
+        if _ORDER in cursor.inputs:
+            return (yield from _gathered(cursor, cursor.inputs[_ORDER], need, room))
         slots = (INT64_MAX if self.buffer_size == UNKNOWN else self.buffer_size) - 1
         if state.held is None:
-            first = (yield source.read(slots, slots)) if slots else EMPTY
+            first = (yield self._arrivals(cursor, slots, slots)) if slots else EMPTY
             state.held = first[np.arange(len(first))]
         if state.last_order is None:
             # Swapping costs much the same for few arrivals as for many.
             most = max(room, min(cursor.affordable, cursor.run.chunk_size))
-            if arrivals := (yield source.read(need, most)):
-                return self._swap(cursor, arrivals) if slots else arrivals
+            if arrivals := (yield self._arrivals(cursor, need, most)):
+                return self._stacked(self._swap(cursor, arrivals) if slots else arrivals)
             words = keys.bits(keys.fold(self.word(cursor), 1), len(state.held))
             state.last_order = np.argsort(words)
         rows, state.last_order = state.last_order[:room], state.last_order[room:]
-        return state.held[rows] or END
+        return self._stacked(state.held[rows]) or END
+
+    @cached_property
+    def _lender(self) -> DatasetOp | None:
+        """The stage that keeps the arrivals in memory anyway, if they are worth pointing at."""
+        stage = self.source
+        while isinstance(stage, RepeatDataset | TakeDataset | SkipDataset | OptionsDataset):
+            stage = stage.source
+        is_large = sum(map(row_bytes, self.specs)) >= LARGE_ROW_BYTES
+        return stage if is_large and isinstance(stage, CacheDataset) else None
+
+    def _arrivals(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
+        if (lender := self._lender) is None:
+            return (yield cursor.source.read(need, room))
+        parts: list[Chunk] = []
+        while need > 0:
+            # Several elements of a full cache might be joined, and so copied.
+            at_once = min(need, lender.bounds.high, MOST_BYTES // int(cursor.element_bytes))
+            least = 1 if _store_of(lender) else at_once
+            if not (part := (yield cursor.source.read(max(least, 1), need))):
+                break
+            rows = [columns.uneven(columns.to_rows(column)) for column in part.columns]
+            parts.append(Chunk(rows, len(part), part.failures))
+            need -= len(part)
+        return Chunk.join(parts)
+
+    def _stacked(self, chunk: Chunk) -> Chunk:
+        if self._lender is None or not chunk:
+            return chunk
+        return Chunk(list(map(columns.evened, chunk.columns)), len(chunk), chunk.failures)
 
     def _swap(self, cursor: Cursor, arrivals: Chunk) -> Chunk:
         """What one arrival after another would displace, worked out for all of them at once."""
@@ -158,11 +204,14 @@ class GatherDataset(DatasetOp):
         if self.traits.effect >= Effect.READS_STATE:
             # Only a source that calls Python has no other effects to take turns with.
             need = room = need if self.source.access is Access.DIRECT else 1
-        order = cursor.input(1)
-        chunk = yield order.read(need, room if order.buffered >= need else MOST_ELEMENTS)
-        order.unread(chunk[room:])
-        return (yield cursor.source.gather(chunk.columns[0][:room])) if chunk else END
+        return _gathered(cursor, cursor.input(1), need, room)
 
     def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
         chunk = yield cursor.input(1).gather(indices)
         return (yield cursor.source.gather(chunk.columns[0]))
+
+
+def _gathered(cursor: Cursor, order: Cursor, need: int, room: int) -> Task[Chunk]:
+    chunk = yield order.read(need, room if order.buffered >= need else MOST_ELEMENTS)
+    order.unread(chunk[room:])
+    return (yield cursor.source.gather(chunk.columns[0][:room])) if chunk else END

@@ -13,6 +13,9 @@ from minitf._src.graph.packing import Moving
 from minitf._src.graph.scope import entered
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
 from minitf._src.ops.conversion import TensorLike, convert_to_tensor
+from minitf._src.runtime.native import flow
+from minitf._src.runtime.native.builder import Builder, by_kernel
+from minitf._src.runtime.native.values import Value
 
 
 class PassThrough(Moving):
@@ -43,6 +46,8 @@ class PassThrough(Moving):
     @classmethod
     def example(cls, draw: Draw) -> Example:
         return cls(), draw.spec()
+
+    native = by_kernel
 
 
 def _holds_composites(value: Any) -> bool:
@@ -86,6 +91,9 @@ class EnsureShape(Moving):
     def example(cls, draw: Draw) -> Example:
         spec = draw.spec()
         return cls(TensorShape([draw.choice([size, None]) for size in spec.shape])), spec
+
+    def native(self, b: Builder, x: Value) -> Value:
+        return flow.fitted(x, self.shape.dims, x.dtype)
 
 
 def identity(input: Any, name: str | None = None) -> Any:

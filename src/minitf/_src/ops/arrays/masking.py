@@ -22,6 +22,10 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native import views
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.scalars import Index, converted
+from minitf._src.runtime.native.values import Value
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,18 @@ class BooleanMask(Varying, Moving):
         covered = x.shape[axis : draw.integer(axis + 1, len(x.shape))]
         return cls(axis), x, TensorSpec(covered, dtypes.bool)
 
+    def native(self, b: Builder, x: Value, mask: Value) -> Any:
+        axis = resolve_axis(self.axis, x.ndim)
+        if not mask.ndim:
+            return NotImplemented
+        before, after = x.shape[:axis], x.shape[axis + mask.ndim :]
+        x, places = b.shared(x.with_shape([*before, *mask.shape, *after])), _places(b, mask)
+
+        def source(*index: Index) -> list[Index]:
+            return [*index[:-1], *(places.at(index[-1], k) for k in range(mask.ndim))]
+
+        return views.moved(x, [*before, places.shape[0], *after], source, len(after))
+
 
 class Where(Varying):
     can_raise = False
@@ -83,6 +99,19 @@ class Where(Varying):
     @classmethod
     def example(cls, draw: Draw) -> Example:
         return cls(), draw.spec([dtypes.bool, dtypes.int32, dtypes.float32])
+
+    def native(self, b: Builder, condition: Value) -> Value:
+        return _places(b, condition.astype(bool))
+
+
+def _places(b: Builder, mask: Value) -> Value:
+    """Every index is written, and the next overwrites it unless it counts. So nothing branches."""
+    mask, places, count = b.shared(mask), b.allocate([mask.size, mask.ndim], np.int64), b.cell(0)
+    for index in b.indices(mask.shape):
+        for axis, i in enumerate(index):
+            places.store([count.value, axis], i)
+        count.value += converted(mask.at(*index), np.int64)
+    return places.reshaped([count.value, mask.ndim])
 
 
 def _counts(masks: Array) -> Array:

@@ -18,6 +18,8 @@ from minitf._src.graph.tensor import EagerTensor, SymbolicTensor, Tensor, static
 from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor, from_array
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,10 @@ class Measure(Varying, Moving):
     @classmethod
     def example(cls, draw: Draw) -> Example:
         return cls(draw.choice(dtypes.INDICES)), draw.spec()
+
+    def native(self, b: Builder, x: Value) -> Value:
+        found, dtype = self.measure(x.shape), self.out_type.storage
+        return b.vector(found, dtype) if type(found) is tuple else b.scalar(found, dtype)
 
 
 class Shape(Measure):
