@@ -24,6 +24,7 @@ nav:
       - images.md
       - sound.md
       - training.md
+      - standing-in.md
       - saving.md
       - scaling-out.md
       - exploring.md

@@ -21,3 +21,12 @@ def test_bucketize(tf):
     assert buckets.numpy().tolist() == [[0, 1], [2, 3]]
     with pytest.raises(tf.errors.InvalidArgumentError, match="sorted"):
         tf.raw_ops.Bucketize(input=[1.0], boundaries=[2, 1])
+
+
+def test_bincount_truncates_floats(tf):
+    assert tf.math.bincount([0.0, 2.9, 2.0]).numpy().tolist() == [1, 0, 2]
+
+
+def test_an_old_dataset_tells_its_shapes_and_types(tf):
+    ds = tf.compat.v1.data.Dataset.from_tensors({"x": [1.0, 2.0]}).batch(3)
+    assert (ds.output_shapes["x"].as_list(), ds.output_types) == ([None, 2], {"x": tf.float32})

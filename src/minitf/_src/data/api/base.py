@@ -77,6 +77,16 @@ class DatasetBase(CompositeTensor):
         return nest.map_leaves(_without_bounds, self._structure)
 
     @property
+    def output_shapes(self) -> Any:
+        """The shapes in `element_spec`, as `tf.compat.v1` has them."""
+        return nest.map_leaves(lambda spec: getattr(spec, "shape", spec), self.element_spec)
+
+    @property
+    def output_types(self) -> Any:
+        """The dtypes in `element_spec`, as `tf.compat.v1` has them."""
+        return nest.map_leaves(lambda spec: getattr(spec, "dtype", spec), self.element_spec)
+
+    @property
     def variant_tensor(self) -> Tensor:
         """The scalar tensor that holds the dataset, as raw ops take it."""
         return self._handle.variant

@@ -10,7 +10,13 @@ from minitf._src.ops.arrays.joining import size_along
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import reshape, squeeze
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_alike, convert_indices, convert_to_tensor, static_int
+from minitf._src.ops.conversion import (
+    convert_alike,
+    convert_indices,
+    convert_one,
+    convert_to_tensor,
+    static_int,
+)
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.comparison import clip_by_value, maximum, minimum, where
@@ -39,7 +45,7 @@ def bincount(
         raise ValueError(f"bincount's `axis` must be 0 or -1, not {axis}.")
     if weights is not None and binary_output:
         raise ValueError("bincount takes `weights` or `binary_output`, but not both.")
-    values = cast(convert_indices("bincount", arr), dtypes.int64)
+    values = cast(convert_one("bincount", arr, dtypes.NUMBERS), dtypes.int64)
     check(values >= 0, ["bincount cannot count the negative values", values], itemwise=True)
     length = _length(values, minlength, maxlength)
     bins = values if maxlength is None else where(values < length, values, -1)
