@@ -30,3 +30,15 @@ def test_bincount_truncates_floats(tf):
 def test_an_old_dataset_tells_its_shapes_and_types(tf):
     ds = tf.compat.v1.data.Dataset.from_tensors({"x": [1.0, 2.0]}).batch(3)
     assert (ds.output_shapes["x"].as_list(), ds.output_types) == ([None, 2], {"x": tf.float32})
+
+
+def test_a_gradient_flows_through_the_inputs_of_an_operation(tf):
+    @tf.function
+    def slope(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            (logits,) = tf.nn.softmax(x * 3).op.inputs
+            total = tf.reduce_sum(logits)
+        return tape.gradient(total, x)
+
+    assert slope(tf.ones([1, 2])).numpy().tolist() == [[3, 3]]

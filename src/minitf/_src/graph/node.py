@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.op import Op
+from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import SymbolicTensor
 
 if TYPE_CHECKING:
@@ -161,7 +162,11 @@ class NodeList:
         return self._operation(self._names()[1][value][0])
 
     def tensors(self, values: Sequence[int]) -> list[SymbolicTensor]:
-        return [SymbolicTensor(self, value, self.specs[value], None) for value in values]  # type: ignore[arg-type]
+        # A tape knows a tensor by its identity, so no gradient would flow through a second one.
+        watched = (x for tape in scope.tapes for x in tape.tracked.values())
+        found = {x.index: x for x in watched if isinstance(x, SymbolicTensor) and x.graph is self}
+        graph: Any = self
+        return [found.get(v, SymbolicTensor(graph, v, self.specs[v], None)) for v in values]
 
     def as_graph_def(self) -> GraphDef:
         """The nodes and the functions that they name, as plain records."""

@@ -1,5 +1,6 @@
 """What Keras and TFDS take from TensorFlow that minitf's own API has no place for."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -24,6 +25,22 @@ class Trackable:
 
     def _track_trackable(self, trackable: Any, name: str, overwrite: bool = False) -> Any:
         return trackable
+
+
+class _Note:
+    """An attribute that a library sets on tensors, which have no room for one."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, Any] = {}
+
+    def __get__(self, tensor: Any, kind: type | None = None) -> Any:
+        if id(tensor) not in self._by_id:
+            raise AttributeError("Nothing is noted on this tensor.")
+        return self._by_id[id(tensor)]
+
+    def __set__(self, tensor: Tensor, value: Any) -> None:
+        self._by_id[id(tensor)] = value
+        weakref.finalize(tensor, self._by_id.pop, id(tensor), None)
 
 
 def _never_made(*names: str) -> dict[str, Any]:
@@ -52,6 +69,14 @@ def dynamic_update_slice(input: Any, update: Any, indices: Any) -> Tensor:
     return tf.ensure_shape(tf.where(is_new, tf.pad(update, margins), input), input.shape)
 
 
+def stateless_dropout(x: Any, rate: Any, seed: Any, *, noise_shape: Any = None) -> Tensor:
+    """`tf.nn.dropout` with the draws of `stateless_uniform`."""
+    x = tf.convert_to_tensor(x)
+    shape = tf.shape(x) if noise_shape is None else noise_shape
+    is_kept = tf.random.stateless_uniform(shape, seed, dtype=x.dtype) >= rate
+    return tf.where(is_kept, x / (1 - rate), tf.zeros_like(x))
+
+
 def disguise_classes() -> None:
     """Keras knows datasets and tensors by the names and modules of their base classes."""
     for kind, name, module in [
@@ -60,6 +85,8 @@ def disguise_classes() -> None:
     ]:
         kind.__bases__ += (type(name, (), {"__module__": module, "__slots__": ()}),)
     EagerTensor._numpy = EagerTensor.numpy  # type: ignore[attr-defined]  # For TFDS.
+    tf.Variable._unique_id = property(id)  # type: ignore[attr-defined]
+    Tensor._keras_logits = _Note()  # type: ignore[attr-defined]  # A softmax's input.
 
 
 # By module, below `tensorflow`. An empty one is imported, but not used on one CPU.
@@ -92,6 +119,7 @@ PRIVATE: dict[str, dict[str, Any]] = {
         **_never_made("MultiWorkerMirroredStrategy", "TPUStrategy"),
     },
     "experimental.dtensor": {},
+    "nn.experimental": {"stateless_dropout": stateless_dropout},
     "python.data.experimental.ops.distribute": {},
     "python.eager.context": {"async_wait": lambda: None},
     "python.ops.linalg.sparse.sparse_csr_matrix_ops": {},

@@ -24,9 +24,11 @@ def _taking_datasets(module: Any) -> None:
     def get_data_adapter(x: Any, *args: Any, **kwargs: Any) -> Any:
         from minitf._src.training.keras_feed import Batches  # Keras has loaded by now.
 
-        if isinstance(x, DatasetBase) and not module.is_tf_dataset(x):
-            length = int(x.cardinality())
-            x, kwargs["shuffle"] = Batches(x, length if length >= 0 else None), False
+        if isinstance(x, DatasetBase):
+            kwargs["shuffle"] = False  # It is on by default, and means nothing for a stream.
+            if not module.is_tf_dataset(x):  # It is one, when minitf stands in for TensorFlow.
+                length = int(x.cardinality())
+                x = Batches(x, length if length >= 0 else None)
         adapter = pick(x, *args, **kwargs)
         if isinstance(x, Batches) and getattr(adapter, "_num_data_shards", 1) == 1:
             # Keras would ask for a fixed number of batches. This way, a pass ends where it ends.
