@@ -149,9 +149,7 @@ class FunctionStage(RandomStage):
         """Whoever reads with `get_next` would take an OutOfRangeError for the end of the data."""
         if not isinstance(error, OutOfRangeError) or self.may_end_data:
             return Failure(error)
-        ours = InvalidArgumentError(
-            f"A dataset's function may not end the data, but raised: {error}"
-        )
+        ours = InvalidArgumentError(f"A function may not end the data, but it raised: {error}")
         ours.__cause__ = error.__cause__
         return Failure(ours)
 

@@ -13,7 +13,7 @@ from minitf._src.ops.arrays.masking import where_true
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import Elementwise, broadcasting_specs, elementwise
-from minitf._src.runtime.native.builder import by_kernel
+from minitf._src.runtime.native.builder import Builder
 
 _LARGE = 4096  # Items.
 
@@ -83,7 +83,8 @@ class SelectV2(Elementwise):
         dtype = draw.choice(dtypes.VALUES)
         return cls(), *broadcasting_specs(draw, [dtypes.bool, dtype, dtype])
 
-    native = by_kernel
+    def native(self, b: Builder, *operands: Any) -> Any:
+        return np.where(*operands)
 
 
 def _is_along_one_axis(mask: Array, x: Array) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -207,11 +206,17 @@ class Builder(Code):
         ):
             shape, channels = shape[:-1], [(c,) for c in range(shape[-1])]
         lines = rank - value.line_rank if value.line_rank else 0
-        for line in self.indices(shape[:lines]):
-            with self.when(value.size > 0) if lines else contextlib.nullcontext():
-                if lines:  # Reading its first item here puts a line's work outside the loops below.
-                    value.at(*line, *[0] * value.line_rank)
+
+        def hoist(*index: Index) -> None:
+            """Reading an item before a loop works out there all that the loop does not change."""
+            value.at(*index, *[0] * (rank - len(index)))
+
+        with self.when(value.size > 0):
+            for line in self.indices(shape[:lines]):
+                if value.line_rank:
+                    hoist(*line)
                 for outer in self.indices(shape[lines:-merged]):
+                    hoist(*line, *outer)
                     for j in self.range(math.prod(shape[-merged:]), is_independent):
                         yield [(*line, *outer, j, *channel) for channel in channels]
 

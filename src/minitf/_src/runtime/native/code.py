@@ -25,6 +25,11 @@ Made = TypeVar("Made")
 DOUBT = "doubt"  # The label at which a row is given up, for the interpreter to run.
 _BYTE = np.dtype(np.uint8)
 _ACCESS = "align 1, !llvm.access.group !0"
+_METADATA = (
+    "distinct !{}",
+    '!{!"llvm.loop.parallel_accesses", !0}',
+    '!{!"llvm.loop.interleave.count", i32 1}',  # More copies of a loop take longer to compile.
+)
 
 
 class Cell:
@@ -51,7 +56,7 @@ class Code:
         self.preamble: list[str] = []
         self.lines: list[str] = []
         self.declarations: dict[str, None] = {}
-        self.metadata = ["distinct !{}", '!{!"llvm.loop.parallel_accesses", !0}']
+        self.metadata = list(_METADATA)
         self.loops = 0
         self._known: ChainMap[Hashable, Any] = ChainMap()  # A map for each enclosing block.
         self._numbers = itertools.count()
@@ -143,7 +148,7 @@ class Code:
         self.label(latch)
         self.emit(f"{index.name}.next = add nsw {index}, 1")
         number = len(self.metadata)
-        self.metadata.append(f"distinct !{{!{number}{', !1' * is_independent}}}")
+        self.metadata.append(f"distinct !{{!{number}{', !1' * is_independent}, !2}}")
         self.emit(f"br label %{head}, !llvm.loop !{number}")
         self.label(end)
 

@@ -209,8 +209,9 @@ def _shared_work(function: Body, work: Sequence[Node], batched: Batched) -> dict
     """The large ops that do not depend on the row, and are better run once for a chunk."""
     varying, found = set(itertools.compress(function.inputs, batched)), {}
     for node in work if batched else ():
-        if not varying.isdisjoint(node.inputs):
+        specs = [function.specs[value] for value in (*node.inputs, *node.outputs)]
+        if not varying.isdisjoint(node.inputs) or any(spec.dtype.is_opaque for spec in specs):
             varying.update(node.outputs)
-        elif not all(is_small(function.specs[value]) for value in (*node.inputs, *node.outputs)):
+        elif not all(map(is_small, specs)):
             found[id(node)] = "it is the same for every row"
     return found

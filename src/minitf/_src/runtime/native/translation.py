@@ -22,7 +22,7 @@ from minitf._src.runtime.native.builder import Builder
 from minitf._src.runtime.native.code import DOUBT
 from minitf._src.runtime.native.flow import List, fitted
 from minitf._src.runtime.native.scalars import INDEX, Index, Scalar, is_supported
-from minitf._src.runtime.native.values import Stored, Value
+from minitf._src.runtime.native.values import Few, Stored, Value
 from minitf._src.runtime.native.workspace import STOP, Why
 
 _SIGNATURE = "i64 @run(i64 %arguments, i64 %workspace, i64 %start, i64 %stop, i64 %patience)"
@@ -134,7 +134,11 @@ class Translator(Builder):
         if (result := op.native(self, *inputs)) is not NotImplemented:
             return [result] if isinstance(result, List) else as_tuple(result)
         nowhere = FuncGraph(op.type)
-        if parts := lowered(op, [SymbolicTensor(nowhere, 0, spec, None) for spec in specs]):
+        stand_ins = [
+            SymbolicTensor(nowhere, 0, *each)
+            for each in zip(specs, map(_known, inputs), strict=True)
+        ]
+        if parts := lowered(op, stand_ins):
             return self.call(parts, inputs)
         raise NotImplementedError("it has no native rule")
 
@@ -155,3 +159,10 @@ class Translator(Builder):
         return self.result(
             f"call i64 {self.pointer(address)}({', '.join(map(str, arguments))})", INDEX
         )
+
+
+def _known(value: Any) -> Any:
+    """The array, if it is a small constant."""
+    if isinstance(value, Few) and not any(type(item) is Scalar for item in value.items()):
+        return np.array(value.items(), value.dtype).reshape(value.shape)
+    return None
