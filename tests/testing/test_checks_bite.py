@@ -36,7 +36,7 @@ def test_a_wrong_gradient_is_caught(monkeypatch):
 def test_a_wrong_cardinality_rule_is_caught_and_shrunk(monkeypatch):
     monkeypatch.setattr(SkipDataset, "infer_bounds", lambda self: self.source.bounds)
     with pytest.raises(AssertionError) as caught:
-        over_generated(testing.datasets(), lambda ds: testing.check_dataset(ds, 30))
+        over_generated(testing.datasets(), lambda ds: testing.check_dataset(ds, 30, native=False))
     assert "ds=tf.data.Dataset." in "".join(caught.value.__notes__)
 
 
@@ -45,7 +45,7 @@ def test_a_wrong_rewrite_is_caught():
         return stage.source if stage.type == "FilterDataset" else None
 
     with extend.add_rewrite(drop_filter), pytest.raises(AssertionError, match="optimizer on"):
-        over_generated(testing.datasets(), lambda ds: testing.check_dataset(ds, 30))
+        over_generated(testing.datasets(), lambda ds: testing.check_dataset(ds, 30, native=False))
 
 
 def test_a_false_promise_is_caught_even_past_the_limit():

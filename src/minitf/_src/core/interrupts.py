@@ -20,9 +20,8 @@ class held:
         self.is_outermost = not _handlers and threading.current_thread() is threading.main_thread()
         if self.is_outermost:
             for number in _SIGNALS:
-                if callable(handler := _signal.getsignal(number)):
-                    _handlers[number] = handler
-                    _signal.signal(number, _note)
+                if callable(_signal.getsignal(number)):
+                    _handlers[number] = _signal.signal(number, _note)
 
     def __exit__(self, *_: object) -> None:
         if not self.is_outermost:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 Array = np.ndarray[Any, Any]
-_WORTH_POINTING_AT = 2048  # Bytes in a row. Shorter ones are cheaper to copy than to list.
+_WORTH_POINTING_AT = 8192  # Bytes in a row. Shorter ones are cheaper to copy than to list.
+WORTH_SLICING = 400  # Items in a row. Longer ones are cheaper to slice than to index.
+_BYTES, _SHAPE = operator.attrgetter("nbytes"), operator.attrgetter("shape")
 _REARRANGING = (np.take, np.repeat, np.flip, np.roll, np.tile, np.delete)
 
 
@@ -87,7 +90,7 @@ class RaggedColumn:
     def shapes(self) -> Array:
         if self._flat is not None:
             return self._flat.shapes
-        return np.array([row.shape for row in self.rows.tolist()], np.int64)
+        return np.array(list(map(_SHAPE, self.rows.tolist())), np.int64)
 
     def values(self) -> Array:
         """The items of all the rows, end to end."""
@@ -97,7 +100,7 @@ class RaggedColumn:
         gaps = offsets - (ends - sizes)
         if (gaps == gaps[0]).all():
             return values[gaps[0] : gaps[0] + ends[-1]]
-        if not self.is_fine_grained:
+        if ends[-1] > WORTH_SLICING * len(self):
             return np.concatenate(self.rows.tolist(), axis=None)
         return values[np.arange(ends[-1]) + np.repeat(gaps, sizes)]
 
@@ -115,7 +118,7 @@ class RaggedColumn:
     @property
     def nbytes(self) -> int:
         if self._flat is None:
-            return sum(row.nbytes for row in self.rows.tolist())
+            return sum(map(_BYTES, self.rows.tolist()))
         return int(self._flat.sizes.sum()) * self._flat.values.itemsize
 
     def __len__(self) -> int:

@@ -120,7 +120,7 @@ def watching(value: Any, report: Callable[[Step], None], depth: int) -> Any:
     if isinstance(value, Vectorised) or getattr(value, "functions", None):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         if isinstance(value, Vectorised):
-            fields |= {"natively": None, "native": None, "run_heavy_row": None, "pace": Pace()}
+            fields |= {"natively": None, "native": None, "row_by_row": None, "pace": Pace()}
         return dataclasses.replace(
             value, **{k: watching(v, report, depth) for k, v in fields.items()}
         )

@@ -21,6 +21,8 @@ from minitf._src.ops.arrays import broadcast_to, concat, shape, stack, stop_grad
 from minitf._src.ops.composite import RaggedTensor
 from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.math import reduce_sum
+from minitf._src.runtime.native import flow, views
+from minitf._src.runtime.native.values import Value
 from minitf._src.runtime.rows import Results, by_halves, each_row, rows_of
 from minitf._src.runtime.tuning import MOST_BYTES, Pace
 from minitf._src.transforms.backprop import Wanted
@@ -61,6 +63,22 @@ class MapDefun(ControlFlow):
             )
         return outputs
 
+    def native(self, b: Any, *inputs: Value) -> list[Value]:
+        count, results = (
+            inputs[self.batched.index(True)].shape[0],
+            [flow.Items(b) for _ in self.f.outputs],
+        )
+        b.require(count > 0)
+        marked = [
+            (b.shared(x.with_shape([count, *x.shape[1:]]) if own else x), own)
+            for x, own in zip(inputs, self.batched, strict=True)
+        ]
+        for i in b.range(count):
+            found = b.call(self.f, [views.picked(x, 0, i) if own else x for x, own in marked])
+            for items, value in zip(results, found, strict=True):
+                items.put(i, value)
+        return [items.first(count) for items in results]
+
     def _on_first_rows(self, inputs: Sequence[Array], pace: Pace) -> Results:
         count = len(inputs[self.batched.index(True)])
         if self.f.effect > Effect.READS_STATE:
@@ -92,6 +110,9 @@ class RowKeys(Op):
 
     def infer(self, key: Tensor, rows: Tensor) -> TensorSpec:
         return KEY.stacked(rows.shape[0])
+
+    def native(self, b: Any, key: Value, rows: Value) -> Any:
+        return keys.fold(key, b.arange(rows.shape[0])[:, None])
 
 
 def map_rows(name: str, function: Callable[[Any], Any], elements: Any) -> Any:

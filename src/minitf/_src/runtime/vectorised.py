@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from minitf._src.core import columns
 from minitf._src.core.arrays import Array
@@ -11,7 +12,8 @@ from minitf._src.graph.op import Batched
 from minitf._src.runtime import switch, tuning
 from minitf._src.runtime.back_end import Runner
 from minitf._src.runtime.budget import check_budget
-from minitf._src.runtime.rows import Call, each_row, move_home, new_homes, rows_of
+from minitf._src.runtime.interpreter import Plan
+from minitf._src.runtime.rows import each_row, move_home, new_homes, rows_of
 from minitf._src.runtime.threads import share
 from minitf._src.runtime.tuning import Pace
 
@@ -23,8 +25,7 @@ class Vectorised:
     row_specs: tuple[TensorSpec, ...]  # Of the outputs.
     batched_outputs: Batched  # The others do not depend on any row, and are shared.
     bytes_per_row: int  # Of its largest value, as far as static shapes tell.
-    # The function as it was traced, if it has a heavy op, such as one that decodes a photo.
-    run_heavy_row: Call | None
+    row_by_row: "RowByRow | None"  # If it has a heavy op.
     plain: Runner  # Of the function as it was traced.
     natively: Callable[[str], "Vectorised | None"] | None  # Makes the same of its native regions.
     pace: Pace = field(default_factory=Pace)
@@ -61,16 +62,16 @@ class Vectorised:
     def _run(self, inputs: Sequence[Array], count: int) -> list[Array]:
         seconds = self.pace.seconds_per_row
         is_slow = seconds is None or seconds > tuning.SLOW_STEP * len(self.function.nodes)
-        if self.run_heavy_row and is_slow:  # Alone, a row needs the least memory.
-            return each_row(
-                self.run_heavy_row, inputs, self.batched_inputs, count, self.pace, self.row_specs
-            ).whole(count)
+        if self.row_by_row and is_slow:
+            return self.row_by_row.columns(inputs, count, self.pace)
         return self._by_slices(inputs, count)
 
     def _by_slices(self, inputs: Sequence[Array], count: int) -> list[Array]:
         """Each slice of a large chunk goes through all the ops while it is in the cache."""
         is_large = count * self.bytes_per_row > tuning.SLICE_BYTES
         most = max(1, tuning.SLICE_BYTES // self.bytes_per_row) if is_large else count
+        if self._is_one_loop:  # It keeps to the cache by itself, so slices serve only threads.
+            most = max(most, -(-count // (2 * tuning.CORES)))
         homes = new_homes(self.row_specs, count) if is_large else {}
         parts: dict[int, list[Array]] = {}
         held = 0
@@ -92,8 +93,31 @@ class Vectorised:
         in_order = zip(*(parts[start] for start in sorted(parts)), strict=True)
         return [homes[i] if i in homes else columns.join(each) for i, each in enumerate(in_order)]
 
+    @cached_property
+    def _is_one_loop(self) -> bool:
+        ops = [node.op for node in self.function.nodes if node.inputs]
+        return len(ops) == 1 and ops[0].takes_homes
+
     def _at_once(self, inputs: Sequence[Array], count: int, homes: dict[int, Array]) -> list[Array]:
         if all(self.batched_outputs):
             return self.function.run.interpret(inputs, homes)
         outputs = self.function.run.interpret(inputs)
         return columns.widened(outputs, self.batched_outputs, [True] * len(outputs), count)
+
+
+@dataclass(eq=False)
+class RowByRow:
+    """Heavy work goes a row at a time, on threads: alone, a row stays in the cache to its end."""
+
+    light: Vectorised  # Gives the heavy part's inputs, and then the function's other outputs.
+    heavy: Plan
+    heavy_specs: Sequence[TensorSpec]
+    places: Sequence[int]  # Of the function's outputs, among the heavy part's and then the light.
+
+    def columns(self, inputs: Sequence[Array], count: int, pace: Pace) -> list[Array]:
+        given, taken = self.light._run(inputs, count), len(self.heavy.inputs)
+        results = each_row(
+            self.heavy.run, given[:taken], (True,) * taken, count, pace, self.heavy_specs
+        )
+        found = [*results.whole(count), *given]
+        return [found[place] for place in self.places]

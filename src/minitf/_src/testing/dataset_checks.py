@@ -19,22 +19,30 @@ from minitf._src.data.reading.counting import count_up_to
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.prefetching import paused
 from minitf._src.data.stages.selecting import AssertCardinalityDataset
+from minitf._src.runtime import switch
 from minitf._src.testing.compare import Outcome, assert_fits, assert_same, reloaded
+from minitf._src.testing.native_checks import can_compile, natively
 from minitf.data import Dataset, Options
 
 _CHUNK_SIZES = (2, 7, 1024)
 
 
-def check_dataset(dataset: Dataset, limit: int = 200) -> None:
+def check_dataset(dataset: Dataset, limit: int = 200, native: bool = True) -> None:
     """Read up to `limit` elements in many ways, and raise AssertionError at the first difference.
 
     With the optimizer off they are the reference for: the optimizer at several chunk sizes, the
-    element spec, the cardinality, indexing, skipping, resuming and saving. The pipeline must
-    give the same elements each time that one pass is read.
+    element spec, the cardinality, indexing, skipping, resuming, saving and, with `native`,
+    compiled functions. The pipeline must give the same elements each time that one pass is read.
     """
     _check_promises(dataset._stage)
     plain = _configured(dataset, apply_default_optimizations=False)
-    expected = _read(open_cursor(plain, peek=True), limit)
+    with switch.choosing(switch.NEVER):
+        expected = _read(open_cursor(plain, peek=True), limit)
+    if native and can_compile():
+        with natively():
+            _assert_same_run(
+                expected, _read(open_cursor(dataset._stage, peek=True), limit), "Compiled"
+            )
     for place, element in enumerate(expected):
         assert_fits(plain.specs, element, f"`element_spec`, at element {place},")
     for size in _CHUNK_SIZES:

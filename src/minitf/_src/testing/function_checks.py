@@ -15,6 +15,7 @@ from minitf._src.graph.op import Effect
 from minitf._src.graph.tensor import EagerTensor
 from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.testing.compare import assert_fits, assert_same, outcome, reloaded
+from minitf._src.testing.native_checks import can_compile, check_native
 from minitf._src.testing.rows import check_vectorised
 from minitf._src.testing.values import sample
 from minitf._src.transforms.simplify import simplify
@@ -22,11 +23,12 @@ from minitf._src.transforms.simplify import simplify
 _ROWS = 7
 
 
-def check_function(function: Any, *specs: Any, seed: int = 0) -> None:
-    """Run it eagerly, traced, simplified, saved and vectorised, on inputs drawn for the specs.
+def check_function(function: Any, *specs: Any, seed: int = 0, native: bool = True) -> None:
+    """Run it eagerly, traced, simplified, saved, vectorised and compiled, on drawn inputs.
 
     Raises AssertionError at the first difference, in values or in gradients. A ConcreteFunction,
-    or a function from `functions`, needs no specs. It must have no side effects.
+    or a function from `functions`, needs no specs. It must have no side effects. Compiling is the
+    slow part, and is left out without `native`.
     """
     if isinstance(function, ConcreteFunction):
         concrete, python = function, None
@@ -62,6 +64,8 @@ def check_function(function: Any, *specs: Any, seed: int = 0) -> None:
         passing = [row for row in rows if not isinstance(outcome(traced.run, row), OpError)]
         for chosen in filter(None, (rows, passing)):
             check_vectorised(traced, batched, chosen, "Vectorised, it")
+        if native and can_compile():
+            check_native(traced, batched, rows, "Compiled, it")
 
 
 def _as_spec(given: Any) -> Any:

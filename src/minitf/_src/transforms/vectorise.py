@@ -24,7 +24,9 @@ from minitf._src.graph.op import Batched, Op, as_tuple
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import one_row
 from minitf._src.runtime.budget import row_bytes
-from minitf._src.runtime.vectorised import Vectorised
+from minitf._src.runtime.interpreter import Plan
+from minitf._src.runtime.vectorised import RowByRow, Vectorised
+from minitf._src.transforms.heavy_rows import split_at_heavy_ops
 from minitf._src.transforms.row_loop import ForEachRow
 
 
@@ -56,7 +58,7 @@ def _vectorise(function: FunctionDef, batched: Batched) -> Vectorised:
         function.output_specs,
         batcher.marks(results),
         batcher.largest_row,
-        function.run.interpret if any(_is_heavy(node.op) for node in function.nodes) else None,
+        _row_by_row(function, batched),
         function.run,
         functools.partial(_natively, weakref.ref(function), batched),
     )
@@ -120,6 +122,12 @@ def _largest_value(function: FunctionDef) -> int:
     return max(map(row_bytes, computed), default=0)
 
 
-def _is_heavy(op: Op) -> bool:
-    inner = (node for called in op.functions for each in called.reached() for node in each.nodes)
-    return op.is_heavy or any(node.op.is_heavy for node in inner)
+def _row_by_row(function: FunctionDef, batched: Batched) -> RowByRow | None:
+    if (parts := split_at_heavy_ops(function)) is None:
+        return None
+    nodes, heavy = parts
+    given = [*heavy.inputs, *(value for value in function.outputs if value not in heavy.outputs)]
+    light = _vectorise(function.start(nodes, tuple(given), "light_part_of"), batched)
+    light.natively = None
+    places = [[*heavy.outputs, *given].index(value) for value in function.outputs]
+    return RowByRow(light, Plan(*heavy), [function.specs[v] for v in heavy.outputs], places)

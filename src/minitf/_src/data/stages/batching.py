@@ -9,6 +9,7 @@ import numpy as np
 from minitf._src.core import columns
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import DataLossError, InvalidArgumentError, OpError, as_op_error
+from minitf._src.core.ragged_column import WORTH_SLICING
 from minitf._src.core.specs import TensorSpec
 from minitf._src.core.tasks import Task
 from minitf._src.data.bounds import ANY_LENGTH, BatchSizes, Bounds
@@ -16,6 +17,7 @@ from minitf._src.data.dataset_op import Access, DatasetOp
 from minitf._src.data.reading.chunks import END, Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.graph.tensor import Tensor, static_shape
+from minitf._src.runtime import memory
 
 
 class BatchDataset(DatasetOp):
@@ -97,7 +99,8 @@ class BatchDataset(DatasetOp):
             first = [*rows.faults(), rows.first_failure()][0]
             return Chunk.failed(rows.failures[first], self.specs)
         try:
-            stacked = list(map(self.stack, itertools.count(), rows.columns))
+            each = enumerate(rows.columns)
+            stacked = [x if self.needs_no_work(i, x) else self.stack(i, x) for i, x in each]
         except (OpError, MemoryError) as error:
             return self.failed(as_op_error(error))
         return Chunk([array[np.newaxis] for array in stacked], 1)
@@ -155,11 +158,11 @@ class PaddedBatchDataset(BatchDataset):
                 f"{largest.tolist()}. Raise `padded_shapes`, or cut the elements first."
             )
         fill = self.padding_values[component].array
-        if len(shape) == 1 and ragged.is_fine_grained:
+        if len(shape) == 1 and shape[0] <= 2 * WORTH_SLICING:
             padded = np.full((len(ragged), *shape), fill)
             padded[np.arange(shape[0]) < sizes] = ragged.values()
             return padded
-        padded = np.empty((len(ragged), *shape), fill.dtype)
+        padded = memory.empty((len(ragged), *shape.tolist()), fill.dtype)
         for slot, row in zip(padded, ragged.rows, strict=True):
             slot[len(row) if row.shape[1:] == slot.shape[1:] else 0 :] = fill
             slot[tuple(map(slice, row.shape))] = row

@@ -1,5 +1,6 @@
 """Resizing in native code, a line of the result at a time, with `resampling`'s arithmetic."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,66 +10,109 @@ from minitf._src.runtime.native import views
 from minitf._src.runtime.native.builder import CHANNELS, Builder
 from minitf._src.runtime.native.folds import in_turn
 from minitf._src.runtime.native.scalars import Index, Item
-from minitf._src.runtime.native.values import Stored, Value, as_index, is_known
+from minitf._src.runtime.native.values import (
+    Shape,
+    Stored,
+    Value,
+    are_same,
+    as_index,
+    flat_index,
+    is_known,
+)
 
 _LONGEST_SIDE = 2**24  # float32 counts exactly up to here.
+_WRITTEN_OUT = 12  # Taps, which are added up with no loop.
 
 
 def resized(b: Builder, images: Value, size: Value, method: str, antialias: bool) -> Value:
     images, sizes = b.shared(images), size.with_shape([2]).indices()
-    down, across = (
-        _taps(b, method, antialias, *pair) for pair in zip(images.shape[-3:-1], sizes, strict=True)
-    )
+    sides = zip(images.shape[-3:-1], sizes, strict=True)
+    down, across = (_taps(b, method, antialias, old, new) for old, new in sides)
     if method == "nearest":
-        rows = views.along(
-            images, images.ndim - 3, sizes[0], lambda y: as_index(down.places.at(0, y))
-        )
-        return views.along(
-            rows, images.ndim - 2, sizes[1], lambda x: as_index(across.places.at(0, x))
-        )
-
-    def write(line: Stored, *index: Index) -> None:
-        image, y = views.part(images, index[:-1]).astype(np.float32), index[-1]
-        rows = views.along(image, 0, down.places.shape[0], lambda k: as_index(down.places.at(k, y)))
-        if is_bilinear := method == "bilinear" and not antialias:
-            sources = [b.copy(rows[0]), b.copy(rows[1])]
-        else:
-            sources = [
-                b.copy(
-                    in_turn(np.add, rows * down.weights[:, y, None, None], [0], np.float32(-0.0))
-                )
-            ]
-        # A pixel's channels go side by side. Lanes that it does not fill spill into the next.
-        own, share = b.allocate(line.shape, np.float32), down.weights.at(1, y) if is_bilinear else 0
-        for x, group in b.indices([sizes[1], -(-line.shape[1] // CHANNELS)]):
-            channel, blend = group * CHANNELS, _between if is_bilinear else _weighted
-            above, *below = (blend(b, source, across, x, channel) for source in sources)
-            own.store([x, channel], (below[0] - above) * share + above if below else above)
-        b.fill(line, own)
-
-    return b.by_lines([*images.shape[:-3], *sizes, images.shape[-1]], np.float32, 2, write)
+        for axis, each in enumerate((down, across), images.ndim - 3):
+            images = views.along(images, axis, each.places.shape[1], each.places[0].at)
+        return images
+    writer = _bilinear if method == "bilinear" and not antialias else _filtered
+    return _lazily(b, writer, images.astype(np.float32), down, across)
 
 
 def _taps(b: Builder, method: str, antialias: bool, old: Index, new: Index) -> Any:
     b.require((old > 0) & (old <= _LONGEST_SIDE) & (new > 0) & (new <= _LONGEST_SIDE))
     if is_known(old) and is_known(new):
-        return Taps(*map(b.constant, taps(method, antialias, old, new)))  # type: ignore[arg-type]
-    return Taps(*map(b.stored, taps(method, antialias, old, new, b)))  # type: ignore[arg-type]
+        return Taps._make(b.constant(x) for x in taps(method, antialias, old, new))
+    return Taps._make(b.stored(x) for x in taps(method, antialias, old, new, b))  # type: ignore[arg-type]
 
 
-def _between(b: Builder, line: Stored, across: Any, x: Index, channel: Index) -> Item:
-    left, right = (
-        line.load(as_index(across.places.at(k, x)), channel, lanes=CHANNELS) for k in (0, 1)
-    )
-    return (right - left) * across.weights.at(1, x) + left
+def _lazily(b: Builder, writer: Any, images: Value, down: Any, across: Any) -> Value:
+    *batch, _, _, channels = images.shape
+    shape = [*batch, down.places.shape[1], across.places.shape[1], channels]
+    offsets = across._replace(places=b.stored(across.places * channels))
+    value = b.by_lines(shape, np.float32, 2, writer(b, images, down, offsets))
+
+    def crop(starts: Shape, sizes: Shape) -> Value | None:
+        """What is cropped away need never be worked out."""
+        if not are_same([*batch, channels], [*sizes[:-3], sizes[-1]]):
+            return None
+        axes = ((down, -3), (across, -2))
+        kept = (Taps._make(views.span(x, 1, starts[a], sizes[a]) for x in each) for each, a in axes)
+        return _lazily(b, writer, images, *kept)
+
+    value.crop = crop
+    return value
 
 
-def _weighted(b: Builder, line: Stored, across: Any, x: Index, channel: Index) -> Item:
-    def term(k: Index) -> Item:
-        pixel = line.load(as_index(across.places.at(k, x)), channel, lanes=CHANNELS)
-        return pixel * across.weights.at(k, x)
+def _across(b: Builder, source: Stored, out: Stored, across: Any, blend: Any) -> None:
+    """A pixel's channels go side by side. Lanes that it does not fill spill into the next pixel."""
+    for x, group in b.indices([out.shape[0], -(-out.shape[1] // CHANNELS)]):
 
-    total, others = b.cell(term(0)), across.places.shape[0] - 1
-    for k in range(others) if is_known(others) and others < 12 else b.range(others):
-        total.value += term(k + 1)
-    return total.value
+        def pixel(k: Index, x: Index = x, first: Index = group * CHANNELS) -> Item:
+            return source.load(as_index(across.places.at(k, x)) + first, lanes=CHANNELS)
+
+        out.store([x, group * CHANNELS], blend(pixel, lambda k, x=x: across.weights.at(k, x)))
+
+
+def _bilinear(b: Builder, images: Value, down: Any, across: Any) -> Callable[..., None]:
+    """Across and then down. The last two lines that were narrowed are kept for the next."""
+    line_shape = [across.places.shape[1], images.shape[-1]]
+    kept = b.allocate([2, line_shape[0] * line_shape[1] + CHANNELS], np.float32)
+    owners = b.copy(b.full([2], np.int64(-1)))
+
+    def between(pixel: Any, weight: Any) -> Item:
+        return (pixel(1) - (left := pixel(0))) * weight(1) + left
+
+    def write(line: Stored, *index: Index) -> None:
+        *batch, y = index
+        for k in b.range(2):
+            row = as_index(down.places.at(k, y))
+            owner = flat_index(images.shape[:-2], [*batch, row])
+            with b.when(owners.load(row & 1) != owner):
+                owners.store([row & 1], owner)
+                source = b.copy(views.part(images, [*batch, row]))
+                _across(b, source, kept.part(row & 1).reshaped(line_shape), across, between)
+        above, below = (
+            kept.part(as_index(down.places.at(k, y)) & 1).reshaped(line_shape) for k in (0, 1)
+        )
+        b.fill(line, (below - above) * down.weights.at(1, y) + above)
+
+    return write
+
+
+def _filtered(b: Builder, images: Value, down: Any, across: Any) -> Callable[..., None]:
+    """Down and then across, each as a weighted sum."""
+
+    def weighted(pixel: Any, weight: Any) -> Item:
+        total, others = b.cell(pixel(0) * weight(0)), across.places.shape[0] - 1
+        for k in range(others) if is_known(others) and others < _WRITTEN_OUT else b.range(others):
+            total.value += pixel(k + 1) * weight(k + 1)
+        return total.value
+
+    def write(line: Stored, *index: Index) -> None:
+        *batch, y = index
+        rows = views.along(views.part(images, batch), 0, down.places.shape[0], down.places[:, y].at)
+        source = b.copy(
+            in_turn(np.add, rows * down.weights[:, y, None, None], [0], np.float32(-0.0))
+        )
+        _across(b, source, roomy := b.allocate(line.shape, np.float32), across, weighted)
+        b.fill(line, roomy)
+
+    return write

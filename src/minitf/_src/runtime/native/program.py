@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from minitf._src.core import columns
-from minitf._src.core.arrays import Array
+from minitf._src.core.arrays import Array, address
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.node import Body
 from minitf._src.graph.op import Batched
-from minitf._src.runtime import tuning
+from minitf._src.runtime import memory, tuning
 from minitf._src.runtime.budget import ShrinkChunk, check_budget
 from minitf._src.runtime.native import machine, workspace
 from minitf._src.runtime.native.translation import Translator
@@ -57,13 +57,13 @@ class Program:
             if (rows := kind.rows(x, is_batched, held)) is None:
                 return [], 0  # It is not what was traced.
             held.append(rows)
-            words += (rows.ctypes.data, rows.strides[0] if is_batched else 0, 0)
+            words += (address(rows), rows.strides[0] if is_batched else 0, 0)
         outputs = [
             kind.room(count, home)
             for kind, home in zip(self._outputs, homes or [None] * len(self._outputs), strict=True)
         ]
         for output in outputs:
-            words += (output.ctypes.data, output.strides[0], 0)
+            words += (address(output), output.strides[0], 0)
         arguments = array.array("q", words)
         try:
             space = self._idle.pop()
@@ -84,7 +84,13 @@ class Program:
         for place, slot in self._output_slots.items() if done else ():
             dtype, used = self._outputs[place].dtype, arguments[3 * (len(inputs) + place) + 2]
             values = space.buffers[slot][: used * dtype.itemsize].view(dtype).copy()
-            outputs[place] = columns.from_values(values, outputs[place])
+            shapes = outputs[place]
+            is_alone = done == 1
+            outputs[place] = (
+                values.reshape(1, *shapes[0].tolist())
+                if is_alone
+                else columns.from_values(values, shapes)
+            )
         if not space.is_huge:
             self._idle.append(space)
         return outputs, done
@@ -135,7 +141,7 @@ class _Kind:
         if len(shape) != len(self.dims) or any(shape[axis] != size for axis, size in self.known):
             return None
         held.append(x)
-        table = np.array([(x.ctypes.data, *shape)], np.int64)
+        table = np.array([(address(x), *shape)], np.int64)
         if is_batched and len(x) > 1:
             table = table.repeat(len(x), 0)
             table[:, 0] += np.arange(len(x)) * x.strides[0]
@@ -149,13 +155,13 @@ class _Kind:
             if not column.is_flat and {row.ndim for row in column.rows} != {len(self.dims)}:
                 return None
             values, offsets, shapes = column.flat
-            held.append(values := np.require(values, requirements="CA"))
-            addresses = values.ctypes.data + offsets * values.itemsize
+            held.append(values := _plain(values))
+            addresses = address(values) + offsets * values.itemsize
         else:
-            held.append(rows := [np.require(row, requirements="CA") for row in column.rows])
+            held.append(rows := list(map(_plain, column.rows.tolist())))
             if {(row.ndim, row.dtype) for row in rows} != {(len(self.dims), self.dtype)}:
                 return None
-            addresses, shapes = [row.ctypes.data for row in rows], column.shapes
+            addresses, shapes = [address(row) for row in rows], column.shapes
         if self.is_static or shapes.shape[1] != len(self.dims):
             return None
         if any((shapes[:, axis] != size).any() for axis, size in self.known):
@@ -170,4 +176,8 @@ class _Kind:
             return home
         if workspace.GUARD:
             return workspace.guarded(math.prod(shape) * dtype.itemsize).view(dtype).reshape(shape)
-        return np.empty(shape, dtype)
+        return memory.empty(shape, dtype)
+
+
+def _plain(x: Array) -> Array:
+    return x if (flags := x.flags).c_contiguous and flags.aligned else x.copy()

@@ -154,7 +154,7 @@ def fuse(function: Body, batched: Batched = (), is_eager: bool = False) -> Fused
         except Untranslatable as error:
             reasons[id(error.args[0])] = error.args[1]
             continue
-        if is_eager or len(run) >= tuning.WORTH_FUSING or _has_real_loops(region):
+        if is_eager or len(run) >= tuning.WORTH_FUSING or _saves_passes(region):
             fused.nodes.append(Node(region, inputs, outputs, first.origin))
             start += len(run)
         else:
@@ -177,8 +177,13 @@ def _can_pass(spec: TensorSpec) -> bool:
     return spec.shape.rank is not None and is_supported(spec.dtype.storage)
 
 
-def _has_real_loops(region: Region) -> bool:
-    return region.program.has_loops and any(op.allocates or op.functions for op in region.ops)
+def _saves_passes(region: Region) -> bool:
+    """Whether a few ops are worth it. NumPy runs one elementwise op as fast, and in place."""
+    is_chain = len(region.ops) > 1 and all(x.shape.is_fully_defined() for x in region.infer())
+    is_slow = any(op.functions or (op.allocates and not op.is_elementwise) for op in region.ops)
+    return region.program.has_loops and (
+        is_slow or (is_chain and any(op.allocates for op in region.ops))
+    )
 
 
 def _obstacle(node: Node, specs: Sequence[TensorSpec]) -> str | None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from minitf._src.core import dtypes
+from minitf._src.core.arrays import address
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.node import Body, Node, Origin
 from minitf._src.graph.op import Op
@@ -28,6 +29,8 @@ def problem() -> str | None:
         return "llvmlite is missing: pip install 'minitf[native]'"
     if np.lib.NumpyVersion(np.__version__) < "2.3.0":
         return "NumPy before 2.3 sums in another order: pip install 'minitf[native]'"
+    if address(_EDGES) != _EDGES.ctypes.data:
+        return "this Python lays its objects out in another way"
     inputs = [each.ravel() for each in np.meshgrid(_EDGES, _EDGES)]
     node = Node(_Probe(), (0, 1), (2, 3, 4), Origin(__file__, 0))
     try:

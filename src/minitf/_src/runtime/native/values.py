@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import itertools
 import math
@@ -59,6 +60,7 @@ class Value(Symbolic):
     """Its rank is known. Each size is an int, or a Scalar if it is known only as the code runs."""
 
     write: Callable[[Stored], None] | None = None  # A quicker way to put all of it in memory.
+    crop: Callable[[Shape, Shape], Value | None] | None = None  # A quicker way to a block of it.
 
     def __init__(
         self,
@@ -102,8 +104,10 @@ class Value(Symbolic):
         if are_same(self.shape, shape):
             return self
         if isinstance(self, Stored):
-            return Stored(self.b, shape, self.dtype, self.address)
-        return Value(self.b, shape, self.dtype, self.at, self.cost, self.flat_rank, self.line_rank)
+            return self.reshaped(shape)
+        same = copy.copy(self)
+        same.shape = tuple(size if type(size) is Scalar else int(size) for size in shape)
+        return same
 
     def astype(self, dtype: Any, copy: bool = False) -> Value:
         return (

@@ -38,6 +38,8 @@ def window(x: Value, starts: Shape, sizes: Shape) -> Value:
     cut = [axis for axis in range(x.ndim) if not are_same([sizes[axis]], [x.shape[axis]])]
     if not cut:
         return x
+    if x.crop and (block := x.crop(starts, sizes)) is not None:
+        return block
 
     def item(*index: Index) -> Item:
         *outer, last = index
@@ -81,7 +83,7 @@ def transposed(x: Value, order: Sequence[int]) -> Value:
 def along(x: Value, axis: int, size: Index, source: Callable[[Index], Index]) -> Value:
     """x with `size` slices along an axis, where slice i is its slice `source(i)`."""
     shape = [*x.shape[:axis], size, *x.shape[axis + 1 :]]
-    return moved(x, shape, lambda *i: [*i[:-1], source(i[-1])], x.ndim - axis - 1)
+    return moved(x, shape, lambda *i: [*i[:-1], as_index(source(i[-1]))], x.ndim - axis - 1)
 
 
 def flipped(x: Value, axis: int) -> Value:
