@@ -7,33 +7,47 @@ array of numbers does the same for strings, and a zero is the empty string.
 from __future__ import annotations
 
 import collections
-import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from minitf._src.core import columns, spans
 from minitf._src.core.arrays import Array
+from minitf._src.core.loops import LANES
 
-SHORT = 32  # So many bytes can be read from the start of any string, however short it is.
+SHORT = LANES  # So many bytes can be read from the start of any string, however short it is.
 PADDING = bytes(SHORT)
 LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)  # Masks, by count.
 MOST_BYTES = 2**31 - 1
 _SIZE_BITS = 32
 
 
-@dataclass(eq=False)
+def span(start: Any, size: Any) -> Any:
+    return start << _SIZE_BITS | size
+
+
+def start_of(spans: Any) -> Any:
+    return spans >> _SIZE_BITS
+
+
+def size_of(spans: Any) -> Any:
+    return spans & (2**_SIZE_BITS - 1)
+
+
+@dataclass(eq=False, slots=True)
 class Packed:
-    text: bytes  # Ends in PADDING. It may hold anything between the strings.
+    text: bytes  # It may hold anything between the strings, and has SHORT bytes after the last.
     spans: Any  # An array of the strings' shape, or an uneven column.
+    _flat: Array | None = field(default=None, init=False)
+    _unpacked: Any = field(default=None, init=False)
 
     @staticmethod
     def at(text: bytes, starts: Array, sizes: Array) -> Packed:
         if len(text) > MOST_BYTES:
             raise TooLongToPackError
-        return Packed(text, starts << _SIZE_BITS | sizes)
+        return Packed(text, span(starts, sizes))
 
     @staticmethod
     def of(strings: Any, gap: bytes = b"") -> Packed:
@@ -49,9 +63,11 @@ class Packed:
         vector = Packed.at(gap.join(items), steps.cumsum() - steps, sizes)
         return Packed(vector.text, _like(strings, vector.spans))
 
-    @functools.cached_property
+    @property
     def flat(self) -> Array:
-        return _items(self.spans)
+        if self._flat is None:
+            self._flat = np.ascontiguousarray(_items(self.spans))
+        return self._flat
 
     @property
     def count(self) -> int:
@@ -59,11 +75,11 @@ class Packed:
 
     @property
     def starts(self) -> Array:
-        return self.flat >> _SIZE_BITS
+        return start_of(self.flat)
 
     @property
     def sizes(self) -> Array:
-        return self.flat & (2**_SIZE_BITS - 1)
+        return size_of(self.flat)
 
     @property
     def words(self) -> Array:
@@ -80,10 +96,12 @@ class Packed:
     def __getitem__(self, which: Any) -> Packed:
         return Packed(self.text, self.flat[which])
 
-    @functools.cached_property
+    @property
     def unpacked(self) -> Any:
-        starts = self.starts
-        return self.like(spans.cut(self.text, starts, starts + self.sizes))
+        if self._unpacked is None:
+            starts = self.starts
+            self._unpacked = self.like(spans.cut(self.text, starts, starts + self.sizes))
+        return self._unpacked
 
     def compacted(self, sharers: int) -> Packed:
         """The same strings, without their text if copying that would cost more than they do."""
@@ -132,7 +150,7 @@ class Heap:
         if self._size > MOST_BYTES:
             raise TooLongToPackError
         start = self._starts[id(packed.text)]
-        return packed.like(packed.flat + (start << _SIZE_BITS)) if start else packed.spans
+        return packed.like(packed.flat + span(start, 0)) if start else packed.spans
 
     def text(self) -> bytes:
         return b"".join([*self._texts, PADDING])

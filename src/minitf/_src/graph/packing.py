@@ -4,7 +4,6 @@ A split would otherwise make a Python object of each part, only for the next op 
 A function's inputs and outputs are always plain, and so is whatever any other op sees.
 """
 
-import contextlib
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from minitf._src.core import columns, dtypes
-from minitf._src.core.arrays import Array, box
+from minitf._src.core.arrays import Array, box, unbox
 from minitf._src.core.packed import Heap, Packed, TooLongToPackError, in_one_text, plain
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.node import Node
@@ -41,8 +40,8 @@ def with_packed_strings(
 ) -> Sequence[Node]:
     """Nodes that run to the same effect, and pack those strings that will be read packed."""
 
-    def strings(values: Sequence[int]) -> tuple[bool, ...]:
-        return tuple(specs[value].dtype is dtypes.string for value in values)
+    def strings(values: Sequence[int]) -> tuple[int, ...]:
+        return tuple(i for i, value in enumerate(values) if specs[value].dtype is dtypes.string)
 
     wanted: set[int] = set()
     for node in reversed(nodes):
@@ -65,7 +64,7 @@ def with_packed_strings(
         if is_able:
             packed.update((v, node) for v in node.outputs if specs[v].dtype is dtypes.string)
         marks = strings(node.inputs), strings(node.outputs)
-        result.append(node._replace(op=_OnPacked(node.op, *marks, is_able, starts)))
+        result.append(node._replace(op=_OnPacked(node.op, op if is_able else None, *marks, starts)))
     return result + [Node(_Unpack(), (v,), (v,), packed[v].origin) for v in {*outputs} & {*packed}]
 
 
@@ -76,7 +75,7 @@ def _inner(op: Op) -> Op:
 
 class _Unpack(Op):
     def kernel(self, strings: Array) -> Array:
-        return plain(_unboxed(strings))
+        return plain(unbox(strings)) if strings.dtype.kind == "V" else strings
 
 
 @dataclass(frozen=True)
@@ -84,9 +83,9 @@ class _OnPacked(Op):
     """Runs an op whose string inputs and outputs may each be a box that holds a `Packed`."""
 
     op: Op
-    string_inputs: tuple[bool, ...]
-    string_outputs: tuple[bool, ...]
-    is_able: bool
+    able: Op | None  # The op, or the one inside it, if that can work on packed strings.
+    string_inputs: tuple[int, ...]  # By their places.
+    string_outputs: tuple[int, ...]
     starts: bool
 
     @property
@@ -94,30 +93,42 @@ class _OnPacked(Op):
         return self.op.type
 
     def kernel(self, *arrays: Array) -> Any:
-        inputs = [
-            _unboxed(x) if own else x for own, x in zip(self.string_inputs, arrays, strict=True)
-        ]
-        count = sum(x.count for x in inputs if type(x) is Packed)
-        op, result = _inner(self.op) if self.is_able else None, NotImplemented
-        with contextlib.suppress(TooLongToPackError):
-            if isinstance(op, Moving) and count:
+        inputs, count, result = list(arrays), 0, NotImplemented
+        for place in self.string_inputs:
+            if arrays[place].dtype.kind == "V":
+                inputs[place] = strings = unbox(arrays[place])
+                count += strings.count
+        try:
+            if isinstance(self.able, TakesPacked) and (count >= FEW or self.starts):
+                result = self._read(self.able, inputs)
+            elif isinstance(self.able, Moving) and count:
                 result = self._moved(inputs, count)
-            elif isinstance(op, TakesPacked) and (count >= FEW or self.starts):
-                result = self._read(op, inputs)
+        except TooLongToPackError:
+            pass
         if result is NotImplemented:
             return self.op.kernel(*map(plain, inputs))
-        return [box(y) if type(y) is Packed else y for y in as_tuple(result)]
+        if not isinstance(result, tuple | list):
+            return box(result) if type(result) is Packed else result
+        return [box(y) if type(y) is Packed else y for y in result]
 
     def _moved(self, inputs: list[Any], count: int) -> Any:
-        places = [place for place, is_string in enumerate(self.string_inputs) if is_string]
-        others = (inputs[place] for place in places if type(inputs[place]) is not Packed)
-        if sum(map(_count, others)) > count:
-            return NotImplemented
-        spans, shared = list(inputs), in_one_text([inputs[place] for place in places])
-        for place, strings in zip(places, shared, strict=True):
+        all_strings, spans = [inputs[place] for place in self.string_inputs], list(inputs)
+        if len(all_strings) > 1:
+            if sum(_count(x) for x in all_strings if type(x) is not Packed) > count:
+                return NotImplemented
+            all_strings = in_one_text(all_strings)
+        for place, strings in zip(self.string_inputs, all_strings, strict=True):
             spans[place] = strings.spans
-        outputs = zip(self.string_outputs, as_outputs(self.op.kernel(*spans)), strict=True)
-        return [Packed(shared[0].text, y) if is_string else y for is_string, y in outputs]
+        made = self.op.kernel(*spans)
+        return self._in(
+            all_strings[0].text, [made] if type(made) is np.ndarray else as_outputs(made)
+        )
+
+    def _in(self, text: bytes, outputs: list[Any]) -> Any:
+        """The outputs, given spans of this text for those that are strings."""
+        for place in self.string_outputs:
+            outputs[place] = Packed(text, outputs[place])
+        return outputs[0] if len(outputs) == 1 else outputs
 
     def _read(self, op: TakesPacked, inputs: list[Any]) -> Any:
         if op is self.op:
@@ -136,11 +147,9 @@ class _OnPacked(Op):
             is_few = not op.packs and sum(x.count for x in row if type(x) is Packed) < FEW
             if is_few or (made := op.packed_kernel(*row)) is NotImplemented:
                 made = as_outputs(op.kernel(*map(plain, row)))
-            outputs = zip(self.string_outputs, as_tuple(made), strict=True)
-            results.append([heap.add(y) if is_string else y for is_string, y in outputs])
-        text, found = heap.text(), map(columns.from_rows, zip(*results, strict=True))
-        outputs = zip(self.string_outputs, found, strict=True)
-        return [Packed(text, y) if is_string else y for is_string, y in outputs]
+            outputs = enumerate(as_tuple(made))
+            results.append([heap.add(y) if i in self.string_outputs else y for i, y in outputs])
+        return self._in(heap.text(), list(map(columns.from_rows, zip(*results, strict=True))))
 
 
 def _on_items(op: TakesPacked, batched: Batched, inputs: list[Any]) -> Any:
@@ -167,10 +176,6 @@ def _form(value: Any) -> Any:
 def _row(column: Any, index: int) -> Any:
     row = columns.row(_form(column), index)
     return Packed(column.text, row) if type(column) is Packed else row
-
-
-def _unboxed(strings: Array) -> Any:
-    return strings.item()[0] if strings.dtype.kind == "V" else strings
 
 
 def _vector(column: Any) -> Any:

@@ -6,13 +6,14 @@ unless the number is near halfway between two of its values. Whatever is not sur
 left to `parse_numbers`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType
+from minitf._src.core.loops import byte_at, loop
 
 _EXACT_DIGITS, _EXACT_POWER = 15, 22
 _FLOAT32_DIGITS, _FLOAT32_POWER = 30, 37  # No such number is subnormal.
@@ -73,6 +74,11 @@ def _exponents(codes: Array, starts: Array, sizes: Array) -> tuple[Array | None,
 
 def _scan(codes: Array, starts: Array, sizes: Array, most_size: int, most_points: int) -> Decimals:
     """All the spans advance together, a character at a time."""
+    if _scan_each.pays(len(starts)):
+        whole, small = np.empty(len(starts)), np.empty((3, len(starts)), np.int8)
+        edges = (np.ascontiguousarray(each, np.int64) for each in (starts, sizes))
+        _scan_each(codes, *edges, len(starts), most_size, most_points, whole, small)
+        return Decimals(whole, small[0], small[1], small[2].view(bool))
     sizes = np.minimum(sizes, most_size + 1).astype(np.uint8)
     width = int((sizes * (sizes <= most_size)).max())
     digits: Array = np.zeros(len(starts), np.int32 if width <= 9 else np.float64)
@@ -92,3 +98,42 @@ def _scan(codes: Array, starts: Array, sizes: Array, most_size: int, most_points
     is_read = count + points + (is_negative | (first == _PLUS)) == sizes
     is_read &= (count > 0) & (points <= most_points) & (sizes <= width)
     return Decimals(digits, places, 1 - 2 * is_negative.view(np.int8), is_read)
+
+
+@loop(30)
+def _scan_each(
+    b: Any,
+    text: Any,
+    starts: Any,
+    sizes: Any,
+    total: Any,
+    most_size: Any,
+    most_points: Any,
+    all_digits: Any,
+    small: Any,
+) -> None:
+    """`_scan`, with rows for the places, the signs and `is_read` in `small`."""
+    for i in b.range(total):
+        start, size = text + b.load(starts, i), b.load(sizes, i)
+        digits, count, points, places, sign = (
+            b.cell(0.0),
+            b.cell(0),
+            b.cell(0),
+            b.cell(0),
+            b.cell(0),
+        )
+        for offset in b.range(np.where(size <= most_size, size, 0)):
+            character = byte_at(b, start + offset)
+            is_digit = character - _ZERO < 10
+            longer = digits.value * 10 + (character - _ZERO)
+            digits.value = np.where(is_digit, longer, digits.value)
+            points.value += character == _POINT
+            count.value += is_digit
+            places.value += is_digit & (points.value > 0)
+            sign.value = np.where(offset == 0, character, sign.value)
+        is_negative = sign.value == _MINUS
+        is_read = count.value + points.value + (is_negative | (sign.value == _PLUS)) == size
+        is_read &= (count.value > 0) & (points.value <= most_points)
+        b.store(all_digits, i, digits.value, np.dtype(np.float64))
+        for row, value in enumerate([places.value, np.where(is_negative, -1, 1), is_read]):
+            b.store(small, row * total + i, value, np.dtype(np.int8))

@@ -8,12 +8,14 @@ valid or not, sends the chunk to `lists.py`.
 import contextlib
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from minitf._src.core import dtypes, runs, spans
 from minitf._src.core.arrays import Array, objects
 from minitf._src.core.dtypes import DType
+from minitf._src.core.loops import byte_at, loop
 from minitf._src.core.packed import PADDING, Heap, Packed, TooLongToPackError
 from minitf._src.formats.records.lists import Lists, Wanted, feature_lists, step_lists
 from minitf._src.formats.records.varints import read_varints
@@ -115,6 +117,11 @@ class Wire:
         """The payloads of the fields that begin at `starts`."""
         if not len(starts):
             return starts, limits
+        if _read_fields.pays(len(starts)):
+            found = np.array([starts, limits], np.int64)
+            if _read_fields(self.bytes, tag, len(starts), found):
+                raise UnusualLayoutError
+            return found[0], found[1]
         _require(self.bytes.take(starts, mode="clip") == tag)
         sizes = self.bytes.take(starts + 1, mode="clip").astype(np.int64)
         starts, shift = starts + 2, 7
@@ -170,10 +177,30 @@ class Wire:
             return Lists(values, counts, is_present)
         has_values = starts < stops
         starts, stops = self.last_field(_FIRST, starts[has_values], stops[has_values])
-        decode = _floats if dtype is dtypes.float32 else _varints
-        packed = spans.joined(self.text, starts, stops)
-        values, counts[records[has_values]] = decode(packed, stops - starts)
+        read = _read_floats if dtype is dtypes.float32 else read_varints
+        if (found := read(self.text, starts, stops)) is None:
+            raise UnusualLayoutError
+        values, counts[records[has_values]] = found
         return Lists(values, counts, is_present)
+
+
+@loop(40)
+def _read_fields(b: Any, text: Any, tag: Any, count: Any, edges: Any) -> Any:
+    """`Wire.field`, from a row of starts and one of limits to one of payloads and one of stops."""
+    is_bad = b.cell(False)
+    for i in b.range(count):
+        start, limit = b.load(edges, i), b.load(edges, count + i)
+        place, size, shift = b.cell(start + 1), b.cell(0), b.cell(0)
+        with b.repeat() as go_on_if:  # The text's padding is longer than any length.
+            code = byte_at(b, text + place.value).astype(np.int64)
+            size.value |= (code & 0x7F) << shift.value
+            place.value, shift.value = place.value + 1, shift.value + 7
+            go_on_if((code > 0x7F) & (shift.value < 35))
+        stop = place.value + size.value
+        is_bad.value |= (byte_at(b, text + start) != tag) | (shift.value > 28) | (stop > limit)
+        b.store(edges, i, place.value)
+        b.store(edges, count + i, stop)
+    return is_bad.value.astype(np.int64)
 
 
 @functools.lru_cache(64)
@@ -181,12 +208,8 @@ def _index(keys: tuple[str, ...]) -> StringIndex:
     return StringIndex(objects([key.encode() for key in keys]))
 
 
-def _floats(packed: Array, sizes: Array) -> tuple[Array, Array]:
-    _require(sizes % 4 == 0)
-    return packed.view("<f4").astype(np.float32, copy=False), sizes // 4
-
-
-def _varints(packed: Array, sizes: Array) -> tuple[Array, Array]:
-    if (found := read_varints(packed, sizes)) is None:
-        raise UnusualLayoutError
-    return found
+def _read_floats(text: bytes, starts: Array, stops: Array) -> tuple[Array, Array] | None:
+    counts, spare = np.divmod(stops - starts, 4)
+    if spare.any():
+        return None
+    return spans.joined(text, starts, stops).view("<f4").astype(np.float32, copy=False), counts

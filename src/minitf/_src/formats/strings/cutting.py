@@ -1,12 +1,26 @@
 """Splitting, joining and comparing packed strings. Vectors go in and come out."""
 
+import array
+import sys
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from minitf._src.core import spans
 from minitf._src.core.arrays import Array, objects
-from minitf._src.core.packed import PADDING, SHORT, Packed, in_one_text
+from minitf._src.core.loops import address, loop, places_where
+from minitf._src.core.packed import (
+    MOST_BYTES,
+    PADDING,
+    SHORT,
+    Packed,
+    TooLongToPackError,
+    in_one_text,
+    size_of,
+    span,
+    start_of,
+)
 
 _SPACE, _TAB, _RETURN = b" \t\r"
 
@@ -15,9 +29,22 @@ def split_at(texts: Array, separator: bytes) -> tuple[Packed, Array]:
     """The parts between one byte's occurrences, and their row splits."""
     lines = Packed.of(texts, separator)
     codes = np.frombuffer(lines.text, np.uint8)[: -len(PADDING)]
+    if _find_parts.pays(len(codes)):
+        found = np.empty(np.count_nonzero(codes == separator[0]), np.int64)
+        _find_parts(lines.text, len(codes), separator[0], found)
+        splits = found.searchsorted(span(lines.starts, 0))
+        return Packed(lines.text, found), np.append(splits, len(found))
     edges = np.concatenate([[0], np.flatnonzero(codes == separator[0]) + 1])
     parts = Packed.at(lines.text, edges[:-1], edges[1:] - edges[:-1] - 1)
     return parts, np.append(edges.searchsorted(lines.starts), len(edges) - 1)
+
+
+@loop(3)
+def _find_parts(b: Any, text: Any, size: Any, separator: Any, found: Any) -> None:
+    count, start = b.cell(0), b.cell(0)
+    for stop in places_where(b, text, size, "eq", separator):
+        b.store(found, count.value, span(start.value, stop - start.value))
+        start.value, count.value = stop + 1, count.value + 1
 
 
 def split_words(texts: Array) -> tuple[Packed, Array]:
@@ -32,10 +59,47 @@ def split_words(texts: Array) -> tuple[Packed, Array]:
 
 
 def joined(parts: Sequence[Packed | bytes], count: int) -> Packed:
-    """For each of `count` places, the parts end to end. Bytes go in every place.
+    """For each of `count` places, the parts end to end. Bytes go in every place."""
+    if not _join_each.pays(count * len(parts)):
+        return _joined_in_slots(parts, count)
+    table, held, size = array.array("q"), [], 0
+    for part in parts:
+        if isinstance(part, Packed):
+            table.extend((address(part.text), address(part.flat), 1))
+            size += int(part.sizes.sum())
+        elif part:  # Its one span comes first, and then its text.
+            held.append(span(8, len(part)).to_bytes(8, sys.byteorder) + part + PADDING)
+            table.extend((start := address(held[-1]), start, 0))
+            size += count * len(part)
+    if size + len(PADDING) > MOST_BYTES:
+        raise TooLongToPackError
+    text, made = np.zeros(size + len(PADDING), np.uint8), np.empty(count, np.int64)
+    _join_each(table.buffer_info()[0], len(table) // 3, count, text, made)
+    return Packed(text.tobytes(), made)
 
-    Each result has a slot of its own. A part is copied there with whatever follows it in its text,
-    so that all copies have one width, and the next part overwrites the excess.
+
+@loop(30)
+def _join_each(b: Any, table: Any, width: Any, count: Any, text: Any, made: Any) -> None:
+    """Parts are copied in whole blocks. What follows overwrites the excess."""
+    end = b.cell(0)
+    for i in b.range(count):
+        start = end.value
+        for part in b.range(width):
+            source, spans, step = (b.load(table, 3 * part + field) for field in range(3))
+            own, target = b.load(spans, i * step), end.value
+            copied = b.cell(0)
+            with b.repeat() as go_on_if:
+                block = b.load(source, start_of(own) + copied.value, np.dtype(np.uint8), SHORT)
+                b.store(text, target + copied.value, block, block.dtype)
+                copied.value += SHORT
+                go_on_if(copied.value < size_of(own))
+            end.value = target + size_of(own)
+        b.store(made, i, span(start, end.value - start))
+
+
+def _joined_in_slots(parts: Sequence[Packed | bytes], count: int) -> Packed:
+    """Each result has a slot of its own. A part is copied there with whatever follows it in its
+    text, so that all copies have one width, and the next part overwrites the excess.
     """
     all_sizes = [len(part) if isinstance(part, bytes) else part.sizes for part in parts]
     longest = [each if isinstance(each, int) else int(each.max()) for each in all_sizes]

@@ -1,15 +1,18 @@
 """FarmHash's Fingerprint64, which decides TensorFlow's hash buckets, for many strings at once.
 
 The algorithm has a formula for each range of lengths. Each is computed here on arrays of uint64,
-which wrap as its arithmetic does. The letters follow its published description.
+which wrap as its arithmetic does, or on the native builder's scalars.
+The letters follow its published description.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from minitf._src.core.arrays import Array
-from minitf._src.core.packed import Packed
+from minitf._src.core.loops import loop, word_at
+from minitf._src.core.packed import Packed, size_of, start_of
 
 _K0 = np.uint64(0xC3A5C85C97CB3127)
 _K1 = np.uint64(0xB492B66FBE98F273)
@@ -21,18 +24,45 @@ Word = Callable[[int | Array], Array]
 
 
 def fingerprint64(strings: Packed) -> Array:
+    hashes = np.empty(strings.count, np.uint64)
+    if _hash_each.pays(len(hashes)):
+        _hash_each(strings.text, strings.flat, len(hashes), hashes)
+        return hashes
     starts, lengths, words = strings.starts, strings.sizes, strings.words
     # Strings of one kind share a formula and, if long, a number of blocks.
     kinds = _KINDS.take(lengths, mode="clip")
     if lengths.max(initial=0) > 2 * _BLOCK:
         kinds += np.maximum(lengths - _BLOCK - 1, 0) // _BLOCK
-    hashes = np.empty(len(lengths), np.uint64)
     for kind in np.bincount(kinds).nonzero()[0].tolist():
         rows = (kinds == kind).nonzero()[0]
         begins, sizes = starts.take(rows), lengths.take(rows)
         formula = _FORMULAS[min(kind, len(_LONGEST))]
         hashes[rows] = formula(_reader(words, begins, begins + sizes), sizes.view(np.uint64))
     return hashes
+
+
+@loop(80)
+def _hash_each(b: Any, text: Any, spans: Any, count: Any, hashes: Any) -> None:
+    for i in b.range(count):
+        own = b.load(spans, i)
+        start, size = text + start_of(own), size_of(own)
+
+        def word(offset: Any, start: Any = start, size: Any = size) -> Any:
+            if isinstance(offset, int):
+                return word_at(b, start + size + offset if offset < 0 else start + offset)
+            return word_at(b, start + offset.astype(np.int64))
+
+        length = size.astype(np.uint64)
+        for least, most, formula in zip((-1, *_LONGEST), _LONGEST, _FORMULAS, strict=False):
+            with b.when((size > least) & (size <= most)):
+                b.store(hashes, i, formula(word, length))
+        with b.when(size > _BLOCK):
+            cells = [b.cell(each) for each in _first_state(word, length)]
+            for block in b.range((size - 1) // _BLOCK):
+                state = _round(word, block * _BLOCK, [cell.value for cell in cells], _K1, 1)
+                for cell, value in zip(cells, state, strict=True):
+                    cell.value = value
+            b.store(hashes, i, _finish(word, length, [cell.value for cell in cells]))
 
 
 def _reader(words: Array, starts: Array, ends: Array) -> Word:
@@ -99,27 +129,38 @@ def _weak_hash(word: Word, start: int, a: Array, b: Array) -> tuple[Array, Array
 
 
 def _longer(word: Word, length: Array) -> Array:
-    zero = np.zeros_like(length)
-    x = (zero + 81) * _K2 + word(0)
+    state = _first_state(word, length)
+    for start in range(0, int(length[0]) - _BLOCK, _BLOCK):
+        state = _round(word, start, state, _K1, 1)
+    return _finish(word, length, state)
+
+
+def _first_state(word: Word, length: Array) -> Sequence[Array]:
+    zero = length ^ length
     y = (zero + 81) * _K1 + 113
     z = _shift_mix(y * _K2 + 113) * _K2
-    v = w = (zero, zero)
-    factor, weight = zero + _K1, 1
-    # The last round reads the last 64 bytes, which may overlap the block before.
-    for start in (*range(0, int(length[0]) - _BLOCK, _BLOCK), -_BLOCK):
-        if start < 0:
-            factor, weight = _K1 + ((z & 0xFF) << 1), 9
-            carried = w[0] + ((length - 1) & 63)
-            v = v[0] + carried, v[1]
-            w = carried + v[0], w[1]
-        x = (_rotate(x + y + v[0] + word(start + 8), 37) * factor) ^ (w[1] * weight)
-        y = _rotate(y + v[1] + word(start + 48), 42) * factor + v[0] * weight + word(start + 40)
-        z = _rotate(z + w[0], 33) * factor
-        v = _weak_hash(word, start, v[1] * factor, x + w[0])
-        w = _weak_hash(word, start + 32, z + w[1], y + word(start + 16))
-        x, z = z, x
-    low = _combine(v[0], w[0], factor) + _shift_mix(y) * _K0 + z
-    return _combine(low, _combine(v[1], w[1], factor) + x, factor)
+    return (zero + 81) * _K2 + word(0), y, z, zero, zero, zero, zero
+
+
+def _round(
+    word: Word, start: int, state: Sequence[Array], factor: Any, weight: int
+) -> Sequence[Array]:
+    x, y, z, v0, v1, w0, w1 = state
+    x = (_rotate(x + y + v0 + word(start + 8), 37) * factor) ^ (w1 * weight)
+    y = _rotate(y + v1 + word(start + 48), 42) * factor + v0 * weight + word(start + 40)
+    z = _rotate(z + w0, 33) * factor
+    v = _weak_hash(word, start, v1 * factor, x + w0)
+    return z, y, x, *v, *_weak_hash(word, start + 32, z + w1, y + word(start + 16))
+
+
+def _finish(word: Word, length: Array, state: Sequence[Array]) -> Array:
+    """The last round reads the last 64 bytes, which may overlap the block before."""
+    x, y, z, v0, v1, w0, w1 = state
+    factor, carried = _K1 + ((z & 0xFF) << 1), w0 + ((length - 1) & 63)
+    state = x, y, z, v0 + carried, v1, carried + v0 + carried, w1
+    x, y, z, v0, v1, w0, w1 = _round(word, -_BLOCK, state, factor, 9)
+    low = _combine(v0, w0, factor) + _shift_mix(y) * _K0 + z
+    return _combine(low, _combine(v1, w1, factor) + x, factor)
 
 
 _LONGEST = (0, 3, 7, 16, 32, 64)

@@ -6,8 +6,11 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
+from minitf._src.core.packed import Packed, plain
+from minitf._src.formats.strings.cutting import equal_to
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Gradients
+from minitf._src.graph.packing import Moving, TakesPacked
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.masking import where_true
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one
@@ -22,12 +25,20 @@ class Comparison(Elementwise):
     result = dtypes.bool
 
 
-class Equal(Comparison):
+class _Equality(Comparison, TakesPacked):
+    def packed_kernel(self, x: Any, y: Any) -> Any:
+        many, one = (x, y) if isinstance(x, Packed) and x.count > 1 else (y, x)
+        if (one.spans if isinstance(one, Packed) else one).ndim:
+            return NotImplemented
+        return many.like(self.kernel(equal_to(many, plain(one).item()), True))
+
+
+class Equal(_Equality):
     kernel = np.equal
     accepts = dtypes.VALUES + dtypes.COMPLEX
 
 
-class NotEqual(Comparison):
+class NotEqual(_Equality):
     kernel = np.not_equal
     accepts = dtypes.VALUES + dtypes.COMPLEX
 
@@ -64,7 +75,7 @@ class Minimum(Elementwise):
         return _routed(x <= y, dy)
 
 
-class SelectV2(Elementwise):
+class SelectV2(Elementwise, Moving):
     arity = 3
     allocates = True
 
