@@ -64,9 +64,13 @@ from minitf._src.functions.python_calls import (
 from minitf._src.functions.scopes import (
     control_dependencies as control_dependencies,
     device as device,
+    get_current_name_scope as get_current_name_scope,
     name_scope as name_scope,
 )
-from minitf._src.functions.tensor_array import TensorArray as TensorArray
+from minitf._src.functions.tensor_array import (
+    TensorArray as TensorArray,
+    TensorArraySpec as TensorArraySpec,
+)
 from minitf._src.graph.func_graph import FuncGraph as FuncGraph, placeholder as placeholder
 from minitf._src.graph.node import Operation as Operation
 from minitf._src.graph.scope import executing_eagerly as executing_eagerly, init_scope as init_scope
@@ -161,6 +165,11 @@ from minitf._src.ops.conversion import (
     convert_to_tensor as convert_to_tensor,
     get_static_value as get_static_value,
     is_tensor as is_tensor,
+    register_tensor_conversion_function as register_tensor_conversion_function,
+)
+from minitf._src.ops.indexed_slices import (
+    IndexedSlices as IndexedSlices,
+    IndexedSlicesSpec as IndexedSlicesSpec,
 )
 from minitf._src.ops.math.arithmetic import (
     add as add,
@@ -249,7 +258,11 @@ from minitf._src.ops.math.value_checks import (
 )
 from minitf._src.ops.printing import print_
 from minitf._src.ops.text.formatting import as_string as as_string
-from minitf._src.ops.variables import Variable as Variable
+from minitf._src.ops.variables import (
+    Variable as Variable,
+    VariableAggregation as VariableAggregation,
+    VariableSynchronization as VariableSynchronization,
+)
 from minitf._src.ops.windows.patches import extract_volume_patches as extract_volume_patches
 
 complex = complex_
@@ -319,6 +332,7 @@ if _typing.TYPE_CHECKING:
         space_to_batch as space_to_batch,
         space_to_batch_nd as space_to_batch_nd,
     )
+    from minitf._src.ops.clock import timestamp as timestamp
     from minitf._src.ops.math.matrix_functions import (
         eig as eig,
         eigvals as eigvals,
@@ -337,6 +351,8 @@ if _typing.TYPE_CHECKING:
         make_tensor_proto as make_tensor_proto,
     )
     from minitf._src.ops.sparse.distance import edit_distance as edit_distance
+    from minitf._src.ops.text.fingerprints import fingerprint as fingerprint
+    from minitf._src.ops.windows.convolution import conv as conv
     from minitf._src.standin.alias import as_tensorflow as as_tensorflow
     from minitf._src.storage.programs import load as load, save as save
 
@@ -352,6 +368,9 @@ publish(
             "space_to_batch",
             "space_to_batch_nd",
         ),
+        **_later("ops.clock", "timestamp"),
+        **_later("ops.text.fingerprints", "fingerprint"),
+        **_later("ops.windows.convolution", "conv"),
         **_later("ops.math.ranking", "approx_top_k"),
         **_later("ops.math.matrix_functions", "eig", "eigvals", "matrix_square_root"),
         **_later(

@@ -1,5 +1,12 @@
 """`tf.debugging`."""
 
+from minitf._src.compat.debug_settings import (
+    disable_traceback_filtering as disable_traceback_filtering,
+    enable_traceback_filtering as enable_traceback_filtering,
+    get_log_device_placement as get_log_device_placement,
+    is_traceback_filtering_enabled as is_traceback_filtering_enabled,
+    set_log_device_placement as set_log_device_placement,
+)
 from minitf._src.core.namespaces import publish
 from minitf._src.ops.math.assertions import Assert as Assert
 from minitf._src.ops.math.shape_checks import (

@@ -1,6 +1,33 @@
 """`tf.linalg`."""
 
 from minitf._src.core.namespaces import publish
+from minitf._src.functions.linear.base import (
+    LinearOperator as LinearOperator,
+    LinearOperatorAdjoint as LinearOperatorAdjoint,
+    LinearOperatorComposition as LinearOperatorComposition,
+    LinearOperatorFullMatrix as LinearOperatorFullMatrix,
+    LinearOperatorInversion as LinearOperatorInversion,
+    LinearOperatorLowerTriangular as LinearOperatorLowerTriangular,
+)
+from minitf._src.functions.linear.combined import (
+    LinearOperatorBlockDiag as LinearOperatorBlockDiag,
+    LinearOperatorBlockLowerTriangular as LinearOperatorBlockLowerTriangular,
+    LinearOperatorKronecker as LinearOperatorKronecker,
+    LinearOperatorLowRankUpdate as LinearOperatorLowRankUpdate,
+)
+from minitf._src.functions.linear.structured import (
+    LinearOperatorCirculant as LinearOperatorCirculant,
+    LinearOperatorCirculant2D as LinearOperatorCirculant2D,
+    LinearOperatorCirculant3D as LinearOperatorCirculant3D,
+    LinearOperatorDiag as LinearOperatorDiag,
+    LinearOperatorHouseholder as LinearOperatorHouseholder,
+    LinearOperatorIdentity as LinearOperatorIdentity,
+    LinearOperatorPermutation as LinearOperatorPermutation,
+    LinearOperatorScaledIdentity as LinearOperatorScaledIdentity,
+    LinearOperatorToeplitz as LinearOperatorToeplitz,
+    LinearOperatorTridiag as LinearOperatorTridiag,
+    LinearOperatorZeros as LinearOperatorZeros,
+)
 from minitf._src.ops.arrays.encoding import eye as eye
 from minitf._src.ops.math.banded import (
     banded_triangular_solve as banded_triangular_solve,
@@ -46,6 +73,7 @@ from minitf._src.ops.math.matrix_functions import (
     eig as eig,
     eigvals as eigvals,
     expm as expm,
+    logm as logm,
     sqrtm as sqrtm,
 )
 from minitf._src.ops.math.matrix_product import matmul as matmul

@@ -9,6 +9,11 @@ VALUES = {
     "tf.constant([np.float16(2), 1])": np.float16([2, 1]),
     "tf.constant([np.float64(2), 1.5])": np.float64([2, 1.5]),
     "tf.constant([np.int32(2), 1])": i32([2, 1]),
+    "tf.constant([np.int64(2), 1])": i32([2, 1]),
+    "tf.constant([np.int64([1]), [2]])": i32([[1], [2]]),
+    "tf.constant([np.float32(2), np.float64(1)])": f32([2, 1]),
+    "tf.reshape(order, np.ceil([2.5]))": i32([2, 0, 1]),
+    "tf.tensor_scatter_nd_update(order, [[0]], [5], 'a_name')": i32([5, 0, 1]),
     "tf.constant([np.int32(2), 2**40])": i64([2, 2**40]),
     "tf.constant([np.uint8(2), 300])": i32([2, 300]),
     "tf.constant([np.uint64(2), -1])": i32([2, -1]),
@@ -61,6 +66,34 @@ def test_large_integers_in_a_list_are_never_rounded_to_floats(tf):
 @pytest.mark.parametrize("expression", ["order * np.float32(0.5)", "order * [scalar]"])
 def test_an_operator_never_cuts_off_fractions(tf, expression):
     check_error(tf, expression, (TypeError, tf.errors.InvalidArgumentError))
+
+
+@pytest.mark.beyond
+def test_a_table_column_of_equal_lists_is_sliced_as_rows(tf):
+    column = np.empty(2, object)
+    column[:] = [[1, 2, 3], [4, 5, 6]]
+    rows = tf.data.Dataset.from_tensor_slices({"ids": column})
+    assert [row["ids"].numpy().tolist() for row in rows] == [[1, 2, 3], [4, 5, 6]]
+    column[1] = [4]
+    with pytest.raises(ValueError, match=r"ragged\.constant"):
+        tf.constant(column)
+
+
+def test_an_object_may_say_how_it_becomes_a_tensor(tf):
+    class Registered:
+        pass
+
+    class Own:
+        def __tf_tensor__(self, dtype=None, name=None):
+            return tf.constant(2, dtype)
+
+    register = tf.register_tensor_conversion_function
+    register(Registered, lambda value, dtype, name, as_ref: tf.constant(3, dtype))
+    register(Registered, lambda value, dtype, name, as_ref: NotImplemented, priority=1)
+    assert tf.multiply(Own(), Registered()).numpy() == 6
+    assert tf.convert_to_tensor(Registered(), tf.float64).dtype == tf.float64
+    with pytest.raises(TypeError):
+        register(int, print)
 
 
 def test_flattening_an_empty_batch_in_a_map_keeps_the_row_width(tf):

@@ -19,7 +19,8 @@ UNCHECKED = {
         MakeDataset MakeIterator OptionalGetValue""",
     "It has effects, and the checks run an op many times.": """
         AssignAddVariableOp AssignSubVariableOp AssignVariableOp EagerPyFunc MatchingFiles PrintV2
-        ReadFile ReadVariableOp ResourceScatter RngReadAndSkip SnapshotVariable WriteFile""",
+        ReadFile ReadVariableOp ResourceScatter RngReadAndSkip SnapshotVariable Timestamp
+        WriteFile""",
     "It takes or gives a list, which examples cannot describe.": """
         TensorListAdd TensorListConcat TensorListFromTensor TensorListGetItem TensorListLength
         TensorListReserve TensorListSetItem TensorListSplitLike TensorListStack""",

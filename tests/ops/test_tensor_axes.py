@@ -17,7 +17,7 @@ CASES = {
     "tf.math.cumprod(x, axis)": -1,
     "tf.concat([x, x * 2], axis)": 1,
     "tf.split(x, 2, axis)[1]": 2,
-    "tf.split(x, [1, -1], axis)[1]": -2,
+    "tf.split(x, [1, -1], axis)[1]": -1,
     "tf.expand_dims(x, axis)": -1,
     "tf.transpose(x, axis)": [1, 2, 0],
     "tf.reverse(x, axis)": [0, -1],

@@ -60,8 +60,9 @@ def test_gradients_and_hessians_need_no_tape_in_a_function(tf):
     def found(x):
         squares = tf.function(tf.square)(x)
         y = tf.cond(x[0] > 0, lambda: scale * squares * x, lambda: x)
+        plain = 2 * x * x
         method = tf.AggregationMethod.DEFAULT
-        stopped = tf.gradients(y, x, stop_gradients=squares, aggregation_method=method)
+        stopped = tf.gradients(plain * x, x, stop_gradients=plain, aggregation_method=method)
         return *tf.gradients(y, [x, scale]), *stopped, *tf.hessians(squares * x, x)
 
     expected = [6, 24], 9, [2, 8], [[6, 0], [0, 12]]

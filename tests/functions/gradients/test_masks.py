@@ -75,5 +75,5 @@ def test_the_gradient_of_a_variable_for_itself_is_one(tf, is_traced):
             pass
         return tape.gradient([kept, frozen], [kept, other, frozen])
 
-    own, *rest = tf.function(slopes)() if is_traced else slopes()
-    assert own.numpy().tolist() == [1] and rest == [None, None]
+    own, unused, untrained = tf.function(slopes)() if is_traced else slopes()
+    assert (own.numpy().tolist(), unused, untrained.numpy()) == ([1], None, 1)

@@ -1,8 +1,11 @@
 """Special functions, matrix factors and rarer names. The expected values are TensorFlow's."""
 
+import re
+import time
+
 import numpy as np
 import pytest
-from expressions import check_error, check_value, f32, i32, inf, nan, table
+from expressions import assert_close, check_error, check_value, compiled, f32, i32, inf, nan, table
 
 VALUES = {
     "tf.math.bessel_i0(vector)": f32([4.88079, 1.26607, 1, 2.27959, 2.27959]),
@@ -96,6 +99,18 @@ VALUES = {
         i32([[1, 0], [0, 1], [0, 2]]),
         i32([[0, 0], [0, 1], [0, 1]]),
     ],
+    "tf.math.real(tf.linalg.logm(tf.complex(matrix[:, :2], 0.0)))": f32(
+        [[0.764189, -0.637686], [1.275372, 1.720718]]
+    ),
+    "tf.math.imag(tf.linalg.logm(tf.complex(-definite[1:, 1:], 0.0)))": f32(np.eye(2) * np.pi),
+    "tf.conv(cube[:1, :, :, None], tf.ones([3, 2, 1, 1]), [1, 1, 2, 1], 'VALID')": f32(
+        [[[[27], [39]]]]
+    ),
+    "tf.fingerprint(words[:1])": np.uint8([[227, 117, 223, 182, 101, 66, 69, 179]]),
+    "tf.fingerprint(tf.stack([[words[0], 'bc']]))": np.uint8(
+        [[85, 27, 103, 37, 147, 177, 144, 87]]
+    ),
+    "tf.fingerprint(pairs[1:])": np.uint8([[76, 18, 253, 133, 168, 204, 240, 10]]),
     "tf.guarantee_const(order)": i32([2, 0, 1]),
     "tf.tuple([order, scalar])": [i32([2, 0, 1]), f32(1.5)],
     "tf.function(lambda x: tf.parallel_stack([x, x]), autograph=False)"
@@ -129,7 +144,11 @@ VALUES = {
 
 @table(VALUES)
 def test_values(tf, expression, expected):
-    check_value(tf, expression, expected)
+    if tf.__name__ == "tensorflow" and re.search("eigh_tri|'sequence'|parallel_", expression):
+        function, inputs = compiled(tf, expression)  # It cannot run these in a map of any sizes.
+        assert_close(function(*inputs), expected)
+    else:
+        check_value(tf, expression, expected)
 
 
 def test_random_initializers_keep_to_their_distributions(tf):
@@ -137,6 +156,29 @@ def test_random_initializers_keep_to_their_distributions(tf):
     draws = normal.from_config(normal.get_config())([4000]).numpy()
     np.testing.assert_allclose([draws.mean(), draws.std()], [3, 0.5], atol=0.05)
     assert set(tf.random_uniform_initializer(2, 5)([300], tf.int32).numpy()) == {2, 3, 4}
+
+
+def test_a_timestamp_is_taken_at_each_call(tf):
+    now = tf.function(tf.timestamp)
+    now()
+    assert time.time() - 1e-3 <= now().numpy() <= time.time() + 1e-3
+
+
+def test_settings_and_scopes_are_remembered(tf):
+    tf.debugging.disable_traceback_filtering()
+    assert not tf.debugging.is_traceback_filtering_enabled()
+    tf.debugging.enable_traceback_filtering()
+    tf.debugging.set_log_device_placement(False)
+    assert tf.debugging.is_traceback_filtering_enabled()
+    assert not tf.debugging.get_log_device_placement()
+    with tf.name_scope("a"), tf.name_scope("b"):
+        assert tf.get_current_name_scope() == "a/b"
+
+
+def test_a_spec_describes_a_tensor_array(tf):
+    items = tf.TensorArray(tf.int32, 1, element_shape=[2]).write(0, [1, 2])
+    assert tf.TensorArraySpec(dtype=tf.int32).is_compatible_with(items)
+    assert not tf.TensorArraySpec([3], tf.int32).is_compatible_with(items)
 
 
 def test_checks_of_dtypes_and_collections(tf):

@@ -139,6 +139,7 @@ class GradientTape:
         """A Variable that is a target is read on the tape, as if that were part of the block."""
         if not isinstance(target, Variable):
             return target
+        self.watch(target)
         with entered(scope.graph, (*self._others(), self._tape)):
             return target.read_value()
 

@@ -30,6 +30,11 @@ class name_scope:
         NAME_PREFIX.set(self._outer.pop())
 
 
+def get_current_name_scope() -> str:
+    """The names of the enclosing `name_scope` blocks, joined by slashes."""
+    return NAME_PREFIX.get().removesuffix("/")
+
+
 @contextlib.contextmanager
 def control_dependencies(control_inputs: Any) -> Iterator[None]:
     """Accepted. Effects always happen in program order."""

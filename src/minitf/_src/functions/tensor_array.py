@@ -17,14 +17,25 @@ from minitf._src.ops import arrays, lists, math
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor
 
+_ANY_SHAPE = TensorShape(None)
+
 
 @dataclass(frozen=True)
 class TensorArraySpec(TypeSpec, Savable):
-    element_shape: TensorShape  # What writes have shown so far.
-    dtype: DType
-    dynamic_size: bool
-    infer_shape: bool
+    """Describes a TensorArray."""
+
+    element_shape: TensorShape = _ANY_SHAPE  # What writes have shown so far.
+    dtype: DType = dtypes.float32
+    dynamic_size: bool = False
+    infer_shape: bool = True
     size: int | None = None
+
+    def __post_init__(self) -> None:
+        vars(self).update(element_shape=as_shape(self.element_shape), dtype=as_dtype(self.dtype))
+
+    @classmethod
+    def from_value(cls, value: "TensorArray") -> "TensorArraySpec":
+        return value.spec
 
     @property
     def component_specs(self) -> Sequence[TensorSpec]:

@@ -1,7 +1,8 @@
 """Turning what users pass into tensors. Public functions do this; ops take only tensors."""
 
+import bisect
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +20,8 @@ from minitf._src.ops.movement import Pack
 
 # Whatever `convert_to_tensor` takes, or a ragged or sparse tensor where a function allows one.
 TensorLike: TypeAlias = Operand | CompositeTensor | ArrayLike | Sequence[Any]
+
+_CONVERTERS: list[tuple[int, tuple[type, ...], Callable[..., Any]]] = []
 
 
 def from_array(array: Array) -> Tensor:
@@ -93,10 +96,40 @@ def _converted(value: Any, wanted: DType | None, dtype_hint: Any = None) -> Tens
     return _literal(value, wanted)
 
 
+def register_tensor_conversion_function(
+    base_type: type | tuple[type, ...], conversion_func: Callable[..., Any], priority: int = 100
+) -> None:
+    """Let instances be arguments of ops. The function may decline, by returning NotImplemented.
+
+    It is called as `conversion_func(value, dtype=, name=, as_ref=)`, the lowest priority first.
+    """
+    kinds = base_type if isinstance(base_type, tuple) else (base_type,)
+    if not all(isinstance(kind, type) for kind in kinds) or not callable(conversion_func):
+        raise TypeError("This needs a type or a tuple of types, and a function.")
+    if any(issubclass(kind, int | float | np.generic | np.ndarray | Tensor) for kind in kinds):
+        raise TypeError("The conversion of numbers, arrays and tensors cannot be changed.")
+    bisect.insort(_CONVERTERS, (priority, kinds, conversion_func), key=lambda each: each[0])
+
+
+def _by_own_rule(value: Any, dtype: DType | None) -> Tensor | None:
+    """The tensor that an object's `__tf_tensor__` or a registered function makes of it."""
+    if hasattr(type(value), "__tf_tensor__"):
+        return _converted(value.__tf_tensor__(dtype, None), dtype)
+    for _, kinds, convert in _CONVERTERS:
+        if isinstance(value, kinds):
+            tensor = convert(value, dtype=dtype, name=None, as_ref=False)
+            if tensor is not NotImplemented:
+                return _converted(tensor, dtype)
+    return None
+
+
 def _literal(value: Any, dtype: DType | None) -> Tensor:
     # 0.0 and -0.0 are equal, so the cache could not tell them apart.
     is_cached = type(value) is int or (type(value) is float and value != 0)
-    return from_array(_number(value, dtype) if is_cached else to_array(value, dtype))
+    if is_cached:
+        return from_array(_number(value, dtype))
+    tensor = _by_own_rule(value, dtype)
+    return from_array(to_array(value, dtype)) if tensor is None else tensor
 
 
 def _read(value: Any) -> Tensor:
@@ -182,6 +215,9 @@ def not_taken(op: str, dtype: DType, accepts: Sequence[DType]) -> Exception:
 def _common_dtype(values: Sequence[Any]) -> DType:
     if (held := _first_operand(values)) is not None:
         return held.dtype
+    for value in values:
+        if (tensor := _by_own_rule(value, None)) is not None:
+            return tensor.dtype
     typed = [value for value in values if hasattr(value, "__array__")]
     found = [to_array(value).dtype for value in typed[:1] or values]
     return as_dtype(max(found, key=lambda dtype: (dtype.kind == "c", dtype.kind == "f")))
@@ -194,6 +230,9 @@ def convert_one(op: str, value: Any, accepts: Sequence[DType] = ()) -> Tensor:
 
 def convert_indices(op: str, value: Any) -> Tensor:
     """An integer tensor, for an argument that is a shape, a size or an index."""
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "f":
+        whole = _cast_array(value, dtypes.int32)  # Such as `np.ceil` gives.
+        value = whole if np.array_equal(whole, value) else value
     is_empty = isinstance(value, list | tuple) and not value
     tensor = convert_to_tensor(value, dtypes.int32 if is_empty else None)
     return convert_one(op, tensor, dtypes.INTEGERS)

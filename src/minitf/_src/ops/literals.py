@@ -13,6 +13,7 @@ from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.shapes import TensorShape
 
 _TEXT = (bytes, str, os.PathLike)
+_ROWS = (list, tuple, np.ndarray)
 _REAL = (int, float, np.integer, np.floating, np.bool_)
 
 
@@ -25,6 +26,8 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
         return np.array(value.dims, (dtype or dtypes.int32).storage)
     is_typed, array = _has_own_dtype(value), _natural_array(value)
     if array.dtype.kind == "O":
+        if hasattr(value, "__array__") and array.size and isinstance(array.flat[0], _ROWS):
+            return to_array(array.tolist(), dtype)  # A table's column of lists.
         array = _numbers_in(array, dtype)
     elif isinstance(value, list | tuple) and array.size > 1:
         array, is_typed = _unwidened(value, array, is_typed, dtype)
@@ -87,25 +90,28 @@ def holds_numbers(array: Array) -> bool:
 
 def _unwidened(value: Any, array: Array, is_typed: bool, dtype: DType | None) -> tuple[Array, bool]:
     """Undo NumPy's promotion of a list's items. Also tells whether the result's dtype stands."""
-    first = _first_item(value)
-    if array.dtype.kind not in "if" or array.dtype == np.asarray(first).dtype:
+    if array.dtype.kind not in "if" or (not is_typed and type(_first_item(value)) is float):
         return array, is_typed
+    if array.dtype.kind == "i" and not is_typed:
+        return array, False
     typed, plain = _kinds_in(value)
-    if array.dtype.kind == "f" and float not in plain and all(t.kind in "iub" for t in typed):
-        if dtype is not None and dtype.is_inexact:
+    if len(typed) + len(plain) == 1 and (is_typed or float in plain):
+        return array, is_typed
+    if float not in plain and all(each.kind in "iub" for each in typed):
+        if array.dtype.kind == "i" or (dtype is not None and dtype.is_inexact):
             return array, False
         return _exact_integers(value), False  # NumPy holds uint64 beside int64 as float64.
-    if not is_typed or array.dtype in typed:
-        return array, is_typed
-    floats = [each for each in typed if each.kind == "f"]
-    if floats and dtype is None:
-        return array.astype(np.result_type(*floats)), True
-    return array, dtype is not None
+    if is_typed and dtype is None:
+        first = np.asarray(_first_item(value)).dtype
+        floats = [first] if first.kind == "f" else [each for each in typed if each.kind == "f"]
+        return (array.astype(np.result_type(*floats)), True) if floats else (array, False)
+    return array, is_typed
 
 
 def _kinds_in(items: Any) -> tuple[set[np.dtype[Any]], set[type]]:
     """The dtypes of a nested list's NumPy items, and the types of the rest."""
-    typed, plain = set(), set()
+    typed: set[np.dtype[Any]] = set()
+    plain: set[type] = set()
     for kind in set(map(type, items)):
         if issubclass(kind, np.generic):
             typed.add(np.dtype(kind))

@@ -1,6 +1,7 @@
 """`Variable`: the one mutable thing. Ops reach its value through a resource tensor."""
 
 import contextvars
+import enum
 import functools
 import threading
 import weakref
@@ -13,16 +14,17 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, as_array, box, unbox
 from minitf._src.core.dtypes import DType
+from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.op import Effect, Gradients, Op
 from minitf._src.graph.scope import scope
-from minitf._src.graph.tensor import EagerTensor, Operand, Tensor
+from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops import arrays
-from minitf._src.ops.arrays.gathering import Scatter, positions_in
-from minitf._src.ops.conversion import convert_alike, convert_to_tensor
+from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.seeds import eager_key
+from minitf._src.ops.variable_scatters import Scatters
 from minitf._src.runtime.lifting import evaluate_now
 
 NAME_PREFIX = contextvars.ContextVar("NAME_PREFIX", default="")  # Set by `tf.name_scope`.
@@ -144,24 +146,6 @@ class AssignSubVariableOp(AssignVariableOp):
         return np.subtract(old, value)
 
 
-@dataclass(frozen=True)
-class ResourceScatter(Op):
-    """`Scatter` on a Variable, as one step, so that no other thread's update comes between."""
-
-    combine: str
-    effect = Effect.WRITES
-
-    def kernel(self, handle: Array, positions: Array, updates: Array) -> tuple[()]:
-        cell = unbox(handle)
-        with cell.lock:
-            cell.value = Scatter(self.combine).kernel(cell.value, positions, updates)
-        return ()
-
-    def infer(self, handle: Tensor, positions: Tensor, updates: Tensor) -> tuple[()]:
-        positions.shape.assert_is_compatible_with(updates.shape)
-        return ()
-
-
 # The `assign` of each live `variable[key]`, by the tensor's id: a tensor has no room for it.
 _WRITERS: dict[int, Callable[..., "Variable"]] = {}
 
@@ -175,18 +159,19 @@ def _writer(tensor: Tensor) -> Callable[..., "Variable"]:
 Tensor.assign = property(_writer)  # type: ignore[attr-defined]
 
 
-def _in_place(combine: str, accepts: Sequence[DType] = ()) -> Callable[..., "Variable"]:
-    def method(self: "Variable", indices: Any, updates: Any, name: str | None = None) -> Any:
-        """Change the items or slices at the coordinates, as the tf.tensor_scatter_nd ops do."""
-        whole, items = convert_alike("Variable.scatter_nd", (self, updates), accepts)
-        places = arrays.gather_nd(positions_in(whole), indices)
-        ResourceScatter(combine).apply(self.handle, places, items)
-        return self
+class VariableSynchronization(enum.Enum):
+    """When a Variable's replicas would be brought into step. minitf has only one."""
 
-    return method
+    AUTO, NONE, ON_WRITE, ON_READ = range(4)
 
 
-class Variable(Operand):
+class VariableAggregation(enum.Enum):
+    """How updates from several replicas would be combined. minitf has only one."""
+
+    NONE, SUM, MEAN, ONLY_FIRST_REPLICA = range(4)
+
+
+class Variable(Scatters):
     """A tensor whose value can be replaced. Traced functions see its value at each call."""
 
     device = Tensor.device
@@ -198,11 +183,24 @@ class Variable(Operand):
         validate_shape: bool = True,
         caching_device: Any = None,
         name: str | None = None,
-        *,
+        variable_def: None = None,
         dtype: Any = None,
+        import_scope: None = None,
         constraint: Callable[[Any], Any] | None = None,
+        synchronization: VariableSynchronization | None = VariableSynchronization.AUTO,
+        aggregation: VariableAggregation | None = VariableAggregation.NONE,
         shape: Any = None,
+        experimental_enable_variable_lifting: bool = True,
     ) -> None:
+        refuse_arguments(
+            "tf.Variable",
+            variable_def=variable_def is not None,
+            experimental_enable_variable_lifting=not experimental_enable_variable_lifting,
+        )
+        self.synchronization = VariableSynchronization(synchronization or 0)
+        self.aggregation = VariableAggregation(aggregation or 0)
+        if trainable is None:
+            trainable = self.synchronization is not VariableSynchronization.ON_READ
         self.name = f"{NAME_PREFIX.get()}{name or 'Variable'}:0"
         self.constraint = constraint  # For an optimizer to apply: assignments do not.
         if initial_value is None:
@@ -272,12 +270,6 @@ class Variable(Operand):
         op.apply(self.handle, tensor)
         return self if read_value else None
 
-    scatter_nd_update = _in_place("update")
-    scatter_nd_add = _in_place("add", dtypes.VALUES)
-    scatter_nd_sub = _in_place("subtract", dtypes.NUMBERS)
-    scatter_nd_max = _in_place("maximum", dtypes.NUMBERS)
-    scatter_nd_min = _in_place("minimum", dtypes.NUMBERS)
-
     def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
         """The rows at the indices."""
         return arrays.gather(self, indices)
@@ -292,12 +284,6 @@ class Variable(Operand):
         _WRITERS[id(part)] = functools.partial(self._assign_part, key)
         weakref.finalize(part, _WRITERS.pop, id(part), None)
         return part
-
-    def _assign_part(self, key: Any, value: Any, name: str | None = None) -> "Variable":
-        places = positions_in(self.read_value())[key]
-        items = arrays.broadcast_to(convert_to_tensor(value, self.dtype), arrays.shape(places))
-        ResourceScatter("update").apply(self.handle, places, items)
-        return self
 
     def _refuse_in_place(self, other: Any) -> NoReturn:
         raise RuntimeError(
@@ -317,6 +303,8 @@ class Variable(Operand):
             validate_shape=False,
             name=self.name.removesuffix(":0"),
             constraint=self.constraint,
+            synchronization=self.synchronization,
+            aggregation=self.aggregation,
             shape=self.shape.dims,
         )
         return build, (self.cell.value, self.trainable)

@@ -154,11 +154,19 @@ def _scattering(
     return function
 
 
-tensor_scatter_nd_update = _scattering("update", "update", (), "is replaced by its last update")
+_update = _scattering("update", "update", (), "is replaced by its last update")
 tensor_scatter_nd_add = _scattering("add", "add", dtypes.VALUES, "has its updates added")
 tensor_scatter_nd_sub = _scattering("sub", "subtract", dtypes.NUMBERS, "has its updates taken away")
 tensor_scatter_nd_max = _scattering("max", "maximum", dtypes.NUMBERS, "is raised to its updates")
 tensor_scatter_nd_min = _scattering("min", "minimum", dtypes.NUMBERS, "is lowered to its updates")
+
+
+def tensor_scatter_nd_update(
+    tensor: Any, indices: Any, updates: Any, name: str | None = None, bad_indices_policy: str = ""
+) -> Tensor:
+    """A copy of the tensor with each item or slice at `indices` replaced by its last update."""
+    # Older callers pass the policy fourth and the name fifth.
+    return _update(tensor, indices, updates, "IGNORE" if bad_indices_policy == "IGNORE" else "")
 
 
 def scatter_nd(

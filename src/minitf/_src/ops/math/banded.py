@@ -65,6 +65,10 @@ def _written_out(above: Tensor, main: Tensor, below: Tensor) -> Tensor:
     return diag(above, k=1) + diag(main) + diag(below, k=-1)
 
 
+def tridiagonal_matrix(diagonals: Any, layout: str) -> Tensor:
+    return _written_out(*_three_diagonals(diagonals, layout))
+
+
 def tridiagonal_matmul(
     diagonals: Any, rhs: TensorLike, diagonals_format: str = "compact", name: str | None = None
 ) -> Tensor:
@@ -91,7 +95,7 @@ def tridiagonal_solve(
     """`solve` for a tridiagonal matrix, and for vectors too. It always pivots."""
     if perturb_singular:
         raise NotImplementedError("minitf's tridiagonal_solve does not take `perturb_singular`.")
-    matrix = _written_out(*_three_diagonals(diagonals, diagonals_format))
+    matrix = tridiagonal_matrix(diagonals, diagonals_format)
     matrix, b = convert_alike("TridiagonalSolve", (matrix, rhs), LAPACK_FLOATS)
     if len(b.shape) == len(matrix.shape) - 1:
         return solve(matrix, b[..., None])[..., 0]

@@ -1,4 +1,4 @@
-"""The exponentials, square roots and eigenvalues of any square matrices."""
+"""The exponentials, logarithms, square roots and eigenvalues of any square matrices."""
 
 import contextlib
 import math
@@ -9,7 +9,7 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
-from minitf._src.graph.op import Gradients
+from minitf._src.graph.op import Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.filling import zeros_like
 from minitf._src.ops.arrays.joining import concat, size_along
@@ -20,7 +20,7 @@ from minitf._src.ops.math.solving import LAPACK_FLOATS, OnMatrices, check_square
 
 class MatrixFunction(OnMatrices):
     def of(self, a: Array) -> Array:
-        """The function of one finite matrix in float64."""
+        """The function of one finite matrix in double precision."""
         raise NotImplementedError
 
     def kernel(self, a: Array) -> Array:
@@ -28,7 +28,7 @@ class MatrixFunction(OnMatrices):
         y = np.full(a.shape, np.nan, a.dtype)
         for place in np.ndindex(a.shape[:-2]):
             if a.size and np.isfinite(a[place]).all():
-                y[place] = self.of(a[place].astype(np.float64, order="C"))
+                y[place] = self.of(a[place].astype(np.result_type(a, np.float64), order="C"))
         return y
 
     def infer(self, a: Tensor) -> TensorSpec:
@@ -55,20 +55,47 @@ class MatrixExponential(MatrixFunction):
         return total
 
 
+def _iterated_root(a: Array) -> Array:
+    root, inverse = a, np.eye(len(a))
+    with contextlib.suppress(np.linalg.LinAlgError):
+        for _ in range(100):  # Denman and Beavers's iteration, which doubles its digits.
+            step = (np.linalg.inv(inverse) - root) / 2
+            root, inverse = root + step, (inverse + np.linalg.inv(root)) / 2
+            if np.abs(step).max() <= 1e-10 * np.abs(root).max():
+                return root
+    return np.full_like(a, np.nan)
+
+
+class MatrixLogarithm(MatrixFunction):
+    def of(self, a: Array) -> Array:
+        """Square roots are taken until the series for log(1 + x) is short."""
+        # The iteration fails on the negative real axis, so the spectrum is turned a little, to
+        # the side that leaves those eigenvalues with the angle pi.
+        angles = np.angle(np.linalg.eigvals(a))
+        turn = min(0.5, (np.pi + angles[angles > 1e-9 - np.pi].min(initial=0)) / 2)
+        root, identity, halvings = a * np.exp(-1j * turn), np.eye(len(a)), 0
+        while np.abs(root - identity).sum(0).max() > 0.25:
+            root, halvings = _iterated_root(root), halvings + 1
+        x, total = root - identity, 0 * identity
+        for n in range(26, 0, -1):
+            total = x @ (identity / n - total)
+        return total * 2.0**halvings + 1j * turn * identity
+
+    gradient = Op.gradient  # TensorFlow has none either.
+
+    @classmethod
+    def example(cls, draw: Draw) -> Example:
+        op, a = super().example(draw)
+        return op, TensorSpec(a.spec.shape, draw.choice(dtypes.COMPLEX))
+
+
 class MatrixSquareRoot(MatrixFunction):
     def of(self, a: Array) -> Array:
         if (a == a.T).all():  # Unlike the iteration, this allows a singular matrix.
             values, vectors = np.linalg.eigh(a)
             values[np.abs(values) < 1e-15 * len(a) * np.abs(values).max()] = 0
             return vectors * np.sqrt(values) @ vectors.T
-        root, inverse = a, np.eye(len(a))
-        with contextlib.suppress(np.linalg.LinAlgError):
-            for _ in range(100):  # Denman and Beavers's iteration, which doubles its digits.
-                step = (np.linalg.inv(inverse) - root) / 2
-                root, inverse = root + step, (inverse + np.linalg.inv(root)) / 2
-                if np.abs(step).max() <= 1e-10 * np.abs(root).max():
-                    return root
-        return np.full_like(a, np.nan)
+        return _iterated_root(a)
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
@@ -95,6 +122,11 @@ class Eig(OnMatrices):
 def expm(input: TensorLike, name: str | None = None) -> Tensor:
     """The exponential of each matrix: the sum of its powers over their factorials."""
     return MatrixExponential()(convert_one("expm", input, LAPACK_FLOATS))
+
+
+def logm(input: TensorLike, name: str | None = None) -> Tensor:
+    """The principal logarithm of each complex matrix. NaN if it is singular."""
+    return MatrixLogarithm()(convert_one("MatrixLogarithm", input, dtypes.COMPLEX))
 
 
 def sqrtm(input: TensorLike, name: str | None = None) -> Tensor:

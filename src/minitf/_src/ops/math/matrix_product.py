@@ -89,10 +89,9 @@ def matmul(
     a_is_sparse: bool = False,
     b_is_sparse: bool = False,
     output_type: Any = None,
-    name: str | None = None,
-    *,
     grad_a: bool = False,
     grad_b: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The product of the matrices in the last two axes. The hints, such as `grad_a`, do nothing."""
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):

@@ -5,9 +5,11 @@ Filters are [*window, input channels, output channels].
 
 import functools
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 from minitf._src.core import dtypes
+from minitf._src.core.missing import refuse_arguments
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import concat, repeat, reshape, shape, split
@@ -114,6 +116,33 @@ def convolution(
     if rank is None:
         raise ValueError("The rank of the input or of the filters must be known while tracing.")
     return _convolve(Layout(rank - 2, data_format), input, filters, strides, dilations, padding)
+
+
+def conv(
+    input: TensorLike,
+    filter: TensorLike,
+    strides: Steps,
+    padding: str,
+    explicit_paddings: Sequence[int] = (),
+    data_format: str = "CHANNELS_LAST",
+    dilations: Sequence[int] = (),
+    batch_dims: int = 1,
+    groups: int = 1,
+    name: str | None = None,
+) -> Tensor:
+    """`convolution`, with the arguments of TensorFlow's op."""
+    x, filters = convert_alike("Conv", [input, filter])
+    axes = "DHW"[batch_dims + 1 - len(x.shape) :]
+    formats = {"CHANNELS_LAST": f"N{axes}C", "CHANNELS_FIRST": f"NC{axes}"}
+    if data_format not in formats:
+        raise bad_value(f"`data_format` must be one of {list(formats)}, not {data_format!r}.")
+    refuse_arguments("tf.conv", batch_dims=batch_dims != 1)
+    channels, inputs = x.shape[-1 if data_format == "CHANNELS_LAST" else 1], filters.shape[-2]
+    if channels and inputs and channels != groups * inputs:
+        raise bad_value(f"{channels} channels are not {groups} groups of {inputs}.")
+    pairs = list(zip(explicit_paddings[::2], explicit_paddings[1::2], strict=True))
+    widths = pairs if padding == "EXPLICIT" else padding
+    return convolution(x, filters, strides, widths, formats[data_format], dilations or None)
 
 
 def atrous_conv2d(

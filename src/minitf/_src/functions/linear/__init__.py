@@ -1,0 +1,1 @@
+"""The `LinearOperator` classes: Modules that stand for matrices, and compute with them in full."""
