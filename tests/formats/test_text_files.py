@@ -107,8 +107,8 @@ def test_a_file_of_another_kind_is_refused_with_the_remedy(write, data, compress
 def test_bad_arguments_are_named():
     with pytest.raises(ValueError, match="compression_type"):
         minitf.data.TextLineDataset("any", "gzip")
-    with pytest.raises(minitf.errors.UnimplementedError, match="only local files"):
-        minitf.io.read_file("gs://bucket/file")
+    with pytest.raises(minitf.errors.UnimplementedError, match="no driver"):
+        minitf.io.read_file("nosuchscheme://bucket/file")
 
 
 def test_a_line_over_the_limit_is_refused(write, monkeypatch):

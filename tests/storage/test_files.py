@@ -233,7 +233,7 @@ def test_a_snapshot_is_found_by_a_rebuilt_pipeline_and_not_by_a_changed_one(tmp_
 
 
 def test_saved_elements_keep_their_structure_and_pass_the_general_checks(tmp_path, monkeypatch):
-    monkeypatch.setattr("minitf._src.data.stages.stored._PART_BYTES", 1)
+    monkeypatch.setattr("minitf._src.data.stages.element_files._PART_BYTES", 1)
     rows = D.range(9).map(lambda n: {"n": n, "words": tf.fill([n], b"a\0")})
     for name, ds in {"rows": rows, "ragged": rows.ragged_batch(2), "none": rows.take(0)}.items():
         ds.save(tmp_path / name)

@@ -22,6 +22,13 @@ _INSTALLED = ("site-packages", "dist-packages", os.path.dirname(os.__file__), "<
 _NAMED = (type, types.ModuleType, types.BuiltinFunctionType, np.ufunc)
 
 
+class Foreign:
+    """Any Python object that a stage holds. No file can, even if it is a list or an array."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
 class Held(NamedTuple):
     code: list[Any]  # With the numbers, strings and callbacks that it is bound to.
     data: list[Any]  # Empty if there is nothing else.

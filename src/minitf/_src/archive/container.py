@@ -1,5 +1,6 @@
 """The zip itself. It holds a header, and documents, each a JSON file with its `.npy` arrays."""
 
+import collections
 import contextlib
 import io
 import json
@@ -16,6 +17,7 @@ from minitf._src.archive.decoding import Decoder
 from minitf._src.archive.encoding import Encoder
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import (
+    NO_FAULT_OF_THE_DATA,
     DataLossError,
     FailedPreconditionError,
     NotSavableError,
@@ -24,12 +26,14 @@ from minitf._src.core.errors import (
 )
 from minitf._src.core.files import PathLike, file_errors, replacing
 from minitf._src.core.tasks import drive
-from minitf._src.formats.files.opening import open_to_read
+from minitf._src.formats.files.opening import Readable, open_to_read
+from minitf._src.formats.files.paths import local_path
 from minitf._src.graph.scope import init_scope
 
 VERSION = 1
 MOST_JSON_BYTES = 2**28
 _MOST_EXPANSION, _SMALL = 20, 2**24
+_MOST_COMPRESSED = 2**28  # Bytes of one document, before compression.
 _HEADER = "minitf.json"
 Check = Callable[[Any], object]  # Raises unless a value is of the form that its kind of file has.
 
@@ -44,8 +48,8 @@ def _checksum(content: Mapping[str, Any]) -> int:
 
 
 class Writer:
-    def __init__(self, file: BinaryIO, kind: str) -> None:
-        self.zip = zipfile.ZipFile(file, "w")
+    def __init__(self, file: BinaryIO, kind: str, level: int = 0) -> None:
+        self.zip, self.level = zipfile.ZipFile(file, "w", compresslevel=level), level
         self._write_json(_HEADER, {"format": "minitf", "version": VERSION, "kind": kind})
 
     def _write_json(self, name: str, value: Any) -> None:
@@ -71,9 +75,10 @@ class Writer:
 
         def store(array: Array) -> str:
             name = f"{document}/{len(self.zip.filelist)}.npy"
-            with self.zip.open(
-                zipfile.ZipInfo(name), "w", force_zip64=array.nbytes > 2**30
-            ) as file:
+            size = array.nbytes + sum(each.nbytes for each in arrays.values() if self.level)
+            is_compressed = self.level and size <= _MOST_COMPRESSED
+            self.zip.compression = zipfile.ZIP_DEFLATED if is_compressed else zipfile.ZIP_STORED
+            with self.zip.open(name, "w", force_zip64=array.nbytes > 2**30) as file:
                 np.lib.format.write_array(file, np.asarray(array, order="C"), (1, 0), False)
             arrays[name] = array
             return name
@@ -98,14 +103,14 @@ def _read_back(content: Mapping[str, Any], arrays: Mapping[str, Array], check: C
 
 
 @contextlib.contextmanager
-def writing(target: PathLike | io.BytesIO, kind: str) -> Iterator[Writer]:
+def writing(target: PathLike | io.BytesIO, kind: str, level: int = 0) -> Iterator[Writer]:
     """A file appears whole when the block ends, or not at all."""
     with (
         contextlib.nullcontext(target)
         if isinstance(target, io.BytesIO)
-        else replacing(target) as file
+        else replacing(local_path(target)) as file
     ):
-        writer = Writer(file, kind)
+        writer = Writer(file, kind, level)
         with writer.zip:
             yield writer
 
@@ -113,17 +118,25 @@ def writing(target: PathLike | io.BytesIO, kind: str) -> Iterator[Writer]:
 class Reader:
     """Whatever is wrong with the file raises a `tf.errors` class that names it."""
 
-    def __init__(self, source: PathLike | io.BytesIO, *kinds: str, name: str = "") -> None:
+    def __init__(
+        self,
+        source: PathLike | io.BytesIO | Readable,
+        *kinds: str,
+        name: str = "",
+        may_be_compressed: bool = False,
+    ) -> None:
         self.name = name or repr(os.fsdecode(source))  # type: ignore[arg-type]
         with file_errors(self.name):
             self._file: IO[bytes] = (
                 source
                 if isinstance(source, io.BytesIO)
-                else io.BufferedReader(open_to_read(source))
+                else io.BufferedReader(
+                    source if isinstance(source, Readable) else open_to_read(source)
+                )
             )
         with self._blaming_the_file():
             self.zip = zipfile.ZipFile(self._file)
-            self._check_sizes()
+            self._check_sizes(may_be_compressed)
             header = self._json(_HEADER)
             version, self.kind = int(header["version"]), header["kind"]
         if version > VERSION:
@@ -136,16 +149,22 @@ class Reader:
                 f"{self.name} is of the kind {self.kind!r}, not {' or '.join(map(repr, kinds))}."
             )
 
-    def _check_sizes(self) -> None:
-        """minitf compresses nothing, but a file that was zipped again should still open."""
-        members, size = self.zip.infolist(), self._file.seek(0, os.SEEK_END)
-        if sum(each.file_size for each in members) > _MOST_EXPANSION * size + _SMALL:
+    def _check_sizes(self, by_document: bool) -> None:
+        """Only sets of elements are compressed, but a file that was zipped again should open."""
+        claims, size = collections.Counter[str](), self._file.seek(0, os.SEEK_END)
+        for member in self.zip.infolist():
+            document = member.filename.partition("/")[0].removesuffix(".json")
+            claims[document if by_document else ""] += member.file_size
+        spare = _SMALL + _MOST_COMPRESSED * by_document
+        if max(claims.values(), default=0) > _MOST_EXPANSION * size + spare:
             raise ValueError(f"its {size} bytes claim to hold far more")
 
     @contextlib.contextmanager
     def _blaming_the_file(self) -> Iterator[None]:
         try:
             yield
+        except NO_FAULT_OF_THE_DATA:
+            raise
         except MemoryError as error:
             raise ResourceExhaustedError(f"{self.name} does not fit in memory: {error}") from None
         except Exception as error:
@@ -168,7 +187,7 @@ class Reader:
         shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(header)
         if (
             is_fortran
-            or dtype.kind not in "biuf"
+            or dtype.kind not in "biufc"
             or math.prod(shape) * dtype.itemsize != len(data) - header.tell()
         ):
             raise ValueError(f"{name} does not hold the {dtype}{list(shape)} that it claims")

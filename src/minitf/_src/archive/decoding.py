@@ -144,6 +144,7 @@ def _record_type(is_tuple: bool, name: str, fields: tuple[str, ...]) -> Any:
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
     "scalar": lambda array: array[()],
+    "bfloat16": lambda bits: bits.view(dtypes.as_dtype("bfloat16").storage),
     "float": float.fromhex,
     "bytes": bytes.fromhex,
     "dtype": dtypes.as_dtype,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from minitf._src.archive.callbacks import Foreign
 from minitf._src.archive.entries import Entry, entry_of
 from minitf._src.core import columns, errors, nest
 from minitf._src.core.arrays import Array, contents
@@ -75,6 +76,8 @@ class Encoder:
                 return {"boxes": ["row", array.shape, (yield self.encode(rows))]}
             shapes = np.array([row.shape for row in rows], np.int64)
             return {"rows": (yield self.encode([shapes, np.concatenate(rows, axis=None)]))}
+        if array.dtype.name == "bfloat16":  # `.npy` has no name for it.
+            return {"bfloat16": (yield self.encode([array.view(np.uint16)]))}
         if not array.dtype.hasobject:
             return {"array": self.store(array)}
         items = (contents(array) if array.dtype.kind == "V" else array).ravel().tolist()
@@ -145,7 +148,8 @@ class Encoder:
         where = " in ".join(
             stages[:-3:-1] if stages and not stages[-1].endswith("Dataset") else stages[-1:]
         )
+        held = value.value if isinstance(value, Foreign) else value
         raise NotSavableError(
-            f"Cannot save {where or 'this'}: it holds a Python {type(value).__name__}, and "
+            f"Cannot save {where or 'this'}: it holds a Python {type(held).__name__}, and "
             "minitf's files hold only data."
         )

@@ -16,6 +16,7 @@ from minitf._src.archive.entries import Entry, entry_of
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import NotSavableError
+from minitf._src.core.maps import SAMPLED, map_behind, sample
 from minitf._src.core.savable import Savable
 from minitf._src.core.tasks import Task, drive
 from minitf._src.graph.node import Node
@@ -29,6 +30,7 @@ class Fingerprint(Encoder):
     """Names, source lines and random keys do not count.
 
     With `with_state`, the values of Variables do, and the code and data of Python functions.
+    Without, samples stand for a memory map.
     """
 
     def __init__(
@@ -37,9 +39,11 @@ class Fingerprint(Encoder):
         with_state: bool = False,
         spelled: Collection[Default] = (),
         array_digests: dict[int, Any] | None = None,
+        reads_maps: bool = False,
     ) -> None:
         super().__init__(_array_digest)
         self.with_state, self.spelled = with_state, spelled
+        self.reads_maps, self.has_sampled = reads_maps or with_state, False
         self.by_digest: dict[str, Any] = {}
         self.defaults: list[Default] = []
         self.array_digests = {} if array_digests is None else array_digests
@@ -57,6 +61,9 @@ class Fingerprint(Encoder):
     def array(self, array: Array) -> Task[Any]:
         if array.dtype.kind == "V" or array.size < 2**10:
             return (yield super().array(array))
+        if not self.reads_maps and array.size > SAMPLED and map_behind(array) is not None:
+            self.has_sampled = True
+            return {"mapped": [array.shape, _array_digest(sample(array))]}
         if id(array) not in self.array_digests:
             self.array_digests[id(array)] = yield super().array(array)
         return self.array_digests[id(array)]
@@ -103,12 +110,14 @@ def spellings(value: Any, with_state: bool = False) -> Iterator[Fingerprint]:
     yield (first := Fingerprint(value, with_state))
     if first.has_held_data:  # That release did not look at it, so its name proves nothing.
         return
+    if first.has_sampled:  # It read all of a memory map.
+        yield (first := Fingerprint(value, with_state, reads_maps=True))
     by_field = collections.defaultdict(list)
     for default in first.defaults:
         by_field[default[1:]].append(default)
     choices = itertools.chain(_unions([*by_field.values()]), _unions([[d] for d in first.defaults]))
     for spelled in itertools.islice(choices, _MOST_SPELLINGS):
-        yield Fingerprint(value, with_state, spelled, first.array_digests)
+        yield Fingerprint(value, with_state, spelled, first.array_digests, reads_maps=True)
 
 
 def _unions(groups: list[list[Default]]) -> Iterator[set[Default]]:

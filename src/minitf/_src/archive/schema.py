@@ -81,6 +81,7 @@ stored("VariableCell", "value spec trainable is_random_state", is_random_state=F
 
 # Stages.
 
+stored("ArrowDataset", "table defaults length")
 stored("AssertCardinalityDataset", "source cardinality")
 stored("BatchDataset", "source batch_size drop_remainder")
 stored("CSVDataset", "filenames compression_type table defaults header_rows doubts_header").also(
@@ -95,8 +96,8 @@ stored("DistributedDataset", "source cluster").also(state=Either(None, "Progress
 stored("EvenShardDataset", "source num_shards index pads")
 stored("ExpandDataset", "source copies").also(state=int)
 stored("FeedDataset", "source")
-stored("FileCacheDataset", "source path makes_folder", makes_folder=False).also(
-    state=Either(None, str)
+stored("FileCacheDataset", "source path makes_folder level", makes_folder=False, level=0).also(
+    unhashed="level", state=Either(None, str)
 )
 stored(
     "FilterDataset",
@@ -123,6 +124,7 @@ stored("GatherDataset", "source indices")
 stored("GeneratorDataset", "generator args signature")
 stored("GroupByWindowDataset", "source").also(state={int: "Group"})
 stored("IgnoreErrorsDataset", "source log_warning")
+stored("IndexedTFRecordDataset", "filenames starts ends checksums")
 stored(
     "InterleaveDataset",
     "key each_iteration epochs source f other_arguments num_parallel_calls is_vectorised inner "
@@ -133,8 +135,11 @@ stored(
     num_parallel_calls=1,
     is_vectorised=False,
 ).also(unhashed="key", state="Cycle")
+stored("ItemDataset", "items length signature")
 stored("ListDataset", "tensors output_specs")
-stored("LoadDataset", "path output_specs length sizes")
+stored("LoadDataset", "path output_specs length sizes shard stamp", shard=None, stamp=None).also(
+    unhashed="stamp"
+)
 stored(
     "MapDataset",
     "key each_iteration epochs source f other_arguments num_parallel_calls is_vectorised "
@@ -153,6 +158,10 @@ stored("OpaqueDataset", "output_specs length sizes", length=ANY_LENGTH, sizes=No
 stored("OptionsDataset", "source settings")
 stored("PackDataset", "source names lengths bins truncate").also(state="OpenRows")
 stored("PaddedBatchDataset", "source batch_size drop_remainder padded_shapes padding_values")
+stored(
+    "ParquetDataset",
+    "filenames columns defaults output_specs file_stamps first_groups group_lengths",
+)
 stored(
     "PermutationDataset",
     "key each_iteration epochs seed has_seed global_salt length",
@@ -199,9 +208,9 @@ stored(
     global_salt=0,
 ).also(unhashed="key", state="Reservoir")
 stored("SkipDataset", "source count").also(state=int)
-stored("SnapshotDataset", "source path makes_folder named_after", named_after=None).also(
-    unhashed="named_after", state=Either(None, (str, bool))
-)
+stored(
+    "SnapshotDataset", "source path makes_folder named_after level", named_after=None, level=0
+).also(unhashed="named_after level", state=Either(None, (str, bool)))
 stored(
     "StackedWindowDataset",
     "source size shift stride drop_remainder leaf_widths components output_specs",

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import io
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import BinaryIO
 
 from minitf._src.core.drafts import Draft, sweep, sweep_once
 from minitf._src.core.errors import (
+    NO_FAULT_OF_THE_DATA,
     AbortedError,
     FailedPreconditionError,
     OpError,
@@ -20,6 +22,7 @@ from minitf._src.core.errors import (
 )
 
 PathLike = str | bytes | os.PathLike[str]
+_URL = re.compile(r"([a-zA-Z]\w*::)*[a-zA-Z][a-zA-Z0-9.+-]+://")
 _EXHAUSTED = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFILE, errno.ENOMEM}
 
 
@@ -40,6 +43,15 @@ class StaleIndexError(ChangedFileError, AbortedError):
             f"{name} has changed since the dataset was made from it. Put the file back as it was, "
             "or make the dataset again."
         )
+
+
+def is_passing(error: OpError) -> bool:
+    """Whether the same read may well succeed later, as after a lost connection."""
+    return isinstance(error, NO_FAULT_OF_THE_DATA) and not isinstance(error, StaleIndexError)
+
+
+def is_url(name: str) -> bool:
+    return "://" in name and bool(_URL.match(name))
 
 
 def as_path(path: PathLike) -> Path:

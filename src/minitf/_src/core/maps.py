@@ -9,6 +9,9 @@ import numpy as np
 from minitf._src.core.arrays import Array
 from minitf._src.core.files import StaleIndexError
 
+_RUNS, _RUN_ITEMS = 64, 1024
+SAMPLED = _RUNS * _RUN_ITEMS
+
 
 def map_behind(array: Any) -> Any:
     """The read-only `np.memmap` of which the array is all or part, or None."""
@@ -25,8 +28,9 @@ def check_whole(mapped: Any) -> None:
 
 def sample(array: Array) -> Array:
     """Runs of items from all over the array, which stand for it where it is not to be read."""
-    runs, length = 64, min(1024, array.size)
-    starts = np.linspace(0, array.size - length, runs).astype(np.int64)
+    check_whole(map_behind(array))
+    length = min(_RUN_ITEMS, array.size)
+    starts = np.linspace(0, array.size - length, _RUNS).astype(np.int64)
     return np.concatenate([array.flat[start : start + length] for start in starts.tolist()])
 
 

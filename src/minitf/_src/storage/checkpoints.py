@@ -18,6 +18,7 @@ from minitf._src.core.files import PathLike, make_folder
 from minitf._src.core.missing import refuse_arguments
 from minitf._src.data.api.dataset import Dataset
 from minitf._src.data.reading.streams import Stream
+from minitf._src.formats.files.paths import local_path
 from minitf._src.functions.function import Function
 from minitf._src.functions.module import AWAITED, Module, attributes_of
 from minitf._src.functions.python_calls import py_function
@@ -82,7 +83,7 @@ class Checkpoint(ReportingObject):
         if not executing_eagerly():
             given = file_prefix if isinstance(file_prefix, Tensor) else as_path(file_prefix)
             return py_function(self.write, [given], dtypes.string)
-        prefix, states = as_path(file_prefix), _states(self)
+        prefix, states = local_path(as_path(file_prefix)), _states(self)
         saved = {id(each): _saved(each) for each in states.values()}
         values = {
             route: saved[id(each)]
@@ -105,7 +106,7 @@ class Checkpoint(ReportingObject):
         refuse_arguments("Checkpoint", options=options is not None)
         if save_path is None:
             return Restoration(self, None)
-        prefix = as_path(save_path).removesuffix(SUFFIX)
+        prefix = local_path(as_path(save_path)).removesuffix(SUFFIX)
         if not os.path.exists(prefix + SUFFIX):
             if os.path.isdir(prefix):
                 raise NotFoundError(f"{prefix!r} is a folder: pass tf.train.latest_checkpoint(it).")
@@ -258,7 +259,7 @@ class CheckpointManager:
             raise ValueError("`checkpoint_interval` needs a `step_counter`.")
         self.checkpoint_interval, self._step_counter = checkpoint_interval, step_counter
         self._saved_step: int | None = None
-        self.checkpoint, self.directory = checkpoint, os.fsdecode(directory)
+        self.checkpoint, self.directory = checkpoint, local_path(directory)
         self._most, self._name, self._init_fn = max_to_keep, checkpoint_name, init_fn
 
     @property

@@ -9,6 +9,7 @@ from typing import Any
 
 from minitf._src.archive.container import Reader, writing
 from minitf._src.core.errors import DataLossError, OpError
+from minitf._src.formats.files.paths import local_path
 
 SUFFIX = ".mtf"
 _KIND, _FILE = "list of checkpoints", "checkpoints.list"
@@ -17,7 +18,8 @@ _NUMBER = re.compile(r"-(-?\d+)$")
 
 class Listing:
     def __init__(self, folder: str) -> None:
-        self.folder, self.path = folder, os.path.join(folder, _FILE)
+        self.folder = local_path(folder)
+        self.path = os.path.join(self.folder, _FILE)
 
     def _names(self) -> list[str]:
         if not os.path.exists(self.path):

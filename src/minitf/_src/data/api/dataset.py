@@ -24,6 +24,7 @@ from minitf._src.data.api.elements import (
 from minitf._src.data.api.packing import pack
 from minitf._src.data.api.padding import padding_arguments
 from minitf._src.data.api.ragged_rows import as_plain_row, as_ragged_row
+from minitf._src.data.api.sources import from_arrow, from_parquet, from_source, with_maps_in_place
 from minitf._src.data.api.split_warning import note_cut
 from minitf._src.data.bounds import INFINITE, UNKNOWN, Bounds
 from minitf._src.data.options import Options, OptionsDataset, debug_mode
@@ -115,7 +116,7 @@ class Dataset(DatasetBase):
     @staticmethod
     def from_tensor_slices(tensors: Any, name: Name = None) -> Dataset:
         """An element for each index along the first axis, which all the tensors must share."""
-        whole = as_element(tensors)
+        whole = as_element(with_maps_in_place(tensors))
         structure = structure_of(whole)
         boxed = map_specs(_split_into_boxes, structure, whole)
         if any(spec.shape.rank == 0 for spec in flat_specs(structure_of(boxed))):
@@ -147,6 +148,9 @@ class Dataset(DatasetBase):
         return Dataset.from_op(
             GeneratorDataset, structure, generator=generator, args=tensors, signature=structure
         )
+
+    from_source = staticmethod(from_source)
+    from_parquet, from_arrow = staticmethod(from_parquet), staticmethod(from_arrow)
 
     # Calling a function on each element.
 

@@ -1,7 +1,5 @@
 """A cache whose file name is computed, as when each inner dataset of a `flat_map` has its own."""
 
-import os
-
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, box
 from minitf._src.core.specs import VARIANT, TensorSpec
@@ -9,6 +7,7 @@ from minitf._src.data.stages.caching import CacheDataset
 from minitf._src.data.stages.sources import RangeDataset
 from minitf._src.data.stages.stored import FileCacheDataset
 from minitf._src.data.variants import Handle, stage_in
+from minitf._src.formats.files.paths import local_path
 from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.op import Op
 from minitf._src.graph.tensor import Tensor
@@ -23,7 +22,7 @@ class MakeNamedCache(Op):
     effect = FileCacheDataset.own_effect
 
     def kernel(self, variant: Array, filename: Array) -> Array:
-        source, prefix = stage_in(variant), os.fsdecode(filename.item())
+        source, prefix = stage_in(variant), local_path(filename.item())
         if not prefix:
             return box(CacheDataset(source))
         return box(FileCacheDataset(source=source, path=prefix + CACHE_SUFFIX))

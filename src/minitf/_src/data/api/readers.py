@@ -3,11 +3,15 @@
 from typing import Any
 
 from minitf._src.core import dtypes
+from minitf._src.core.errors import BadArgumentError
 from minitf._src.core.specs import TensorSpec
 from minitf._src.data.api.dataset import Dataset
+from minitf._src.data.api.sources import known_names
 from minitf._src.data.stages import files as stages
+from minitf._src.data.stages.indexed_records import IndexedTFRecordDataset, index_arguments
 from minitf._src.data.variants import integer
 from minitf._src.formats.files.compression import compression_named
+from minitf._src.formats.records.index import UNPACK_ADVICE
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops import arrays
 from minitf._src.ops.conversion import convert_one
@@ -77,7 +81,10 @@ class TextLineDataset(FileReader):
 
 
 class TFRecordDataset(FileReader):
-    """The records of TFRecord files, with their checksums verified."""
+    """The records of TFRecord files, with their checksums verified.
+
+    With `random_access`, the files are indexed at once, which gives a length and a global shuffle.
+    """
 
     def __init__(
         self,
@@ -86,8 +93,23 @@ class TFRecordDataset(FileReader):
         buffer_size: Any = None,
         num_parallel_reads: Any = None,
         name: str | None = None,
+        random_access: bool = False,
     ) -> None:
-        super().__init__(stages.TFRecordDataset, filenames, compression_type, num_parallel_reads)
+        if not random_access:
+            super().__init__(
+                stages.TFRecordDataset, filenames, compression_type, num_parallel_reads
+            )
+            return
+        names = known_names(filenames, "filenames", "With `random_access`, TFRecordDataset")
+        if (known := static_value(compression_tensor(compression_type))) is None or known.item():
+            raise BadArgumentError(f"`compression_type` is set for {names}. {UNPACK_ADVICE}")
+        if num_parallel_reads not in (None, 1):
+            raise ValueError(
+                "`num_parallel_reads` interleaves files, but `random_access` keeps their order. "
+                "Leave it out, and use global_shuffle."
+            )
+        made = Dataset.from_op(IndexedTFRecordDataset, _STRING, **index_arguments(names))
+        Dataset.__init__(self, made._handle, made._structure)
 
 
 class FixedLengthRecordDataset(FileReader):

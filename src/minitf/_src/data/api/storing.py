@@ -2,29 +2,45 @@
 
 from __future__ import annotations
 
+import collections
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from minitf._src.core import dtypes
+from minitf._src.core.errors import BadArgumentError
 from minitf._src.core.missing import refuse_arguments
 from minitf._src.data.api.base import DatasetBase
+from minitf._src.data.api.elements import as_arguments, trace_for_stage
 from minitf._src.data.api.named_caches import CACHE_SUFFIX, named_cache
+from minitf._src.data.bounds import ANY_LENGTH
 from minitf._src.data.stages import snapshots, stored
 from minitf._src.data.stages.caching import CacheDataset
+from minitf._src.data.stages.element_files import ElementFile, element_writer
+from minitf._src.formats.files.paths import file_name, joined, local_path
+from minitf._src.functions.autograph import converted
+from minitf._src.functions.structure import flat_specs
 from minitf._src.graph.op import Effect
 from minitf._src.graph.tensor import Tensor, static_value
+from minitf._src.ops.arrays import reshape, sort
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.files.names import as_path
 
 if TYPE_CHECKING:
     from minitf._src.data.api.dataset import Dataset
 
 Function = Callable[..., Any]
+_FILE = "elements.mtf"
+# Deflate stands in for them all, at its quickest for Snappy. No other program reads these files.
+_LEVELS = {None: 0, "": 0, "NONE": 0, "AUTO": 0, "SNAPPY": 1, "GZIP": 6, "ZLIB": 6}
 
 
 def cache(dataset: Dataset, filename: Any = "", name: str | None = None) -> Dataset:
     """Keeps the first complete pass for all later ones, in memory or in a file."""
     if isinstance(filename, Tensor) and static_value(filename) is None:
         return dataset.full_class(named_cache(dataset._handle, filename), dataset._structure)
-    if not (prefix := as_path(filename)):
+    if not (prefix := local_path(as_path(filename))):
         return dataset._then(CacheDataset)
     return dataset._then(stored.FileCacheDataset, path=prefix + CACHE_SUFFIX)
 
@@ -38,16 +54,43 @@ def snapshot(
     name: str | None = None,
 ) -> Dataset:
     """A file cache in the folder `path`, named after the pipeline so that no other uses it."""
-    stage, folder = dataset._stage, as_path(path)
+    stage, folder = dataset._stage, local_path(as_path(path))
+    settings = {"makes_folder": True, "level": _level(compression)}
     if stage.traits.effect < Effect.READS_STATE:
         file = snapshots.snapshot_path(stage, folder)
-        cached = dataset._then(stored.FileCacheDataset, path=file, makes_folder=True)
+        cached = dataset._then(stored.FileCacheDataset, path=file, **settings)
     else:
-        written = snapshots.AsWritten(stage)
-        cached = dataset._then(
-            snapshots.SnapshotDataset, path=folder, makes_folder=True, named_after=written
-        )
-    return _as_one_shard(cached, reader_func)
+        settings["named_after"] = snapshots.AsWritten(stage)
+        cached = dataset._then(snapshots.SnapshotDataset, path=folder, **settings)
+    if reader_func is None:
+        return cached
+    return reader_func(_sifted(cached, shard_func) if shard_func else cached.from_tensors(cached))
+
+
+def _sifted(dataset: Dataset, shard_func: Function) -> Dataset:
+    """A dataset for each shard, each of which passes over all the elements."""
+    marked = _with_shards(dataset, shard_func)
+    if marked._stage.functions[0].effect > Effect.READS_STATE or marked._stage.epochs_drawn:
+        raise ValueError("With a `reader_func`, a snapshot's `shard_func` must be pure.")
+    shards = marked.map(lambda _, shard: shard).unique().batch(2**20).map(sort).unbatch()
+    return shards.map(lambda k: marked.filter(lambda _, shard: shard == k).map(lambda x, _: x))
+
+
+def _with_shards(dataset: Dataset, shard_func: Function) -> Dataset:
+    def marked(element: Any) -> tuple[Any, Tensor]:
+        shard = convert_to_tensor(converted(shard_func)(*as_arguments(element)))
+        if not shard.dtype.is_integer or shard.shape.rank not in (0, None):
+            raise TypeError(f"`shard_func` must return a scalar integer, not {shard.spec.brief}.")
+        return element, reshape(cast(shard, dtypes.int64), [])
+
+    return dataset._map(trace_for_stage(marked, [dataset._structure]), None, keeps_rows=True)
+
+
+def _level(compression: Any) -> int:
+    name = compression.decode() if isinstance(compression, bytes) else compression
+    if name not in _LEVELS:
+        raise BadArgumentError(f'`compression` must be "GZIP", "SNAPPY" or None, not {name!r}.')
+    return _LEVELS[name]
 
 
 def save(
@@ -57,9 +100,13 @@ def save(
     shard_func: Function | None = None,
     checkpoint_args: Any = None,
 ) -> None:
-    """Write the elements to the folder `path`, as one uncompressed shard, for `load`."""
+    """Write the elements to the folder `path`, for `load`, each in the shard that it is given."""
     refuse_arguments("Dataset.save", checkpoint_args=checkpoint_args is not None)
-    stored.save_elements(dataset._stage, dataset.element_spec, as_path(path))
+    folder, sizes = local_path(as_path(path)), dataset._stage.batch_sizes
+    file, has_shards = os.path.join(folder, _FILE), shard_func is not None
+    writer = element_writer(file, dataset.element_spec, sizes, _level(compression), has_shards)
+    marked = dataset if shard_func is None else _with_shards(dataset, shard_func)
+    stored.save_elements(marked._stage, writer, folder)
 
 
 def load(
@@ -69,12 +116,28 @@ def load(
     reader_func: Function | None = None,
     wait: bool = False,
 ) -> Dataset:
-    """The elements that `save` wrote."""
+    """The elements that `save` wrote, in that order, or what `reader_func` makes of their shards.
+
+    The file says how it is compressed, so `compression` is not needed.
+    """
     refuse_arguments("Dataset.load", wait=wait)
-    structure, arguments = stored.saved_elements(as_path(path), element_spec)
-    loaded = DatasetBase.from_op(stored.LoadDataset, structure, **arguments)
-    return _as_one_shard(loaded, reader_func)
+    file = joined(file_name(as_path(path)), _FILE)
+    opened = ElementFile(file)
+    structure = opened.structure if element_spec is None else element_spec
+    opened.check(specs := flat_specs(structure), ANY_LENGTH)
 
+    def loaded(length: int, sizes: Any, shard: int | None = None) -> Dataset:
+        arguments = {"length": length, "sizes": sizes, "shard": shard, "stamp": opened.stamp}
+        return DatasetBase.from_op(
+            stored.LoadDataset, structure, path=file, output_specs=specs, **arguments
+        )
 
-def _as_one_shard(dataset: Dataset, reader_func: Function | None) -> Dataset:
-    return dataset if reader_func is None else reader_func(dataset.from_tensors(dataset))
+    whole = loaded(int(opened.edges[-1]), opened.sizes)
+    if reader_func is None:
+        return whole
+    lengths = collections.Counter[int]()
+    for _, shard, length in opened.shares.tolist():
+        lengths[shard] += length
+    sizes = opened.sizes and opened.sizes.thinned()
+    shards = [loaded(length, sizes, shard) for shard, length in sorted(lengths.items())]
+    return reader_func(whole.from_tensor_slices(shards) if shards else whole.from_tensors(whole))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from minitf._src.archive.container import Reader, writing
 from minitf._src.archive.fingerprint import Fingerprint, spellings
 from minitf._src.core.errors import FailedPreconditionError, NotSavableError
+from minitf._src.core.files import ChangedFileError
 from minitf._src.data.dataset_op import DatasetOp, stages
 from minitf._src.data.optimizer.driver import open_cursor
 from minitf._src.data.reading.cursor import Cursor
@@ -38,6 +39,20 @@ def _parts_by_digest(dataset: DatasetOp, wanted: str) -> dict[str, object]:
     )
 
 
+def _stamps(dataset: DatasetOp) -> list[tuple[str, int]]:
+    """The files that the pipeline has indexed, each with a number that changes if it does."""
+    return [x for stage in stages(dataset, with_held=True) for x in getattr(stage, "stamps", ())]
+
+
+def _check_files(then: list[tuple[str, int]], now: list[tuple[str, int]]) -> None:
+    names = {name for name, _ in now}
+    if changed := sorted(name for name, _ in set(then) - set(now) if name in names):
+        raise ChangedFileError(
+            f"{changed[0]} has changed since this iterator state was saved. Put the file back as "
+            "it was, or start the data again."
+        )
+
+
 def saved_state(dataset: DatasetOp, cursor: Cursor) -> bytes:
     if any(isinstance(stage, GeneratorDataset) for stage in stages(dataset)):
         raise NotSavableError(
@@ -51,6 +66,8 @@ def saved_state(dataset: DatasetOp, cursor: Cursor) -> bytes:
     stores = [(cache.slot, cache.slot.store) for cache in caches]
     with writing(buffer := io.BytesIO(), _KIND) as writer:
         writer.add(digest, "pipeline")
+        if stamps := _stamps(dataset):
+            writer.add(stamps, "files")
         writer.add((cursor, epochs, stores), known=known | {id(run): (run, {"ref": "run"})})
     return buffer.getvalue()
 
@@ -60,6 +77,8 @@ def restored(dataset: DatasetOp, state: bytes) -> tuple[Cursor, Callable[[], Non
     if not isinstance(state, bytes):
         raise TypeError(f"An iterator's state is the bytes from get_state, not {state!r:.80}.")
     reader = Reader(io.BytesIO(state), _KIND, name="The iterator state")
+    if "files.json" in reader.zip.NameToInfo:
+        _check_files(reader.read("files"), _stamps(dataset))
     known = _parts_by_digest(dataset, reader.read("pipeline"))
     run = open_cursor(dataset, peek=True).run
     cursor, epochs, stores = reader.read(known=known | {"run": run})

@@ -8,6 +8,7 @@ import numpy as np
 
 from minitf._src.core.errors import InvalidArgumentError
 from minitf._src.core.specs import TensorSpec
+from minitf._src.core.tasks import Task
 from minitf._src.data.reading.chunks import END, Chunk, Failure
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.files import FilePlace, FileStage
@@ -92,11 +93,11 @@ class CSVDataset(FileStage):
         if advice:
             raise InvalidArgumentError(f"The first row of {name} has only one field.{advice}")
 
-    def skip(self, cursor: Cursor, count: int) -> int:
+    def skip(self, cursor: Cursor, count: int) -> Task[int]:
         skipped = 0
         while skipped < count and not cursor.pending:
             take = functools.partial(self.take, unwanted=count - skipped)
-            if (chunk := self.on_file(cursor, take)) is END:
+            if (chunk := (yield from self.on_file(cursor, take))) is END:
                 break
             passed = min(len(chunk), count - skipped, *chunk.faults())
             skipped += passed

@@ -1,5 +1,6 @@
 """The stages that stream records from files."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +10,10 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import objects
 from minitf._src.core.errors import InvalidArgumentError, OpError
+from minitf._src.core.files import is_passing
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import TensorSpec
+from minitf._src.core.tasks import Halt, Task
 from minitf._src.data.dataset_op import DatasetOp
 from minitf._src.data.reading.chunks import EMPTY, END, Chunk
 from minitf._src.data.reading.cursor import Cursor
@@ -59,10 +62,20 @@ class FileStage(DatasetOp):
         """The records in about `size` bytes, or END. Raises only if the very next one is bad."""
         raise NotImplementedError
 
-    def read(self, cursor: Cursor, need: int, room: int) -> Chunk:
+    def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
         return self.on_file(cursor, self.take)
 
-    def on_file(self, cursor: Cursor, take: Any) -> Chunk:
+    def on_file(self, cursor: Cursor, take: Any) -> Task[Chunk]:
+        """A lost connection halts the read, which can go on from the same place."""
+        while True:
+            before = copy.copy(cursor.state)
+            try:
+                return self._next_block(cursor, take)
+            except OpError as error:
+                cursor.state, cursor.scratch, halt = before, None, Halt(error)
+            yield halt
+
+    def _next_block(self, cursor: Cursor, take: Any) -> Chunk:
         place, names = cursor.state, self.filenames.array
         if place.file >= names.size:
             return END
@@ -77,6 +90,8 @@ class FileStage(DatasetOp):
                 return chunk
             chunk = EMPTY
         except OpError as error:
+            if is_passing(error):
+                raise
             chunk = self.failed(error, is_fault=True)
         if cursor.scratch is not None:
             cursor.scratch.close()

@@ -1,19 +1,22 @@
 """Stages that make elements from nothing, or from arrays. All allow random access."""
 
+import zlib
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from minitf._src.core import columns, dtypes, keys
+from minitf._src.core import columns, dtypes, keys, maps
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType
+from minitf._src.core.errors import OpError
 from minitf._src.core.specs import TensorSpec
 from minitf._src.data.bounds import ANY_LENGTH, ENDLESS, INT64_MAX, Bounds
-from minitf._src.data.dataset_op import Access, DatasetOp, datasets_in
+from minitf._src.data.dataset_op import Access, DatasetOp, Reading, datasets_in
 from minitf._src.data.reading.chunks import END, Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.randomness import SeededStage
-from minitf._src.graph.tensor import Tensor
+from minitf._src.graph.tensor import EagerTensor, Tensor
 
 
 class Source(DatasetOp):
@@ -22,14 +25,14 @@ class Source(DatasetOp):
     def infer_access(self) -> Access:
         return Access.DIRECT
 
-    def read(self, cursor: Cursor, need: int, room: int) -> Chunk:
+    def read(self, cursor: Cursor, need: int, room: int) -> Reading:
         stop = min(cursor.position + room, self.bounds.high)
         return self.span(cursor, cursor.position, stop) if stop > cursor.position else END
 
-    def span(self, cursor: Cursor, start: int, stop: int) -> Chunk:
+    def span(self, cursor: Cursor, start: int, stop: int) -> Reading:
         return self.gather(cursor, np.arange(start, stop))
 
-    def gather(self, cursor: Cursor, indices: Array) -> Chunk:
+    def gather(self, cursor: Cursor, indices: Array) -> Reading:
         raise NotImplementedError
 
 
@@ -107,11 +110,36 @@ class TensorSliceDataset(TensorDataset):
     def infer_bounds(self) -> Bounds:
         return Bounds.exactly(*lengths) if (lengths := self._lengths()) else ANY_LENGTH
 
+    @cached_property
+    def _mapped(self) -> list[Array]:
+        arrays = (each.array for each in self.components if isinstance(each, EagerTensor))
+        return [array for array in arrays if maps.map_behind(array) is not None]
+
+    @property
+    def stamps(self) -> list[tuple[str, int]]:
+        names = (str(maps.map_behind(array).filename) for array in self._mapped)
+        return list(
+            zip(names, (zlib.crc32(maps.sample(x).tobytes()) for x in self._mapped), strict=True)
+        )
+
     def span(self, cursor: Cursor, start: int, stop: int) -> Chunk:
+        if self._mapped:  # No view of a file goes out, since the file may change under it.
+            return self.gather(cursor, np.arange(start, stop))
         return Chunk([each.array[start:stop] for each in self.components], stop - start)
 
     def gather(self, cursor: Cursor, indices: Array) -> Chunk:
-        return Chunk([each.array.take(indices, 0) for each in self.components], len(indices))
+        try:
+            for array in self._mapped:
+                maps.check_whole(maps.map_behind(array))
+        except OpError as error:
+            return self.failed(error, is_fault=True)[np.zeros(len(indices), np.int64)]
+        return Chunk([_taken(each.array, indices) for each in self.components], len(indices))
+
+
+def _taken(array: Array, indices: Array) -> Array:
+    """`take` is quicker, but first copies all of an array that is not contiguous."""
+    is_plain = array.flags.c_contiguous and array.flags.aligned
+    return array.take(indices, 0) if is_plain else np.ascontiguousarray(array[indices])
 
 
 class ChunkDataset(Source):

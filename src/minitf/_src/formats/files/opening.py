@@ -5,15 +5,19 @@ import io
 import os
 import threading
 import weakref
-from typing import IO, Any
+from typing import IO, Any, cast
 
-from minitf._src.formats.files.paths import local_path, resolved
+from minitf._src.core.files import file_errors, is_url
+from minitf._src.formats.files.paths import file_name, resolved
+from minitf._src.formats.files.remote import Download, Upload
 
 _writers: weakref.WeakSet[IO[bytes]] = weakref.WeakSet()
 
 
 class Readable(io.RawIOBase):
     """A file that keeps its own position. Define `read_at`, `size` and `version`."""
+
+    is_remote = False
 
     def __init__(self, name: str) -> None:
         self.name, self._position = name, 0
@@ -102,13 +106,43 @@ class LocalFile(Readable):
         super().close()
 
 
+class RemoteFile(Readable):
+    is_remote = True
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._download = Download(name)
+
+    def read_at(self, offset: int, count: int) -> bytes:
+        return self._download.read_at(offset, count)
+
+    @property
+    def size(self) -> int:
+        return self._download.size
+
+    def version(self) -> Any:
+        return self._download.version()
+
+
 def open_to_read(path: Any) -> Readable:
-    """Raises OSError, as its methods do."""
-    return LocalFile(local_path(path))
+    """Raises OSError, as its methods do, or for a URL one of `tf.errors`."""
+    name = file_name(path)
+    return RemoteFile(name) if is_url(name) else LocalFile(name)
+
+
+def read_whole(name: str) -> bytes:
+    with file_errors(name):
+        if is_url(name):
+            with RemoteFile(name) as remote:
+                return remote.read()
+        with open(resolved(name), "rb", buffering=0) as file:
+            return file.read()
 
 
 def open_to_write(name: str, mode: str) -> IO[bytes]:
     """A buffered file whose bytes a forked child does not write a second time."""
+    if is_url(name):
+        return cast(IO[bytes], Upload(name, mode))
     _writers.add(file := open(resolved(name), mode))  # noqa: SIM115
     return file
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from minitf._src.core.errors import DataLossError, OpError
-from minitf._src.core.files import ChangedFileError, file_errors
+from minitf._src.core.files import ChangedFileError, file_errors, is_passing
 from minitf._src.formats.files.compression import HEAD_BYTES, compression_of, inflated
 from minitf._src.formats.files.opening import Readable, open_to_read
-from minitf._src.formats.files.paths import local_path
+from minitf._src.formats.files.paths import file_name
 
 _MOST_READ = 2**24  # A read allocates what it asks for, whether or not the file has that much.
 _COMPRESSED_READ = 2**16
@@ -45,7 +45,7 @@ class ByteStream:
     """
 
     def __init__(self, path: Any, compression: str = "") -> None:
-        self.name, self.compression, self.offset = local_path(path), compression, 0
+        self.name, self.compression, self.offset = file_name(path), compression, 0
         with file_errors(self.name):
             self._file = open_to_read(self.name)
             self._front = _Front(self._file)
@@ -138,6 +138,8 @@ class ByteStream:
                     return self._front.read(min(max(size, _MARKED), _MOST_READ))
                 return next(filter(None, self._pieces), b"")
         except OpError as error:
+            if is_passing(error):  # No reader may take what it has for all that there is.
+                raise
             self.error = error
         return b""
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, as_array, objects
-from minitf._src.core.files import file_errors, replacing
+from minitf._src.core.files import file_errors, is_url, replacing
 from minitf._src.core.specs import TensorSpec
-from minitf._src.formats.files.paths import local_path, matches, resolved
+from minitf._src.formats.files.opening import open_to_write, read_whole
+from minitf._src.formats.files.paths import file_name, matches
 from minitf._src.graph.op import Effect, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import convert_one
@@ -25,9 +26,7 @@ class ReadFile(Op):
     effect = Effect.READS_FILES
 
     def kernel(self, filename: Array) -> Array:
-        path = local_path(_only(filename, "filename"))
-        with file_errors(path), open(resolved(path), "rb", buffering=0) as file:
-            return as_array(file.read())
+        return as_array(read_whole(file_name(_only(filename, "filename"))))
 
     def infer(self, filename: Tensor) -> TensorSpec:
         filename.shape.with_rank(0)
@@ -38,7 +37,11 @@ class WriteFile(Op):
     effect = Effect.WRITES
 
     def kernel(self, filename: Array, contents: Array) -> tuple[()]:
-        path, data = local_path(_only(filename, "filename")), _only(contents, "contents")
+        path, data = file_name(_only(filename, "filename")), _only(contents, "contents")
+        if is_url(path):
+            with open_to_write(path, "wb") as upload:
+                upload.write(data)
+            return ()
         with file_errors(path):
             if not os.path.lexists(folder := os.path.dirname(path) or "."):
                 os.makedirs(folder, exist_ok=True)

@@ -1,4 +1,4 @@
-"""`tf.io.gfile`, for local files. Whatever fails raises one of `tf.errors`."""
+"""`tf.io.gfile`, for local files and URLs. Whatever fails raises one of `tf.errors`."""
 
 import io
 import os
@@ -9,9 +9,10 @@ from stat import S_ISDIR
 from typing import IO, Any, NamedTuple, Self
 
 from minitf._src.core import errors
-from minitf._src.core.files import file_error, file_errors
+from minitf._src.core.files import file_error, file_errors, is_url, replacing
+from minitf._src.formats.files import remote
 from minitf._src.formats.files.opening import open_to_read, open_to_write
-from minitf._src.formats.files.paths import local_path, matches
+from minitf._src.formats.files.paths import file_name, joined, matches
 
 _READING = ("read", "readline")
 _REFUSED = {"r": ("write",), "w": _READING, "a": _READING, "r+": (), "w+": (), "a+": ()}  # By mode.
@@ -21,7 +22,7 @@ class GFile:
     """A file that opens when it is first used. Positions and sizes count bytes in any mode."""
 
     def __init__(self, name: Any, mode: str = "r", encoding: str = "utf-8") -> None:
-        self.name, self.mode, self._encoding = local_path(name), mode, encoding
+        self.name, self.mode, self._encoding = file_name(name), mode, encoding
         self._access = mode.replace("b", "")
         if self._access not in _REFUSED:
             raise errors.InvalidArgumentError(
@@ -83,6 +84,8 @@ class GFile:
     def size(self) -> int:
         """The file's length in bytes."""
         self.flush()
+        if isinstance(self._file, remote.Upload) and not self.closed:
+            return self.tell()
         return stat(self.name).length
 
     def flush(self) -> None:
@@ -118,26 +121,36 @@ class FileStatistics(NamedTuple):
     is_directory: bool
 
 
-def _on(path: Any, action: Callable[[str], Any]) -> Any:
-    name = local_path(path)
+def _on(path: Any, action: Callable[[str], Any], method: str, **options: Any) -> Any:
+    """Do the action to a local file, or call this method of a URL's file system."""
+    if is_url(name := file_name(path)):
+        with remote.filesystem(name) as (system, there):
+            return getattr(system, method)(there, **options)
     with file_errors(name):
         return action(name)
 
 
 def exists(path: Any) -> bool:
     """Whether there is a file or a folder of this name."""
-    return _on(path, os.path.exists)
+    name = file_name(path)
+    return remote.details(name) is not None if is_url(name) else os.path.exists(name)
 
 
 def isdir(path: Any) -> bool:
     """Whether there is a folder of this name."""
-    return _on(path, os.path.isdir)
+    name = file_name(path)
+    return exists(name) and stat(name).is_directory if is_url(name) else os.path.isdir(name)
 
 
 def stat(path: Any) -> FileStatistics:
     """The file's `length`, `mtime_nsec` and `is_directory`."""
-    found = _on(path, os.stat)
-    return FileStatistics(found.st_size, found.st_mtime_ns, S_ISDIR(found.st_mode))
+    found = _on(path, os.stat, "info")
+    if not isinstance(found, dict):
+        return FileStatistics(found.st_size, found.st_mtime_ns, S_ISDIR(found.st_mode))
+    time = found.get("mtime") or found.get("LastModified") or found.get("created")
+    seconds = time.timestamp() if hasattr(time, "timestamp") else time
+    nanoseconds = int(seconds * 1e9) if isinstance(seconds, int | float) else 0
+    return FileStatistics(found["size"] or 0, nanoseconds, found["type"] == "directory")
 
 
 def glob(pattern: Any) -> list[str]:
@@ -149,63 +162,108 @@ def glob(pattern: Any) -> list[str]:
 def listdir(path: Any) -> list[str]:
     """The sorted names of what is in a folder."""
     if not isdir(path):
-        raise errors.NotFoundError(f"Could not find the directory {local_path(path)}.")
-    return sorted(_on(path, os.listdir))
+        raise errors.NotFoundError(f"Could not find the directory {file_name(path)}.")
+    with file_errors(name := file_name(path)):
+        return sorted(remote.entries(name) if is_url(name) else os.listdir(name))
 
 
 def walk(
     top: Any, topdown: bool = True, onerror: Callable[[errors.OpError], Any] | None = None
 ) -> Iterator[tuple[str, list[str], list[str]]]:
     """`(folder, its folders, its files)` for a folder and each one below it."""
+    if is_url(file_name(top)):
+        yield from _walk_url(file_name(top), topdown, onerror)
+        return
 
     def report(error: OSError) -> None:
         if onerror:
             onerror(file_error(error.filename, error))
 
-    for folder, folders, files in os.walk(local_path(top), topdown, report, followlinks=True):
+    for folder, folders, files in os.walk(file_name(top), topdown, report, followlinks=True):
         folders.sort()
         yield folder, folders, sorted(files)
 
 
+def _walk_url(
+    top: str, topdown: bool, onerror: Callable[[errors.OpError], Any] | None
+) -> Iterator[tuple[str, list[str], list[str]]]:
+    if not (found := remote.entries(top)) and not isdir(top):
+        if onerror:
+            onerror(errors.NotFoundError(f"Could not find the directory {top}."))
+        return
+    folders = sorted(name for name, is_folder in found.items() if is_folder)
+    here = top, folders, sorted(found.keys() - folders)
+    yield from [here] * topdown
+    for folder in folders:
+        yield from _walk_url(joined(top, folder), topdown, onerror)
+    yield from [here] * (not topdown)
+
+
 def join(path: Any, *paths: Any) -> str:
     """The parts as one path."""
-    return os.path.join(*map(os.fsdecode, (path, *paths)))
+    return joined(*map(os.fsdecode, (path, *paths)))
 
 
 def mkdir(path: Any) -> None:
     """Make a folder inside one that exists, unless it is there already."""
     if not isdir(path):
-        _on(path, os.mkdir)
+        _on(path, os.mkdir, "makedirs", exist_ok=True)
 
 
 def makedirs(path: Any) -> None:
     """Make a folder and those above it, unless they are there already."""
-    _on(path, lambda name: os.makedirs(name or ".", exist_ok=True))
+    _on(path, lambda name: os.makedirs(name or ".", exist_ok=True), "makedirs", exist_ok=True)
 
 
 def remove(path: Any) -> None:
     """Delete a file."""
-    _on(path, os.remove)
+    if is_url(name := file_name(path)) and stat(name).is_directory:
+        raise errors.FailedPreconditionError(f"{name} is a folder: use rmtree.")
+    _on(name, os.remove, "rm_file")
 
 
 def rmtree(path: Any) -> None:
     """Delete a folder with all that is in it, or a file."""
-    _on(path, shutil.rmtree if isdir(path) and not _on(path, os.path.islink) else os.remove)
+    is_tree = isdir(path) and not os.path.islink(file_name(path))
+    _on(path, shutil.rmtree if is_tree else os.remove, "rm", recursive=True)
 
 
 def copy(src: Any, dst: Any, overwrite: bool = False) -> None:
     """Copy a file."""
-    _transfer(shutil.copyfile, src, dst, overwrite)
+    source, target = _ends(src, dst, overwrite)
+    with file_errors(f"{source} to {target}"):
+        if not (is_url(source) or is_url(target)):
+            shutil.copyfile(source, target)
+            return
+        with open_to_read(source) as file, _writing(target) as made:
+            shutil.copyfileobj(file, made, 2**23)
+
+
+def _writing(name: str) -> Any:
+    return open_to_write(name, "wb") if is_url(name) else replacing(name)
 
 
 def rename(src: Any, dst: Any, overwrite: bool = False) -> None:
-    """Move a file or a folder."""
-    _transfer(os.replace, src, dst, overwrite)
+    """Move a file or a folder. To or from a URL, that is a copy and then a deletion."""
+    source, target = _ends(src, dst, overwrite)
+    if not (is_url(source) or is_url(target)):
+        with file_errors(f"{source} to {target}"):
+            os.replace(source, target)
+    elif source == target:
+        stat(source)
+    elif isdir(source):
+        names = listdir(source)
+        makedirs(target)
+        for name in names:
+            rename(joined(source, name), joined(target, name), overwrite)
+        if exists(source):
+            rmtree(source)
+    else:
+        copy(source, target, overwrite)
+        remove(source)
 
 
-def _transfer(action: Callable[[str, str], Any], src: Any, dst: Any, overwrite: bool) -> None:
-    source, target = local_path(src), local_path(dst)
-    if not overwrite and exists(target):
-        raise errors.AlreadyExistsError(f"{target} exists already. Set overwrite=True.")
-    with file_errors(f"{source} to {target}"):
-        action(source, target)
+def _ends(src: Any, dst: Any, overwrite: bool) -> tuple[str, str]:
+    if not overwrite and exists(dst):
+        raise errors.AlreadyExistsError(f"{file_name(dst)} exists already. Set overwrite=True.")
+    return file_name(src), file_name(dst)

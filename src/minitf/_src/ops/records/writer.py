@@ -10,7 +10,7 @@ from minitf._src.core.errors import FailedPreconditionError, InvalidArgumentErro
 from minitf._src.core.files import file_error, file_errors
 from minitf._src.formats.files.compression import FORMAT_BITS, compression_named
 from minitf._src.formats.files.opening import open_to_write
-from minitf._src.formats.files.paths import local_path
+from minitf._src.formats.files.paths import file_name
 from minitf._src.formats.records.framing import MOST_RECORD_BYTES, crc32c, framed
 from minitf._src.graph.tensor import Tensor
 
@@ -45,7 +45,7 @@ class TFRecordWriter:
         if not isinstance(options, TFRecordOptions):
             options = TFRecordOptions(options)
         crc32c()  # A missing library should not cost the user a file.
-        self._name, self._flush_mode = local_path(path), options.flush_mode
+        self._name, self._flush_mode = file_name(path), options.flush_mode
         self._deflater = _deflater(options)
         with file_errors(self._name):
             self._file = open_to_write(self._name, "wb")

@@ -11,8 +11,9 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, objects
 from minitf._src.core.dtypes import BY_STORAGE, DType, as_dtype
-from minitf._src.core.errors import InvalidArgumentError, OutOfRangeError, as_op_error
-from minitf._src.core.files import as_path
+from minitf._src.core.errors import InvalidArgumentError, OutOfRangeError
+from minitf._src.formats.files.opening import read_whole
+from minitf._src.formats.files.paths import file_name
 from minitf._src.formats.numbers import PARSED, NotANumberError, parse_numbers
 from minitf._src.graph.scope import init_scope
 from minitf._src.graph.tensor import SymbolicTensor, static_value
@@ -161,10 +162,7 @@ class TextFileInitializer(TableInitializer):
 
 def read_lines(path: str) -> list[bytes]:
     """The lines, without what editors add: a byte order mark, CRs, and blank lines at the end."""
-    try:
-        text = as_path(path).read_bytes()
-    except OSError as error:
-        raise as_op_error(error) from None
+    text = read_whole(file_name(path))
     for mark, kind in _OTHER_FORMATS.items():
         if text.startswith(mark):
             raise InvalidArgumentError(f"{path} is {kind}. Save it as plain UTF-8 text.")

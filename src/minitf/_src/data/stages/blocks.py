@@ -1,0 +1,144 @@
+"""Indexed sources whose parts can only be decoded from their starts, a block at a time."""
+
+import collections
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from minitf._src.core.arrays import Array
+from minitf._src.core.errors import DataLossError
+from minitf._src.data.reading.chunks import EMPTY, Chunk
+from minitf._src.data.reading.cursor import Cursor
+from minitf._src.data.reading.shelf import Shelf
+from minitf._src.data.stages.indexed import IndexedSource
+
+_MOST_WASTE = 1  # How many times over a part is decoded out of turn before it is shelved.
+
+
+@dataclass
+class _Scan:
+    """A pass over one part. It holds one block, which ends before row `stop`."""
+
+    part: int
+    blocks: Iterator[Chunk]
+    is_in_turn: bool
+    block: Chunk = EMPTY
+    stop: int = 0
+    damage: DataLossError | None = None  # Why the rows from `stop` on cannot be had.
+
+
+@dataclass
+class _Reader:
+    scan: _Scan | None = None
+    opened: dict[int, Any] = field(default_factory=dict)  # One file at most.
+    checked: set[int] = field(default_factory=set)
+    step: int = 1  # Between the indices of this fetch, if they are evenly spaced.
+
+
+class BlockSource(IndexedSource):
+    """Define `edges`, `file_of`, `open` and `blocks`.
+
+    Reading in order holds one block. Reading out of order would decode each part again and again,
+    so a part that is used so goes to a temporary file, from which single rows can be read.
+    """
+
+    def file_of(self, part: int) -> int:
+        return 0
+
+    def open(self, file: int) -> Any:
+        """Raises if the file has changed."""
+        raise NotImplementedError
+
+    def blocks(self, opened: Any, part: int) -> Iterator[Chunk]:
+        """All the rows of the part, or else it raises DataLossError."""
+        raise NotImplementedError
+
+    @cached_property
+    def _shelf(self) -> Shelf:
+        return Shelf(self.specs)
+
+    @cached_property
+    def _wasted(self) -> collections.Counter[int]:
+        """By part: the rows that have been decoded out of turn, by any iterator."""
+        return collections.Counter()
+
+    def fetch(self, cursor: Cursor, indices: Array) -> Chunk:
+        reader = cursor.scratch = cursor.scratch or _Reader()
+        steps = np.diff(indices[:16])
+        reader.step = int(steps[0]) if len(steps) > 1 and (steps == steps[0]).all() else 1
+        return super().fetch(cursor, indices)
+
+    def rows(self, cursor: Cursor, part: int, rows: Array) -> Chunk:
+        reader = cursor.scratch
+        scan, first = reader.scan, int(rows[0])
+        if scan is None or scan.part != part or first < scan.stop - len(scan.block):
+            is_in_turn = first < reader.step
+            if not is_in_turn and self._wasted[part] >= _MOST_WASTE * self._length(part):
+                return self._from_shelf(reader, part, rows)
+            reader.scan = None  # Its block can go before the next is made.
+            scan = _Scan(part, self.blocks(self._opened(reader, part), part), is_in_turn)
+        chunks, reader.scan = [], None  # It stays None if the scan breaks off.
+        while len(rows) and (rows[0] < scan.stop or self._advance(reader, scan)):
+            if count := int(rows.searchsorted(scan.stop)):
+                chunks.append(_picked(scan.block, rows[:count] - (scan.stop - len(scan.block))))
+                rows = rows[count:]
+        reader.scan = scan
+        return self._with_damage(Chunk.join(chunks), scan.damage, len(rows))
+
+    def _length(self, part: int) -> int:
+        return int(self.edges[part + 1] - self.edges[part])
+
+    def _opened(self, reader: _Reader, part: int) -> Any:
+        if (file := self.file_of(part)) not in reader.opened:
+            reader.opened = {file: self.open(file)}
+            reader.checked.add(file)
+        return reader.opened[file]
+
+    def _advance(self, reader: _Reader, scan: _Scan) -> bool:
+        """Go on to the next block, unless the part is damaged there."""
+        if scan.damage is None:
+            try:
+                scan.block = next(scan.blocks)
+            except DataLossError as error:
+                scan.damage = error
+        if scan.damage is not None:
+            self._wasted[scan.part] += self._length(scan.part) * (not scan.is_in_turn)
+            return False
+        scan.stop += len(scan.block)
+        self._wasted[scan.part] += len(scan.block) * (not scan.is_in_turn)
+        if scan.stop >= self._length(scan.part):
+            scan.blocks, after = iter(()), self.edges[scan.part + 1]
+            if after == self.edges[-1] or self.file_of(scan.part + 1) not in reader.opened:
+                reader.opened = {}  # Which closes the file.
+        return True
+
+    def _from_shelf(self, reader: _Reader, part: int, rows: Array) -> Chunk:
+        shelf = self._shelf
+        with shelf.lock():
+            if part not in shelf.parts:
+                scan = _Scan(part, self.blocks(self._opened(reader, part), part), is_in_turn=True)
+
+                def blocks() -> Iterator[Chunk]:
+                    while scan.stop < self._length(part) and self._advance(reader, scan):
+                        yield scan.block
+
+                shelf.add(part, blocks()).damage = scan.damage
+        if (file := self.file_of(part)) not in reader.checked:
+            self.open(file)
+            reader.checked.add(file)
+        kept = shelf.parts[part]
+        count = int(rows.searchsorted(len(kept.edges) - 1))
+        return self._with_damage(shelf.take(part, rows[:count]), kept.damage, len(rows) - count)
+
+    def _with_damage(self, sound: Chunk, damage: Any, count: int) -> Chunk:
+        return Chunk.join([sound, self.all_failed(damage, count)]) if count else sound
+
+
+def _picked(block: Chunk, rows: Array) -> Chunk:
+    first, last = int(rows[0]), int(rows[-1])
+    is_run = last - first == len(rows) - 1 and (rows[:-1] < rows[1:]).all()
+    # A view would keep all the block alive, which is too much for a few rows of it.
+    return block[first : last + 1] if is_run and 16 * len(rows) > len(block) else block[rows]

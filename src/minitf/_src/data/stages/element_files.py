@@ -1,0 +1,102 @@
+"""A file of elements. It has parts of about 8 MiB, each split by shard if there are shards."""
+
+from collections.abc import Generator, Sequence
+from typing import Any
+
+import numpy as np
+
+from minitf._src.archive.container import Reader, Writer, writing
+from minitf._src.core.arrays import Array
+from minitf._src.core.errors import DataLossError, FailedPreconditionError
+from minitf._src.core.specs import TensorSpec
+from minitf._src.data.bounds import BatchSizes, Bounds
+from minitf._src.data.reading.chunks import Chunk
+from minitf._src.data.stages.indexed import edges_of
+from minitf._src.formats.files.stamps import StampedFile
+from minitf._src.functions.structure import flat_specs
+
+ElementWriter = Generator[None, Chunk | None, None]
+_KIND = "set of elements"
+_PART_BYTES = 8 * 2**20
+
+
+def element_writer(
+    path: str, structure: Any, sizes: BatchSizes | None, level: int = 0, has_shards: bool = False
+) -> ElementWriter:
+    """Send it chunks, and then None. If it is dropped before that, it leaves no file.
+
+    With shards, each chunk has a further column that says where each element goes.
+    """
+    counts: list[int] = []
+    shares: list[tuple[int, int, int]] = []
+    with writing(path, _KIND, level) as writer:
+        loose, size, is_last = [], 0, False
+        while not is_last:
+            if not (is_last := (chunk := (yield)) is None):
+                loose.append(chunk)
+                size += chunk.nbytes + 1024
+            if (is_last or size >= _PART_BYTES) and (part := Chunk.join(loose)):
+                if has_shards:
+                    shares += _add_by_shard(writer, part, len(counts))
+                else:
+                    writer.add(part, f"part-{len(counts)}")
+                counts.append(len(part))
+                loose, size = [], 0
+        index = {"structure": structure, "counts": counts, "batch_sizes": sizes}
+        writer.add(index | {"shares": np.array(shares)} if shares else index)
+    yield
+
+
+def _add_by_shard(writer: Writer, part: Chunk, number: int) -> list[tuple[int, int, int]]:
+    *others, owners = part.columns
+    order, shares = np.argsort(owners, kind="stable"), []
+    shards, starts = np.unique(owners[order], return_index=True)
+    for shard, places in zip(shards.tolist(), np.split(order, starts[1:]), strict=True):
+        writer.add((Chunk(others, len(part))[places], places), f"part-{number}-shard-{shard}")
+        shares.append((number, shard, len(places)))
+    return shares
+
+
+class ElementFile:
+    """All of an open file, in the order that it was written in, or else one shard."""
+
+    def __init__(self, path: str, stamp: int | None = None, shard: int | None = None) -> None:
+        file = StampedFile(path, stamp)
+        self.reader = Reader(file, _KIND, name=repr(path), may_be_compressed=True)
+        index = self.reader.read()
+        self.stamp, self.structure, self.sizes = (
+            file.stamp,
+            index["structure"],
+            index["batch_sizes"],
+        )
+        # For each document of a sharded file: its part, its shard and its length.
+        self.shares: Array = index.get("shares", np.empty((0, 3), np.int64))
+        if shard is not None:
+            self.shares = self.shares[self.shares[:, 1] == shard]
+        self.shard = shard
+        self.edges = edges_of(index["counts"] if shard is None else self.shares[:, 2])
+
+    def check(self, specs: Sequence[TensorSpec], length: Bounds) -> None:
+        found, count = flat_specs(self.structure), self.edges[-1]
+        fits = len(found) == len(specs) and all(map(TensorSpec.is_subtype_of, found, specs))
+        if not fits or not length.low <= count <= length.high:
+            one, other = (", ".join(spec.brief for spec in side) for side in (found, specs))
+            raise FailedPreconditionError(
+                f"{self.reader.name} holds {count} elements of ({one}), but this pipeline's are "
+                f"({other}) and its length is {length}. Delete the file, or use another name."
+            )
+
+    def part(self, number: int) -> Chunk:
+        if not len(self.shares):
+            part = self.reader.read(f"part-{number}")
+        elif self.shard is not None:
+            part, _ = self._share(self.shares[number])
+        else:
+            shares = map(self._share, self.shares[self.shares[:, 0] == number])
+            part = Chunk.merge(*zip(*shares, strict=True))
+        if len(part) != self.edges[number + 1] - self.edges[number]:
+            raise DataLossError(f"Part {number} of {self.reader.name} has the wrong length.")
+        return part
+
+    def _share(self, share: Array) -> tuple[Chunk, Array]:
+        return self.reader.read(f"part-{share[0]}-shard-{share[1]}")

@@ -1,0 +1,1 @@
+"""Arrow and Parquet, through pyarrow."""

@@ -1,0 +1,60 @@
+"""Parquet files, a block of rows at a time."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from minitf._src.core.errors import DataLossError, OpError, ResourceExhaustedError
+from minitf._src.core.missing import import_extra
+from minitf._src.formats.files.stamps import StampedFile
+
+MOST_GROUP_ROWS = 2**40
+_BLOCK_BYTES, _MOST_BLOCK_ROWS, _BUFFER_BYTES = 2**22, 2**16, 2**20
+
+
+class ParquetFile:
+    def __init__(self, name: str, stamp: int | None = None) -> None:
+        parquet, file = import_extra("pyarrow.parquet", "arrow"), StampedFile(name, stamp)
+        self.name, self.stamp = file.name, file.stamp
+        with _blaming(f"{self.name} is cut short, or is not a Parquet file"):
+            self._file = parquet.ParquetFile(
+                file,
+                buffer_size=_BUFFER_BYTES,  # Or else it would hold each column of a group whole.
+                pre_buffer=False,
+                page_checksum_verification=True,
+            )
+            self.schema, self._metadata = self._file.schema_arrow, self._file.metadata
+
+    def group_lengths(self) -> list[int]:
+        lengths = [self._metadata.row_group(n).num_rows for n in range(self._file.num_row_groups)]
+        if not all(0 <= length <= MOST_GROUP_ROWS for length in lengths):
+            raise DataLossError(f"{self.name} claims a row group of over {MOST_GROUP_ROWS} rows.")
+        return lengths
+
+    def batches(self, group: int, columns: Sequence[str]) -> Iterator[Any]:
+        details = self._metadata.row_group(group)
+        chunks = map(details.column, range(details.num_columns))
+        asked = tuple(f"{name}." for name in columns)
+        size = sum(
+            max(chunk.total_uncompressed_size, 4 * chunk.num_values)  # A dictionary hides much.
+            for chunk in chunks
+            if f"{chunk.path_in_schema}.".startswith(asked)
+        )
+        rows = min(_MOST_BLOCK_ROWS, max(1, details.num_rows * _BLOCK_BYTES // max(1, size)))
+        with _blaming(f"{self.name}, row group {group}, is damaged"):
+            # Arrow's own threads would call back into Python, which can hang a process's exit.
+            for batch in self._file.iter_batches(rows, [group], columns, use_threads=False):
+                batch.validate()
+                yield batch
+
+
+@contextlib.contextmanager
+def _blaming(problem: str) -> Iterator[None]:
+    try:
+        yield
+    except OpError:
+        raise
+    except MemoryError as error:
+        raise ResourceExhaustedError(f"{problem}, or does not fit in memory: {error}") from None
+    except Exception as error:
+        raise DataLossError(f"{problem}: {error}") from None
