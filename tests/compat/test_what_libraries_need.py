@@ -42,3 +42,14 @@ def test_a_gradient_flows_through_the_inputs_of_an_operation(tf):
         return tape.gradient(total, x)
 
     assert slope(tf.ones([1, 2])).numpy().tolist() == [[3, 3]]
+
+
+def test_a_list_of_traced_tensors_is_cast_to_the_dtype_that_is_needed(tf):
+    @tf.function
+    def mixed(count, width):
+        window = tf.ones([2]) - [count / 4, count / 8]  # These quotients are float64.
+        sparse = tf.SparseTensor([[0, 0]], [1], (count, 3))
+        return window, sparse.dense_shape, tf.reshape(tf.range(6), (width, -1))
+
+    results = mixed(tf.constant(2), tf.constant(3.0))
+    assert [x.numpy().tolist() for x in results] == [[0.5, 0.75], [2, 3], [[0, 1], [2, 3], [4, 5]]]

@@ -77,3 +77,17 @@ def test_a_model_learns_from_a_dataset_and_is_saved(tmp_path):
     model.save(tmp_path / "model.keras")
     again = keras.saving.load_model(tmp_path / "model.keras")
     np.testing.assert_allclose(again.predict(ds, verbose=0), model.predict(x, verbose=0), atol=1e-4)
+
+
+@pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="The backend would do the work")
+def test_convolutions_and_recurrent_layers_train():
+    images = np.random.default_rng(0).normal(size=(8, 6, 6, 1)).astype(np.float32)
+    ds = tf.data.Dataset.from_tensors((images, np.arange(8) % 2))
+    keras.utils.set_random_seed(0)
+    layers = keras.layers
+    front = [layers.Conv2D(4, 3), layers.BatchNormalization(), layers.Reshape((4, 16))]
+    back = [layers.LSTM(8), layers.Dropout(0.1), layers.Dense(2, "softmax")]
+    model = keras.Sequential(front + back)
+    model.compile(keras.optimizers.Adam(0.05), "sparse_categorical_crossentropy")
+    losses = model.fit(ds, epochs=10, verbose=0).history["loss"]
+    assert losses[-1] < losses[0] / 2

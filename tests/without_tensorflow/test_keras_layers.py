@@ -112,6 +112,13 @@ def test_text_is_vectorised(options, expected):
     np.testing.assert_allclose(through(encode, lines), expected, atol=0.01)
 
 
+def test_boxes_move_with_their_image(pixels):
+    boxes = {"boxes": np.tile(np.float32([1, 2, 3, 4]), (12, 1, 1)), "labels": np.ones((12, 1))}
+    ds = tf.data.Dataset.from_tensors({"images": pixels, "bounding_boxes": boxes})
+    (batch,) = ds.map(layers.Resizing(16, 16, bounding_box_format="xyxy"))
+    assert batch["bounding_boxes"]["boxes"].numpy()[0].tolist() == [[2, 4, 6, 8]]
+
+
 def test_a_feature_space():
     table = {"age": [20.0, 40.0], "town": ["Ayr", "Ely"], "rooms": [1, 3]}
     kinds = {

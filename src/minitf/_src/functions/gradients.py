@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 from minitf._src.core import nest
+from minitf._src.core.missing import NamesMissingMethods
 from minitf._src.functions.jacobians import jacobians, row_jacobians
 from minitf._src.graph.op import Gradients
 from minitf._src.graph.scope import entered, scope
-from minitf._src.graph.tensor import Tensor
+from minitf._src.graph.tensor import Operand, Tensor
 from minitf._src.ops.arrays import ones_like, zeros_like
 from minitf._src.ops.composite import RaggedTensor, SparseTensor
 from minitf._src.ops.conversion import convert_to_tensor
@@ -29,6 +30,8 @@ class UnconnectedGradients(enum.StrEnum):
 
 
 def _tracked(value: Any) -> Tensor:
+    if isinstance(value, Operand) and hasattr(type(value), "handle"):  # One of Keras's variables.
+        return value.handle  # type: ignore[attr-defined]
     if isinstance(value, Variable):
         return value.handle
     if isinstance(value, _HAS_VALUES):
@@ -38,7 +41,7 @@ def _tracked(value: Any) -> Tensor:
     return value
 
 
-class GradientTape:
+class GradientTape(NamesMissingMethods):
     """Records the ops in its `with` block that depend on trainable Variables or watched tensors."""
 
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:

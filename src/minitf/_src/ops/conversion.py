@@ -39,7 +39,7 @@ def convert_to_tensor(
 ) -> Tensor:
     """The value as a tensor. `dtype_hint` is used where the value allows.
 
-    A tensor must have `dtype` already. A NumPy array, or a list of eager tensors, is cast to it.
+    A tensor must have `dtype` already. A NumPy array, or a list of tensors, is cast to it.
     """
     if dtype is None:
         return _converted(value, None, dtype_hint)
@@ -65,14 +65,18 @@ def _cast_array(array: Any, dtype: DType) -> Any:
 
 
 def _cast_items(value: Any, dtype: DType, may_round: bool) -> Any:
-    """A nested list with its eager tensors in the dtype, except where a gradient would be lost."""
+    """A nested list with its tensors in the dtype. Floats become integers only if `may_round`."""
     if isinstance(value, list | tuple):
         return [_cast_items(item, dtype, may_round) for item in value]
-    if not isinstance(value, EagerTensor) or value.dtype is dtype:
+    if not isinstance(value, Tensor) or value.dtype is dtype:
         return value
-    are_real = all(t.is_integer or t.is_floating for t in (value.dtype, dtype))
-    if not are_real or (scope.tapes and value.dtype.is_floating and dtype.is_floating):
+    if not all(t.is_integer or t.is_floating for t in (value.dtype, dtype)):
         return value
+    if not isinstance(value, EagerTensor) or (scope.tapes and dtype.is_floating):
+        from minitf._src.ops.elementwise import Cast  # That module builds on this one.
+
+        widens = dtype.is_floating or (value.dtype.is_integer and dtype is dtypes.int64)
+        return Cast(dtype)(value) if may_round or widens else value
     array = to_array(_cast_array(value.array, dtype), dtype)
     return array if may_round or dtype.is_floating or np.array_equal(array, value.array) else value
 

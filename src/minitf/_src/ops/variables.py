@@ -14,7 +14,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, as_array, box, unbox
 from minitf._src.core.dtypes import DType
-from minitf._src.core.missing import refuse_arguments
+from minitf._src.core.missing import NamesMissingMethods, refuse_arguments
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
@@ -171,7 +171,7 @@ class VariableAggregation(enum.Enum):
     NONE, SUM, MEAN, ONLY_FIRST_REPLICA = range(4)
 
 
-class Variable(Scatters):
+class Variable(Scatters, NamesMissingMethods):
     """A tensor whose value can be replaced. Traced functions see its value at each call."""
 
     device = Tensor.device

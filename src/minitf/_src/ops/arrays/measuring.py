@@ -136,6 +136,9 @@ def convert_sizes(op: str, value: Any) -> Tensor:
     """An argument of sizes or offsets. If tracing knows them, a constant, which rows can share."""
     if type(value) in (list, tuple) and all(type(n) is int and abs(n) < 2**31 for n in value):
         return from_array(np.array(value, np.int32))
+    if isinstance(value, list | tuple):
+        if any(isinstance(size, Tensor) and size.dtype.is_floating for size in value):
+            value = convert_to_tensor(value, dtypes.int32)  # As TensorFlow casts them.
     sizes = convert_indices(op, value)
     known = static_value(sizes) if isinstance(sizes, SymbolicTensor) else None
     return sizes if known is None else from_array(known)
