@@ -31,12 +31,13 @@ def is_flattened(ds):
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
-@given(inner_datasets)
-def test_any_formula(inner):
-    ds = D.range(6).flat_map(eval(f"lambda x: {inner}"))
+@given(inner_datasets, st.none() | st.tuples(st.integers(1, 4), st.integers(1, 3)))
+def test_any_formula(inner, turns):
+    function = eval(f"lambda x: {inner}")
+    ds = D.range(6).interleave(function, *turns) if turns else D.range(6).flat_map(function)
     ds = ds.take_while(lambda y: True).take(40)  # Hides a length that an empty repeat makes wrong.
     assert is_flattened(ds)
-    check_dataset(ds)
+    check_dataset(ds, native=False)
 
 
 @pytest.mark.parametrize(
@@ -49,29 +50,36 @@ def test_any_formula(inner):
         lambda x: D.range(x, 4, output_type=tf.float32),
         lambda x: D.range(3).map(lambda i: (tf.roll(tf.range(4), i, 0), x)).repeat(2),
         lambda x: D.from_tensors(()).repeat(x),
+        lambda x: D.range(x).map(lambda y: (tf.random.uniform([]), x)).take(4),
+        lambda x: D.from_tensors(x).repeat(3).map(lambda y: tf.random.normal([y], seed=1)),
+        lambda x: (lambda own: D.range(x).map(lambda y: own[y:] // (y - 2)))(tf.range(x)),
+        lambda x: D.zip(
+            D.from_tensor_slices(x + tf.range(3, dtype="int64")), D.range(6 // (x - 4), 4)
+        ),
     ],
 )
-def test_any_kind_of_element(inner):
-    ds = D.range(7).flat_map(inner)
+@pytest.mark.parametrize("turns", [None, (3, 2)])
+def test_any_kind_of_element(inner, turns):
+    ds = (D.range(7).interleave(inner, *turns) if turns else D.range(7).flat_map(inner)).repeat(2)
     assert is_flattened(ds)
-    check_dataset(ds)
+    check_dataset(ds, native=False)
 
 
 @pytest.mark.parametrize(
     "inner",
     [
         lambda x: D.range(0, 9, x),
-        lambda x: D.range(x).map(lambda y: (tf.random.uniform([]), x)),
+        lambda x: D.range(x).map(lambda y: (tf.random.uniform([]), x)).repeat(2),
         lambda x: (lambda large: D.range(3).map(lambda y: large[y]))(
             x + tf.range(9999, dtype="int64")
         ),
     ],
-    ids=["a step that may be 0", "random draws", "a large capture"],
+    ids=["a step that may be 0", "repeated random draws", "a large capture"],
 )
 def test_what_is_left_nested(inner):
     ds = D.range(4).flat_map(inner)
     assert not is_flattened(ds)
-    check_dataset(ds)
+    check_dataset(ds, native=False)
 
 
 def test_a_global_shuffle_still_has_random_access():

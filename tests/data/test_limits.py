@@ -94,7 +94,8 @@ def test_a_global_shuffle_is_about_uniform():
     assert np.abs(np.array(counts) - 400).max() < 80
 
 
-def test_importing_and_iterating_load_only_numpy():
+def test_importing_and_iterating_load_only_numpy(monkeypatch):
+    monkeypatch.delenv("MINITF_NATIVE", raising=False)
     program = """
 import sys
 before = set(sys.modules)

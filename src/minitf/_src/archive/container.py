@@ -9,7 +9,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from typing import IO, Any, BinaryIO, Self
+from typing import IO, Any, Self
 
 import numpy as np
 
@@ -48,8 +48,8 @@ def _checksum(content: Mapping[str, Any]) -> int:
 
 
 class Writer:
-    def __init__(self, file: BinaryIO, kind: str, level: int = 0) -> None:
-        self.zip, self.level = zipfile.ZipFile(file, "w", compresslevel=level), level
+    def __init__(self, archive: zipfile.ZipFile, kind: str, level: int = 0) -> None:
+        self.zip, self.level = archive, level
         self._write_json(_HEADER, {"format": "minitf", "version": VERSION, "kind": kind})
 
     def _write_json(self, name: str, value: Any) -> None:
@@ -108,11 +108,10 @@ def writing(target: PathLike | io.BytesIO, kind: str, level: int = 0) -> Iterato
     with (
         contextlib.nullcontext(target)
         if isinstance(target, io.BytesIO)
-        else replacing(local_path(target)) as file
+        else replacing(local_path(target)) as file,
+        zipfile.ZipFile(file, "w", compresslevel=level) as archive,
     ):
-        writer = Writer(file, kind, level)
-        with writer.zip:
-            yield writer
+        yield Writer(archive, kind, level)
 
 
 class Reader:

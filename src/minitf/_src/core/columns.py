@@ -36,6 +36,11 @@ def as_uneven(column: Any) -> RaggedColumn:
     return RaggedColumn.of_values(column.reshape(-1), shapes)
 
 
+def as_flat(column: Any) -> RaggedColumn:
+    """The column in the form whose rows can be repeated without copying them."""
+    return RaggedColumn(as_uneven(column).flat)
+
+
 def from_rows(rows: Sequence[Array]) -> Array:
     """A column of at least one row, stacked if the rows have one shape."""
     if len(rows) == 1:
@@ -119,7 +124,7 @@ def merge(columns: Sequence[Array], places: Sequence[Array]) -> Array:
 def size_in_bytes(array: Any) -> int:
     """About how much memory an array or a column holds, with its strings and uneven rows."""
     if is_uneven(array):
-        held = array.nbytes
+        held = min(array.nbytes, array.flat.values.nbytes) if array.is_flat else array.nbytes
         if array.dtype.hasobject:
             rows = array.values() if array.is_flat else np.concatenate(to_rows(array), axis=None)
             held = size_in_bytes(rows)

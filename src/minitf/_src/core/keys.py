@@ -12,11 +12,8 @@ from minitf._src.core.arrays import Array
 
 # The increment and multipliers of the SplitMix64 generator.
 _STEP = np.uint64(0x9E3779B97F4A7C15)
-_ROUNDS = [
-    (np.uint64(30), np.uint64(0xBF58476D1CE4E5B9)),
-    (np.uint64(27), np.uint64(0x94D049BB133111EB)),
-]
-_LAST_SHIFT = np.uint64(31)
+_ROUNDS, _LAST_SHIFT = [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)], 31
+_ALL, _TINY, _NUMPY = 2**64 - 1, ((), (1,), (2,), (1, 1), (1, 2)), (np.ndarray, np.uint64, np.int64)
 _POWERS_OF_FOUR = 4 ** np.arange(32, dtype=np.uint64)
 
 
@@ -37,11 +34,32 @@ def _words(value: Any) -> Array:
 
 def fold(key: Any, *data: Any) -> Array:
     """A key that depends on `key` and on each of the integers. Arrays broadcast."""
+    if all(type(x) is int or (type(x) in _NUMPY and x.shape in _TINY) for x in (key, *data)):
+        return _fold_in_python(key, *data)
     folded = _words(key)
     for item in data:
         step = np.multiply(np.add(_words(item), np.uint64(1)), _STEP)
         folded = _scrambled(np.add(_scrambled(folded), step))
     return folded
+
+
+def _fold_in_python(*values: Any) -> Array:
+    """For one key or a pair, Python's integers are five times as quick as NumPy's."""
+    lists = [[x] if type(x) is int else x.ravel().tolist() for x in values]
+    words = []
+    for place in (0, -1)[: max(map(len, lists))]:
+        folded = lists[0][place] & _ALL
+        for items in lists[1:]:
+            folded = _scrambled_int(_scrambled_int(folded) + (items[place] + 1) * int(_STEP) & _ALL)
+        words.append(folded)
+    rank = max(getattr(x, "ndim", 0) for x in values)
+    return np.array(words, np.uint64, ndmin=rank) if rank else np.array(words[0], np.uint64)
+
+
+def _scrambled_int(word: int) -> int:
+    for shift, multiplier in _ROUNDS:
+        word = (word ^ word >> shift) * multiplier & _ALL
+    return word ^ word >> _LAST_SHIFT
 
 
 def word(key: Any, place: Any) -> Any:

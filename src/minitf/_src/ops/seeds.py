@@ -26,6 +26,7 @@ from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops.conversion import static_int
+from minitf._src.ops.elementwise import Elementwise
 from minitf._src.runtime.native.builder import Builder, by_kernel
 from minitf._src.runtime.native.values import Value
 
@@ -98,6 +99,18 @@ class DrawKey(Op):
     @classmethod
     def example(cls, draw: Draw) -> Example:
         return cls(draw.integer(0, 9), draw.flag()), KEY
+
+    native = by_kernel
+
+
+class FoldInto(Elementwise):
+    """A key that depends on a key and a word."""
+
+    arity = 2
+    accepts = (dtypes.uint64,)
+
+    def kernel(self, key: Array, word: Array) -> Array:
+        return keys.fold(key, word)
 
     native = by_kernel
 

@@ -62,11 +62,11 @@ def check_op(op_class: type[Op], max_examples: int = 30) -> None:
     check_native_rule(op_class, max_examples // 5 + 1)
 
 
-def check_native_rule(op_class: type[Op], count: int) -> int:
+def check_native_rule(op_class: type[Op], count: int, tries: int = 8) -> int:
     """Compile up to `count` examples, which is slow, and say how many ran natively."""
     random, ran = np.random.default_rng(0), 0
     draw = Draw(lambda low, high: int(random.integers(low, high + 1)))
-    for _ in range(8 * count if can_compile() else 0):
+    for _ in range(tries * count if can_compile() else 0):
         op, *described = op_class.example(draw)
         if ran == count or not has_rule(op):
             break

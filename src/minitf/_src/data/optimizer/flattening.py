@@ -1,10 +1,11 @@
-"""The rewrite that runs a `flat_map` of small datasets without building any of them.
+"""The rewrite that runs a `flat_map` or `interleave` of small datasets without building them.
 
 A dataset such as `from_tensors(x).repeat(n)` is a formula for its length, and one for its element
 at an index. So one map can work out every length, a stage can copy each outer element that many
 times, and another map can apply the second formula. Both maps vectorise.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,8 +13,9 @@ from minitf._src.core import dtypes
 from minitf._src.core.specs import TensorSpec
 from minitf._src.data.bounds import INT64_MAX
 from minitf._src.data.dataset_op import DatasetOp
+from minitf._src.data.stages.copying import ExpandByTurnsDataset, ExpandDataset
 from minitf._src.data.stages.mapping import MapDataset, is_plain_map
-from minitf._src.data.stages.nesting import ExpandDataset, FlatMapDataset
+from minitf._src.data.stages.nesting import FlatMapDataset, InterleaveDataset
 from minitf._src.data.variants import MakeDataset
 from minitf._src.functions.control_flow import cond
 from minitf._src.graph.call import copy_inputs, replay
@@ -23,6 +25,7 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import constant
 from minitf._src.ops.math.comparison import maximum, minimum, where
+from minitf._src.ops.seeds import FoldInto
 from minitf._src.runtime.budget import row_bytes
 
 _MOST_COPIED = 2**14  # Bytes, for each inner element, of a tensor that a map captures.
@@ -31,6 +34,7 @@ _MOST_COPIED = 2**14  # Bytes, for each inner element, of a tensor that a map ca
 class Formula(NamedTuple):
     length: Callable[[], Tensor]  # INT64_MAX stands for any length that nobody can read through.
     element: Callable[[Tensor], Sequence[Tensor]]
+    is_random: bool = False  # Then it must be read once, by itself, to draw as it would have.
 
 
 class NoFormula(Exception):
@@ -53,6 +57,26 @@ def _tensors(components: Sequence[Tensor]) -> Formula:
     return Formula(lambda: _int64(1), lambda index: components)
 
 
+def _slices(components: Sequence[Tensor]) -> Formula:
+    _require(all(x.shape.is_fully_defined() and _is_cheap_to_copy(x) for x in components))
+    return Formula(lambda: _int64(components[0].shape[0]), lambda i: [x[i] for x in components])
+
+
+def _is_cheap_to_copy(x: Tensor) -> bool:
+    """Rows whose size is not static are pointed at."""
+    return x.shape.rank is not None and (
+        not x.shape.is_fully_defined() or row_bytes(x.spec) <= _MOST_COPIED
+    )
+
+
+def _zip(sources: Sequence[Formula]) -> Formula:
+    _require(not any(source.is_random for source in sources))
+    return Formula(
+        lambda: functools.reduce(minimum, (source.length() for source in sources)),
+        lambda index: [x for source in sources for x in source.element(index)],
+    )
+
+
 def _range(start_value: Any, stop: Any, step: Any, dtype: dtypes.DType) -> Formula:
     _require(isinstance(step, int) and step and dtype.is_numeric)
 
@@ -69,6 +93,8 @@ def _int64_above(count: Tensor) -> Tensor:
 
 
 def _repeat(source: Formula, count: Any) -> Formula:
+    _require(not source.is_random)
+
     def length() -> Tensor:
         once, passes = source.length(), _int64(count)
         is_endless = (passes < 0) | (passes > INT64_MAX // maximum(once, 1))
@@ -82,10 +108,12 @@ def _take(source: Formula, count: Any) -> Formula:
         whole, most = source.length(), _int64(count)
         return where(most < 0, whole, minimum(whole, most))
 
-    return Formula(length, source.element)
+    return source._replace(length=length)
 
 
 def _concatenate(source: Formula, another: Formula) -> Formula:
+    _require(not source.is_random and not another.is_random)
+
     def length() -> Tensor:
         first = source.length()
         return first + minimum(another.length(), INT64_MAX - first)
@@ -100,16 +128,22 @@ def _concatenate(source: Formula, another: Formula) -> Formula:
 
 
 def _map(
-    source: Formula, f: FunctionDef, other_arguments: Sequence[Tensor], **rest: Any
+    source: Formula, f: FunctionDef, other_arguments: Sequence[Tensor], path: Any, **rest: Any
 ) -> Formula:
-    _require(not f.keyed and is_plain_map(rest))
-    for captured in other_arguments:
-        _require(captured.shape.is_fully_defined() and row_bytes(captured.spec) <= _MOST_COPIED)
-    return Formula(source.length, lambda i: replay(f, [*source.element(i), *other_arguments]))
+    _require(is_plain_map(rest) and all(map(_is_cheap_to_copy, other_arguments)))
+
+    def element(index: Tensor) -> Sequence[Tensor]:
+        place = cast(index, dtypes.uint64)
+        key = [FoldInto()(FoldInto()(rest["key"], path), place)] if f.keyed else []
+        return replay(f, [*source.element(index), *other_arguments, *key])
+
+    return Formula(source.length, element, source.is_random or f.keyed)
 
 
 _FORMULAS: dict[str, Callable[..., Formula]] = {
     "TensorDataset": _tensors,
+    "TensorSliceDataset": _slices,
+    "ZipDataset": _zip,
     "RangeDataset": _range,
     "RepeatDataset": _repeat,
     "TakeDataset": _take,
@@ -120,13 +154,19 @@ _FORMULAS: dict[str, Callable[..., Formula]] = {
 
 def flatten_nesting(stage: DatasetOp) -> DatasetOp | None:
     """Turn a `flat_map` whose datasets have formulas into two maps, with copying between them."""
-    if type(stage) is not FlatMapDataset or stage.f.effect >= Effect.READS_STATE:
+    if not isinstance(stage, FlatMapDataset) or stage.f.effect >= Effect.READS_STATE:
+        return None
+    if (
+        takes_turns := isinstance(stage, InterleaveDataset)
+    ) and stage.traits.effect >= Effect.READS_STATE:
         return None
     try:
         before, after = stage.f.derive("flattened", lambda: _halves(stage.f))
     except NoFormula:
         return None
-    copies = ExpandDataset(stage.as_map(before), stage.inner[1])
+    order = {name: getattr(stage, name) for name in ("cycle_length", "block_length") * takes_turns}
+    kind: Any = ExpandByTurnsDataset if takes_turns else ExpandDataset
+    copies = kind(stage.as_map(before), stage.inner[1], **order, has_paths=stage.f.keyed)
     return MapDataset(copies, after, ())
 
 
@@ -140,11 +180,12 @@ def _halves(function: FunctionDef) -> tuple[FunctionDef, FunctionDef]:
     _require(all(made.isdisjoint(node.inputs) for node in others))
     _require(not any(function.specs[value].dtype.is_opaque for value in given))
 
-    def formula(tensors: Sequence[Tensor]) -> Formula:
+    def formula(tensors: Sequence[Tensor], path: Tensor | None = None) -> Formula:
         values: dict[int, Any] = dict(zip(given, tensors, strict=True))
         for node in makers:
             assert isinstance(node.op, MakeDataset)
             arguments = node.op.arguments([values[value] for value in node.inputs])
+            arguments |= {"path": path} if node.op.type == "MapDataset" else {}
             values[node.outputs[0]] = _FORMULAS[node.op.type](**arguments)
         return values[function.outputs[0]]
 
@@ -156,6 +197,9 @@ def _halves(function: FunctionDef) -> tuple[FunctionDef, FunctionDef]:
     before = freeze(graph, inputs, outputs, keyed=function.keyed, keep_failures=True)
     with detached_graph(f"element_of_{function.stem}") as graph:
         tensors = [graph.placeholder(spec, "element") for spec in start.output_specs]
+        path = [
+            graph.placeholder(TensorSpec((), dtypes.uint64), "path") for _ in range(function.keyed)
+        ]
         index = graph.placeholder(TensorSpec((), dtypes.int64), "index")
-        element = formula(tensors).element(index)
-    return before, freeze(graph, [*tensors, index], element, keep_failures=True)
+        element = formula(tensors, *path).element(index)
+    return before, freeze(graph, [*tensors, *path, index], element, keep_failures=True)

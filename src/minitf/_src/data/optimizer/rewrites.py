@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from minitf._src.data.bounds import UNKNOWN
+from minitf._src.data.bounds import ANY_LENGTH, UNKNOWN
 from minitf._src.data.dataset_op import Access, DatasetOp, stages
 from minitf._src.data.optimizer.flattening import flatten_nesting
 from minitf._src.data.stages.batching import BatchDataset, UnbatchDataset
@@ -141,6 +141,16 @@ def hoist_inner_map(stage: DatasetOp) -> DatasetOp | None:
     return MapDataset(stage.replace(f=_without_last(stage.f), inner=inner), **fixed)
 
 
+def hoist_inner_filter(stage: DatasetOp) -> DatasetOp | None:
+    """Likewise a filter, except from an `interleave`, whose turns it would change."""
+    if type(stage) is not FlatMapDataset or stage.traits.effect >= Effect.READS_STATE:
+        return None
+    if (last := _last_stage(stage.f, FilterDataset)) is None or len(last.inputs) > 1:
+        return None
+    unfiltered = stage.replace(f=_without_last(stage.f), inner=(stage.specs, ANY_LENGTH, None))
+    return FilterDataset(unfiltered, **last.op.fixed)  # type: ignore[attr-defined]
+
+
 def _last_stage(function: FunctionDef, kind: type[DatasetOp]) -> Node | None:
     """The node that makes the dataset which the function returns, if it is of that kind."""
     last = function.nodes[-1]
@@ -217,7 +227,8 @@ REWRITES = (
     shuffle_indices,
     cancel_unbatch,
     hoist_inner_map,
-    flatten_nesting,
+    hoist_inner_filter,
     unbatch_instead_of_slicing,
+    flatten_nesting,
     stack_windows,
 )

@@ -20,6 +20,7 @@ from minitf._src.data.stages.prefetching import PrefetchDataset
 from minitf._src.graph.function_def import FunctionDef
 from minitf._src.graph.op import Effect
 
+_NOT_A_MAP_S = ("inner", "cycle_length", "block_length")  # Arguments.
 _WORTH_OPTIMIZING = 8  # Elements.
 
 
@@ -52,7 +53,7 @@ class FlatMapDataset(FunctionStage):
 
     def as_map(self, f: FunctionDef) -> MapDataset:
         """The map that calls `f` in this stage's place, with its captures and its random keys."""
-        arguments = {key: value for key, value in self.arguments.items() if key != "inner"}
+        arguments = {key: value for key, value in self.arguments.items() if key not in _NOT_A_MAP_S}
         arguments["f"] = f
         return MapDataset(**arguments, keeps_rows=False)
 
@@ -162,47 +163,3 @@ class InterleaveDataset(FlatMapDataset):
             chunks.append((yield cycle.open[slot].read(rounds * block, 0)))
         by_slot = np.arange(len(chunks) * rounds * block).reshape(len(chunks), rounds, block)
         return Chunk.join(chunks)[by_slot.transpose(1, 0, 2).ravel()]
-
-
-class ExpandDataset(DatasetOp):
-    """What is left of a flattened `flat_map`: copies of each element, numbered from 0.
-
-    The last component says how many copies to make, and in each copy it is that copy's number.
-    """
-
-    source: DatasetOp
-    copies: Bounds
-
-    def infer_bounds(self) -> Bounds:
-        return self.source.bounds * self.copies
-
-    def infer_batch_sizes(self) -> BatchSizes | None:
-        return None
-
-    def infer_access(self) -> Access:
-        return min(self.source.access, Access.INDEXED if self.copies.length else Access.IN_ORDER)
-
-    def start(self) -> int:
-        return 0  # The copies that have been made of the source's next element.
-
-    def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
-        if not (chunk := (yield cursor.source.read(1, room))):
-            return END
-        counts = np.where(chunk.is_failed(), 1, chunk.columns[-1])
-        counts[0] -= cursor.state
-        ends = np.cumsum(np.minimum(counts, room + 1))
-        starts = np.concatenate([[-cursor.state], ends])
-        places = np.arange(min(room, ends[-1]))
-        rows = np.searchsorted(ends, places, "right")
-        finished = int(np.searchsorted(ends, room, "right"))
-        cursor.source.unread(chunk[finished:])
-        cursor.state = len(places) - int(starts[finished])
-        return _numbered(chunk[rows], places - starts[rows])
-
-    def gather(self, cursor: Cursor, indices: Array) -> Task[Chunk]:
-        positions, numbers = np.divmod(indices, self.copies.low)
-        return _numbered((yield cursor.source.gather(positions)), numbers)
-
-
-def _numbered(copies: Chunk, numbers: Array) -> Chunk:
-    return Chunk([*copies.columns[:-1], numbers], len(copies), copies.failures)
