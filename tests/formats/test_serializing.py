@@ -35,3 +35,9 @@ def test_names_that_matched_once_stay(tf, write):
     tf.io.gfile.copy(path, path + "2")
     assert names.numpy().tolist() == [path.encode()]
     assert "file" in tf.io.gfile.get_registered_schemes()
+
+
+def test_a_file_seeks_by_the_older_name_of_its_offset(tf, write):
+    with tf.io.gfile.GFile(write(b"abcd"), "rb") as file:
+        file.seek(position=3)
+        assert file.read() == b"d"

@@ -10,8 +10,8 @@ from minitf.testing import check_op
 UNCHECKED = {
     "Only batching rules make it, so the checks of their ops run it.": """
         BatchedCase BatchedWhile BoxColumns ColumnToRagged DecodeRawColumn ForEachRow OnColumns
-        ParseExampleColumns RaggedToColumn RepeatRows ReshapeRows SmallEnoughToSplit
-        SparseColumnsToDense SplitsToColumn UnboxColumns Widen""",
+        ParseExampleColumns RaggedToColumn RepeatRows ReshapeRows SmallEnoughToCopy
+        SmallEnoughToSplit SparseColumnsToDense SplitsToColumn UnboxColumns Widen""",
     "It holds functions. Generated programs check it.": """
         Case CustomGradient MapDefun PartitionedCall RowKeys While""",
     "It makes or reads a dataset. Generated pipelines check it.": """

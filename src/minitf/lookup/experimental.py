@@ -1,6 +1,9 @@
 """`tf.lookup.experimental`."""
 
 from minitf._src.core.namespaces import publish
-from minitf._src.functions.mutable_table import MutableHashTable as MutableHashTable
+from minitf._src.functions.mutable_table import (
+    DenseHashTable as DenseHashTable,
+    MutableHashTable as MutableHashTable,
+)
 
 publish(globals())

@@ -40,3 +40,13 @@ def test_an_initializer_may_leave_a_static_table_empty(tf):
     assert int(table.size()) == 0
     with pytest.raises(tf.errors.FailedPreconditionError):
         table.lookup(tf.constant("a"))
+
+
+def test_a_dense_table_refuses_its_two_marks_as_keys(tf):
+    table = tf.lookup.experimental.DenseHashTable(tf.string, tf.int64, -1, "", "$")
+    table.insert_or_assign(tf.constant(["a", "b"]), tf.constant([7, 8], tf.int64))
+    table.erase(tf.constant(["b"]))
+    assert table.lookup(tf.constant(["a", "b"])).numpy().tolist() == [7, -1]
+    for mark in ("", "$"):
+        with pytest.raises(tf.errors.InvalidArgumentError, match="_key"):
+            table.lookup(tf.constant([mark]))

@@ -1,6 +1,7 @@
 """String ops in `map`: a chunk at a time, with the results of one element at a time."""
 
 import random
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -135,3 +136,25 @@ def test_a_pipeline_is_saved_with_its_table(name, tmp_path):
     minitf.save(dataset, tmp_path / "pipeline")
     loaded = minitf.load(tmp_path / "pipeline")
     assert listed(loaded.as_numpy_iterator()) == listed(dataset.as_numpy_iterator())
+
+
+@pytest.mark.parametrize("copy", ["join", "lower", "join words"])
+def test_long_strings_between_small_ends_count_toward_a_chunk(copy):
+    strings, document = minitf.strings, minitf.constant(b"x" * 400_000)
+
+    def length(i):
+        digit = strings.as_string(i % 10)
+        made = {
+            "join": lambda: strings.join([digit, document]),
+            "lower": lambda: strings.lower(minitf.gather([document + "Y"], i * 0)),
+            "join words": lambda: strings.join([strings.split(digit), document])[0],
+        }
+        return strings.length(made[copy]())
+
+    tracemalloc.start()
+    try:
+        (lengths,) = minitf.data.Dataset.range(400).map(length).batch(400)
+        assert tracemalloc.get_traced_memory()[1] < 80 * 2**20
+    finally:
+        tracemalloc.stop()
+    assert lengths.numpy().tolist() == [400_001] * 400

@@ -48,7 +48,7 @@ def address(data: Array | bytes) -> int:
     if isinstance(data, bytes):
         return ctypes.cast(data, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
     if data.flags.carray and data.size:  # A third of the cost of `.ctypes`.
-        return ctypes.addressof(ctypes.c_char.from_buffer(data))
+        return ctypes.addressof(ctypes.c_char.from_buffer(data))  # type: ignore[arg-type]
     if not data.flags.c_contiguous:
         raise ValueError("A loop takes only contiguous arrays.")
     return data.ctypes.data

@@ -7,6 +7,7 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import as_dtype
+from minitf._src.core.errors import InvalidArgumentError
 from minitf._src.core.specs import TensorSpec
 from minitf._src.functions.python_calls import call_python
 from minitf._src.graph.tensor import EagerTensor, Tensor
@@ -47,6 +48,9 @@ class MutableHashTable:
         locked.__name__ = f"{self.name}.{method.__name__}"
         return call_python(locked, arguments, results, has_gradient=False)
 
+    def _listed(self, keys: Any) -> list[Any]:
+        return keys.ravel().tolist()
+
     def _values(self, listed: Any, shape: Any) -> Tensor:
         array = np.array(list(listed), self.value_dtype.storage)
         return EagerTensor(array.reshape(*shape, *self._default.shape))
@@ -62,7 +66,7 @@ class MutableHashTable:
         def lookup(keys: Any, default: Any) -> Tensor:
             defaults = np.broadcast_to(default, keys.shape + self._default.shape)
             rows = defaults.reshape(keys.size, *self._default.shape).tolist()
-            return self._values(map(self._pairs.get, keys.ravel().tolist(), rows), keys.shape)
+            return self._values(map(self._pairs.get, self._listed(keys), rows), keys.shape)
 
         keys = convert_to_tensor(keys, self.key_dtype)
         default = self._default if dynamic_default_values is None else dynamic_default_values
@@ -78,7 +82,7 @@ class MutableHashTable:
             if values.shape != (wanted := keys.shape + self._default.shape):
                 raise ValueError(f"The values must have the shape {wanted}, not {values.shape}.")
             rows = values.reshape(keys.size, *self._default.shape).tolist()
-            self._pairs.update(zip(keys.ravel().tolist(), rows, strict=True))
+            self._pairs.update(zip(self._listed(keys), rows, strict=True))
 
         pair = [
             convert_to_tensor(keys, self.key_dtype),
@@ -90,7 +94,7 @@ class MutableHashTable:
         """Forget those of the keys that are in the table."""
 
         def remove(keys: Any) -> None:
-            for key in keys.ravel().tolist():
+            for key in self._listed(keys):
                 self._pairs.pop(key, None)
 
         self._call(remove, [convert_to_tensor(keys, self.key_dtype)], None)
@@ -112,3 +116,40 @@ class MutableHashTable:
 
         values = TensorSpec([None, *self._default.shape], self.value_dtype)
         return self._call(export, [], (TensorSpec([None], self.key_dtype), values))
+
+
+class DenseHashTable(MutableHashTable):
+    """A MutableHashTable that refuses two keys, which TensorFlow uses to mark its buckets.
+
+    `export` gives only the pairs, and `initial_num_buckets` changes nothing.
+    """
+
+    def __init__(
+        self,
+        key_dtype: Any,
+        value_dtype: Any,
+        default_value: TensorLike,
+        empty_key: TensorLike,
+        deleted_key: TensorLike,
+        initial_num_buckets: int | None = None,
+        name: str = "MutableDenseHashTable",
+        checkpoint: bool = True,
+        experimental_is_anonymous: bool = False,
+    ) -> None:
+        super().__init__(key_dtype, value_dtype, default_value, name, checkpoint)
+        given = {"empty_key": empty_key, "deleted_key": deleted_key}
+        marks = {role: known_array(key, self.key_dtype, role) for role, key in given.items()}
+        if any(key.ndim for key in marks.values()):
+            raise NotImplementedError("minitf's tables have scalar keys, not vectors.")
+        self._reserved = {key.item(): role for role, key in marks.items()}
+        if len(self._reserved) < len(marks):
+            raise InvalidArgumentError("`empty_key` and `deleted_key` must differ.")
+
+    def _listed(self, keys: Any) -> list[Any]:
+        listed = super()._listed(keys)
+        for key, role in self._reserved.items():
+            if key in listed:
+                raise InvalidArgumentError(f"{key!r} is the table's `{role}`, and cannot be used.")
+        return listed
+
+    insert_or_assign, erase = MutableHashTable.insert, MutableHashTable.remove

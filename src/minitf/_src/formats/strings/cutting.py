@@ -110,7 +110,7 @@ def _joined_in_slots(parts: Sequence[Packed | bytes], count: int) -> Packed:
     slot = max(sum(widths), 1)
     text = np.zeros(count * slot + len(PADDING), np.uint8)
     starts = np.arange(0, count * slot, slot)
-    filled: Array | int = 0
+    filled: Any = 0
     is_long: Array | bool = False
     for part, sizes, size, width in zip(parts, all_sizes, longest, widths, strict=True):
         if not width:

@@ -70,9 +70,14 @@ class GFile:
         is_text = isinstance(file_content, str)
         return self._call("write", file_content.encode(self._encoding) if is_text else file_content)
 
-    def seek(self, offset: int, whence: int = 0) -> int:
-        """Move to a byte, counted from the start (0), from here (1) or from the end (2)."""
-        return self._call("seek", offset, whence)
+    def seek(self, offset: int | None = None, whence: int = 0, position: int | None = None) -> int:
+        """Move to a byte, counted from the start (0), from here (1) or from the end (2).
+
+        `position` is the older name of `offset`.
+        """
+        if (offset is None) == (position is None):
+            raise TypeError("seek takes one of `offset` and `position`.")
+        return self._call("seek", position if offset is None else offset, whence)
 
     def tell(self) -> int:
         """The position in bytes."""

@@ -143,8 +143,8 @@ class ParseExampleColumns(TakesPacked):
         def lay_out(parse: ParseExample, found: Any, defaults: Sequence[Array]) -> list[Array]:
             parts = zip(parse.layouts, found, defaults, strict=True)
             if sizes is None:
-                return [y for layout, *given in parts for y in layout.alone(*given)]
-            return [y for layout, *given in parts for y in layout.in_batches(*given, sizes)]
+                return [y for layout, own, fill in parts for y in layout.alone(own, fill)]
+            return [y for layout, own, fill in parts for y in layout.in_batches(own, fill, sizes)]
 
         return records, lay_out
 

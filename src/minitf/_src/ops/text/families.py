@@ -8,12 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from minitf._src.core import dtypes
-from minitf._src.core.arrays import Array, objects
+from minitf._src.core.arrays import Array, objects, zeros
 from minitf._src.core.dtypes import DType
+from minitf._src.core.packed import SHORT
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.op import Batched, Op
+from minitf._src.graph.packing import Moving
 from minitf._src.graph.scope import bad_value
-from minitf._src.graph.tensor import SymbolicTensor, Tensor
+from minitf._src.graph.tensor import EagerTensor, SymbolicTensor, Tensor, static_value
 from minitf._src.ops import arrays
 from minitf._src.ops.composite import flattening, partitions
 from minitf._src.ops.composite.ragged import RaggedTensor
@@ -22,6 +24,7 @@ from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import Elementwise
 from minitf._src.runtime.budget import check_budget
 
+_SAMPLE = 256  # Strings that stand for all, when their bytes are estimated.
 _GROWTH_WHEN_SPLIT = 32  # Bytes of memory for each byte of text, if the parts are very short.
 
 
@@ -37,7 +40,8 @@ class PerItem(Elementwise):
             for is_batched, x in zip(batched, operands, strict=True)
         ]
         if all(shape.is_fully_defined() for shape in shapes):
-            return super().batch(batched, *operands)
+            column = operands[batched.index(True)]
+            return super().batch(batched, *self._checked(operands, column, column))
         place, *others = (place for place, shape in enumerate(shapes) if shape.rank != 0)
         if others or shapes[place].rank != 1 or not batched[place]:
             return NotImplemented
@@ -47,7 +51,41 @@ class PerItem(Elementwise):
             if scalar != place:
                 flat[scalar] = arrays.gather(flat[scalar], partitions.RowIds()(splits))
         flat[place] = values
-        return flattening.RaggedToColumn()(self(*flat), splits)
+        return flattening.RaggedToColumn()(self(*self._checked(flat, values, splits[1:])), splits)
+
+    def _checked(self, operands: Sequence[Tensor], items: Tensor, rows: Tensor) -> Sequence[Tensor]:
+        """The operands, with a check on the size of any strings that will be copied."""
+        result = self.infer(*(EagerTensor(zeros((), x.dtype)) for x in operands))
+        if result.dtype is not dtypes.string or not any(map(_may_be_long, operands)):
+            return operands
+        shapes = [arrays.shape(x, dtypes.int64) for x in (items, rows)]
+        return [SmallEnoughToCopy()(x, *shapes) if _may_be_long(x) else x for x in operands]
+
+
+def _may_be_long(x: Tensor) -> bool:
+    if x.dtype is not dtypes.string:
+        return False
+    known = static_value(x)
+    return known is None or known.ndim > 0 or len(known.item()) > SHORT
+
+
+class SmallEnoughToCopy(Moving):
+    """Passes strings on, or asks for a smaller chunk if a copy for each item would not fit.
+
+    Until an op makes new strings, many rows may share one, and take up next to no memory.
+    """
+
+    can_raise = False
+
+    def kernel(self, texts: Array, items_shape: Array, rows_shape: Array) -> Array:
+        if texts.dtype.hasobject and texts.size:  # Packed strings have been made already.
+            sample = texts.flat[:: texts.size // _SAMPLE | 1].tolist()
+            mean = sum(map(len, sample)) / len(sample)
+            check_budget(rows_shape[0], int(mean * max(texts.size, items_shape.prod())))
+        return texts
+
+    def infer(self, texts: Tensor, items_shape: Tensor, rows_shape: Tensor) -> TensorSpec:
+        return texts.spec
 
 
 class Splitting(Op):
