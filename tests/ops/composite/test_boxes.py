@@ -14,6 +14,7 @@ from minitf._src.ops.composite import (
     dense_boxes_to_sparse,
 )
 from minitf._src.testing.rows import check_vectorised
+from minitf._src.transforms.row_loop import row_loops
 from minitf._src.transforms.vectorise import vectorise
 
 
@@ -25,7 +26,7 @@ def traced(function, *specs):
 
 def over_a_column(function, spec, column):
     vectorised = vectorise(traced(function, spec), (True,))
-    assert not vectorised.loops()
+    assert not list(row_loops(vectorised.function))
     return vectorised.function.run([column])[0]
 
 
@@ -68,4 +69,4 @@ def test_a_column_of_sparse_tensors_becomes_dense_without_a_loop(dense_rows):
     spec = SparseTensorSpec([None] * np.ndim(dense_rows[0]), tf.int32)
     function = traced(lambda *x: tf.sparse.to_dense(SparseTensor(*x), -1), *spec.component_specs)
     check_vectorised(function, (True,) * 3, [[x.array for x in row] for row in parts], "to_dense")
-    assert not vectorise(function, (True,) * 3).loops()
+    assert not list(row_loops(vectorise(function, (True,) * 3).function))

@@ -69,6 +69,28 @@ def test_a_feature_is_cut_into_rows_by_another(tf, kind, first, second):
     records = [example(tf, x=[1, 2, 3], cuts=first), example(tf, x=[4], cuts=second)]
     assert tf.io.parse_single_example(records[0], schema)["x"].to_list() == [[1, 2], [], [3]]
     assert tf.io.parse_example(records, schema)["x"].to_list() == [[[1, 2], [], [3]], [[4]]]
+    parsed = tf.data.Dataset.from_tensor_slices(records * 9).map(
+        lambda record: tf.io.parse_single_example(record, schema)["x"]
+    )
+    assert [x.to_list() for x in parsed] == [[[1, 2], [], [3]], [[4]]] * 9
+
+
+@pytest.mark.own_api
+@pytest.mark.parametrize(
+    ("kind", "cuts"),
+    [
+        *(("RowSplits", cuts) for cuts in ([], [1, 3], [0, 2], [0, 2, 1, 3], [0, 4])),
+        *(("RowLengths", cuts) for cuts in ([2], [4, -1], [2**63 - 1, 2**63 - 1, 5])),
+        *(("RowStarts", cuts) for cuts in ([], [1], [0, 4])),
+        *(("RowLimits", cuts) for cuts in ([2], [2, 1, 3])),
+        *(("ValueRowIds", cuts) for cuts in ([0, 0], [1, 0, 1], [-1, 0, 0], [0, 0, 2**63 - 1])),
+    ],
+)
+def test_a_partition_that_does_not_fit_is_named(tf, kind, cuts):
+    partitions = [getattr(tf.io.RaggedFeature, kind)("cuts")]
+    schema = {"x": tf.io.RaggedFeature(tf.int64, partitions=partitions)}
+    with pytest.raises(tf.errors.InvalidArgumentError, match=rf"{kind}\('cuts'\)"):
+        tf.io.parse_example([example(tf), example(tf, x=[1, 2, 3], cuts=cuts)], schema)
 
 
 @pytest.mark.own_api
@@ -137,3 +159,11 @@ def test_a_ragged_batch_of_images_is_resized_to_a_dense_one(tf):
     images = tf.data.Dataset.range(1, 4).map(lambda n: tf.fill([n, n + 1, 3], n))
     (batch,) = images.ragged_batch(3).map(lambda x: tf.image.resize(x, [2, 2]))
     assert batch.numpy().tolist() == [np.full((2, 2, 3), n).tolist() for n in (1, 2, 3)]
+
+
+def test_assertions_look_at_every_value(tf):
+    rows = tf.ragged.constant([[[1.0], [2.0, 3.0]], [[4.0]]])
+    tf.debugging.assert_near(rows, rows)
+    tf.debugging.assert_less(rows, [[[4.0]], [[5.0]]])
+    with pytest.raises(tf.errors.InvalidArgumentError, match="x < y"):
+        tf.debugging.assert_less(rows, [[[5.0]], [[4.0]]])

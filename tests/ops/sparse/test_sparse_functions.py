@@ -21,6 +21,7 @@ CASES = {
     "concat": (lambda s, a, b: s.concat(-2, [a, b]), np.concatenate([A, B], 1)),
     "expand_dims": (lambda s, a, b: s.expand_dims(a, 1), A[:, None]),
     "transpose": (lambda s, a, b: s.transpose(a, [1, 2, 0]), A.transpose(1, 2, 0)),
+    "computed perm": (lambda s, a, b: s.transpose(a, a.dense_shape * 0 + [2, 1, 0]), A.T),
     "reshape": (lambda s, a, b: s.reshape(a, [-1, 3]), A.reshape(-1, 3)),
     "slice": (lambda s, a, b: s.slice(a, [1, 1, 0], [9, 2, 1]), A[1:, 1:3, :1]),
     "split": (lambda s, a, b: s.split(sp_input=a, num_split=3, axis=1)[1], A[:, 2:3]),

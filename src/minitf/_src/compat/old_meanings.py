@@ -79,7 +79,7 @@ def while_loop(
 
 def batch_gather(params: TensorLike, indices: TensorLike, name: str | None = None) -> Any:
     """`tf.gather`, with all but the last axis of the indices as batch axes."""
-    indices = tf.convert_to_tensor(indices)
+    indices = indices if isinstance(indices, tf.RaggedTensor) else tf.convert_to_tensor(indices)
     if indices.shape.rank is None:
         raise ValueError("batch_gather needs indices of a known rank.")
     return tf.gather(params, indices, batch_dims=indices.shape.rank - 1)

@@ -26,7 +26,8 @@ def _equality(compare: Callable[[Any, Any], Any], if_unlike: bool) -> Callable[[
             return compare(x, y)
         except (InvalidArgumentError, ValueError) as error:
             if first_composite((x, y)) is not None:  # Its rows are checked as the op runs.
-                if isinstance(error, InvalidArgumentError) and x.dtype is getattr(y, "dtype", None):
+                is_alike = not isinstance(y, Operand) or x.dtype is y.dtype
+                if isinstance(error, InvalidArgumentError) and is_alike:
                     return convert_to_tensor(if_unlike)
                 raise
             shapes = [each.shape for each in convert_alike("Equal", (x, y))]

@@ -13,12 +13,11 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays, conversion, math
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import indexing, partitions, rows
+from minitf._src.ops.composite.constructors import MOST_LEVELS, as_partition
 from minitf._src.ops.composite.nested import shared_rows, shared_splits
 from minitf._src.ops.composite.ragged import (
-    MOST_LEVELS,
     RaggedTensor,
     as_operand,
-    as_partition,
     as_ragged,
 )
 from minitf._src.ops.conversion import (

@@ -104,7 +104,7 @@ def bincount(
             arr.values, amounts, minlength, maxlength, dtype, name, 0, binary_output
         )
     # The padding is counted in bin 0, with no weight.
-    amounts = (arrays.ones_like(arr, dtype) if weights is None else weights).to_tensor()
+    amounts = as_ragged(arrays.ones_like(arr, dtype) if weights is None else weights).to_tensor()
     if weights is not None and binary_output:
         raise ValueError("bincount takes `weights` or `binary_output`, but not both.")
     counts = counting.bincount(arr.to_tensor(), amounts, minlength, maxlength, dtype, name, axis)

@@ -30,13 +30,14 @@ class NestedRows(Operand, HasValues):
             values = values.with_row_splits_dtype(row_splits.dtype)
         if isinstance(width, Tensor) and (known := static_value(width)) is not None:
             width = int(known)
-        self.values, self.row_splits = values, row_splits
+        self.values: Any = values
+        self.row_splits: Tensor = row_splits
         self._width = width  # The length of every row, if the axis is uniform.
 
     @property
     def _levels(self) -> list[Self]:
         """This tensor, its values, and theirs, as long as they are ragged."""
-        levels = [self]
+        levels: list[Any] = [self]
         while isinstance(levels[-1].values, NestedRows):
             levels.append(levels[-1].values)
         return levels

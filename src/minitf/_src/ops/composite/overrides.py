@@ -99,7 +99,7 @@ def reverse(tensor: RaggedTensor, axis: Any, name: str | None = None) -> RaggedT
 
 
 @stands_in(RaggedTensor, arrays.tile)
-def tile(input: RaggedTensor, multiples: Any, name: str | None = None) -> RaggedTensor:
+def tile(input: RaggedTensor, multiples: Any, name: str | None = None) -> Any:
     times = cast(convert_indices("Tile", multiples), input.row_splits.dtype)
     times = arrays.ensure_shape(times, [len(input.shape)])
     check(times >= 0, ["Multiples cannot be negative:", times])

@@ -46,6 +46,8 @@ class RowSplitsFromIds(Op):
     """Splits from the row of each value. A negative count stands for as many rows as are used."""
 
     def kernel(self, ids: Array, count: Array) -> Array:
+        if ids.ndim != 1 or (ids < 0).any():
+            raise ValueError(f"Row ids must be a vector with no negative item, not {ids}.")
         lengths = np.bincount(ids, minlength=max(int(count), 0))
         if (np.diff(ids) < 0).any() or 0 <= count < len(lengths):
             raise ValueError(f"Row ids must be sorted and less than the number of rows: {ids}.")

@@ -158,7 +158,8 @@ def reduce_variance(
 ) -> Any:
     x: Any = input_tensor
     if x.dtype.is_floating and x.dtype is not dtypes.float64:  # The difference below loses digits.
-        return cast(reduce_variance(cast(x, dtypes.float64), axis, keepdims), x.dtype)
+        wide = cast(x, dtypes.float64)
+        return cast(statistics.reduce_variance(wide, axis, keepdims), x.dtype)
     mean = reduce_mean(x, axis, keepdims)
     return math.maximum(reduce_mean(x * x, axis, keepdims) - mean * mean, 0)
 

@@ -1,6 +1,6 @@
 """The assertions of `tf.debugging` about values. A failure shows the items at fault."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import convert_alike, convert_one
-from minitf._src.ops.dispatch import on_values
+from minitf._src.ops.dispatch import first_composite, on_values
 from minitf._src.ops.math.assertions import check, preface
 from minitf._src.ops.math.comparison import (
     equal,
@@ -23,11 +23,25 @@ from minitf._src.ops.math.rounding import is_finite
 Compare = Callable[[Any, Any], Tensor]
 
 
+def _lined_up(*operands: Any) -> Sequence[Any]:
+    """Dense operands as they are, and otherwise what each has for every stored value."""
+    if (found := first_composite(operands)) is None:
+        return operands
+    flat: list[Any] = []
+
+    def collect(*values: Any) -> Any:
+        flat.extend(values)
+        return equal(values[0], values[-1])
+
+    found.map_values(collect, operands)
+    return flat
+
+
 def _between(compare: Compare, sign: str) -> Callable[..., None]:
     def function(
         x: Any, y: Any, message: Any = None, summarize: int | None = None, name: str | None = None
     ) -> None:
-        x, y = convert_alike(f"Asserting x {sign} y", (x, y))
+        x, y = convert_alike(f"Asserting x {sign} y", _lined_up(x, y))
         data = [*preface(message), f"Condition x {sign} y did not hold: x =", x, "and y =", y]
         check(compare(x, y), data, summarize, itemwise=True)
 
@@ -39,7 +53,7 @@ def _against_zero(compare: Compare, sign: str) -> Callable[..., None]:
     def function(
         x: Any, message: Any = None, summarize: int | None = None, name: str | None = None
     ) -> None:
-        x = convert_one(f"Asserting x {sign} 0", x, dtypes.NUMBERS)
+        x = convert_one(f"Asserting x {sign} 0", *_lined_up(x), dtypes.NUMBERS)
         data = [*preface(message), f"Condition x {sign} 0 did not hold: x =", x]
         check(compare(x, 0), data, summarize, itemwise=True)
 
@@ -78,7 +92,7 @@ def assert_near(
 
     Each tolerance defaults to ten times the dtype's epsilon.
     """
-    x, y = convert_alike("assert_near", (x, y), dtypes.FLOATS)
+    x, y = convert_alike("assert_near", _lined_up(x, y), dtypes.FLOATS)
     default = 10 * np.finfo(x.dtype.storage).eps
     allowed = (default if rtol is None else rtol) * abs(y) + (default if atol is None else atol)
     data = [*preface(message), "x and y are not equal to tolerance: x =", x, "and y =", y]

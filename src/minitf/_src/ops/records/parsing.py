@@ -16,7 +16,6 @@ from minitf._src.ops import arrays
 from minitf._src.ops.composite import RaggedTensor, SparseTensor
 from minitf._src.ops.composite.sparse import reorder
 from minitf._src.ops.conversion import constant, convert_one, convert_to_tensor, from_array
-from minitf._src.ops.math.rounding import saturate_cast
 from minitf._src.ops.math.value_checks import assert_equal
 from minitf._src.ops.records import layouts
 from minitf._src.ops.records.example_ops import ParseExample
@@ -30,7 +29,7 @@ from minitf._src.ops.records.features import (
     VarLenFeature,
 )
 from minitf._src.ops.records.layouts import Layout, Leading
-from minitf._src.ops.records.partitions import cut_into_rows
+from minitf._src.ops.records.partitions import cut_each, cut_one
 
 Features = Mapping[str, Any]
 Parsed = dict[str, Any]
@@ -209,28 +208,22 @@ def _ragged_plan(key: str, feature: RaggedFeature, layout: Any, depth: int) -> _
         )
         if not feature.partitions:
             return RaggedTensor.from_nested_row_splits(values, splits, validate=False)
-        lists = _innermost(values, splits, splits_dtype)
+        lists: Any = RaggedTensor(values, splits[-1]) if depth else values
         for partition in reversed(feature.partitions):
-            given = None
+            given: Any = None
             if not isinstance(partition, UniformRowLength):
                 numbers, *theirs = others.pop()
                 if depth == 2:
                     assert_equal(splits[0], theirs[0], f"{partition!r} needs the steps of {key!r}.")
-                given = _innermost(saturate_cast(numbers, splits_dtype), theirs, splits_dtype)
-            lists = cut_into_rows(lists, partition, given)
-        if depth == 2:
-            return RaggedTensor(lists, splits[0])
-        return lists if depth else lists.values
+                given = RaggedTensor(numbers, theirs[-1]) if depth else numbers
+            if depth:
+                lists = cut_each(lists, partition, given)
+            else:
+                lists = cut_one(lists, partition, given, splits_dtype)
+        return RaggedTensor(lists, splits[0]) if depth == 2 else lists
 
     of_values = layout(feature.value_key or key, _dtype(key, feature.dtype), splits_dtype)
     return _Plan([of_values, *(layout(each, dtypes.int64, splits_dtype) for each in keys)], build)
-
-
-def _innermost(values: Tensor, splits: Sequence[Tensor], dtype: DType) -> RaggedTensor:
-    """A row for each list that was parsed, even if there is just one."""
-    return RaggedTensor(
-        values, splits[-1] if splits else arrays.stack([0, arrays.size(values, dtype)])
-    )
 
 
 def _dtype(key: str, dtype: Any) -> DType:

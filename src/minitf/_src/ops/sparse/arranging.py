@@ -9,7 +9,7 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.shapes import TensorShape
-from minitf._src.graph.tensor import Tensor, static_shape
+from minitf._src.graph.tensor import Tensor, static_shape, static_value
 from minitf._src.ops import arrays, math
 from minitf._src.ops.composite.rows import as_int64
 from minitf._src.ops.composite.sparse import SparseTensor, as_sparse, reorder, to_dense
@@ -30,7 +30,7 @@ def eye(
 ) -> SparseTensor:
     """A matrix with ones on its diagonal."""
     sizes = [as_int64(num_rows), as_int64(num_rows if num_columns is None else num_columns)]
-    places = arrays.range(math.minimum(*sizes))
+    places = arrays.range(math.minimum(sizes[0], sizes[1]))
     return with_sizes(arrays.stack([places, places], 1), arrays.ones_like(places, dtype), sizes)
 
 
@@ -47,6 +47,11 @@ def transpose(sp_input: SparseTensor, perm: Any = None, name: str | None = None)
     """The axes in the order of `perm`, or reversed."""
     x = as_sparse(sp_input)
     axes, sizes = list(range(len(x.shape))), sizes_of(x)
+    if isinstance(perm, Tensor) and static_value(perm) is None:
+        chosen = arrays.ensure_shape(as_int64(perm), [len(axes)])
+        check(arrays.sort(chosen) == axes, ["`perm` must name each axis once, not", chosen])
+        indices = arrays.gather(x.indices, chosen, axis=1)
+        return reorder(SparseTensor(indices, x.values, arrays.gather(x.dense_shape, chosen)))
     order = axes[::-1] if perm is None else static_ints(perm, "perm")
     if sorted(order) != axes:
         raise ValueError(f"`perm` must name each of the {len(axes)} axes once, not {order}.")

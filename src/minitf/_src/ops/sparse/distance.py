@@ -60,7 +60,7 @@ def edit_distance(
     pair = within_bounds(hypothesis), within_bounds(truth)
     convert_alike("tf.edit_distance", [x.values for x in pair])
     pair[0].indices.shape[1:].assert_is_compatible_with(pair[1].indices.shape[1:])
-    outer = math.maximum(*(x.dense_shape[:-1] for x in pair))
+    outer = math.maximum(pair[0].dense_shape[:-1], pair[1].dense_shape[:-1])
 
     def sequences(x: SparseTensor) -> RaggedTensor:
         x.shape.with_rank_at_least(2)

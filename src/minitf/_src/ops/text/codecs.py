@@ -14,6 +14,7 @@ from minitf._src.formats.records.framing import MOST_RECORD_BYTES
 from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import TensorLike
+from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import per_item
 from minitf._src.ops.text.families import PerItem, as_strings, on_strings, one_of
 
@@ -114,6 +115,7 @@ def decode_base64(input: TensorLike, name: str | None = None) -> Tensor:
     return on_strings(DecodeBase64(), input)
 
 
+@on_values("bytes")
 def decode_compressed(
     bytes: TensorLike, compression_type: str = "", name: str | None = None
 ) -> Tensor:
