@@ -167,3 +167,10 @@ def test_assertions_look_at_every_value(tf):
     tf.debugging.assert_less(rows, [[[4.0]], [[5.0]]])
     with pytest.raises(tf.errors.InvalidArgumentError, match="x < y"):
         tf.debugging.assert_less(rows, [[[5.0]], [[4.0]]])
+
+
+def test_a_ragged_tensor_is_formatted_as_nested_lists(tf):
+    numbers = tf.ragged.constant([[[1, 2, 3, 4], [5, 6]], []])
+    assert tf.strings.format("{}", numbers, summarize=1).numpy() == b"[[[1, ..., 4], [5, 6]], []]"
+    words = tf.ragged.constant([["it's"], []])
+    assert tf.strings.format("x={}", [words]).numpy() == rb"x=[['it\'s'], []]"

@@ -359,6 +359,10 @@ _CHANGES: dict[str, dict[str, Maker]] = {
     },
     "python_io": {**_RECORD_FILES, **_moved("io", "TFRecordOptions TFRecordWriter")},
     "random": {**_SEEDING, **_taking(_POISSON, "random.poisson")},
+    "sets": _moved(
+        "sets",
+        "set_difference>difference set_intersection>intersection set_size>size set_union>union",
+    ),
     "sparse": {
         **_moved("sparse", "matmul>sparse_dense_matmul"),
         **_taking(_SPARSE_CONCAT, "sparse.concat"),

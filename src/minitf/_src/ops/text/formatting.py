@@ -20,11 +20,14 @@ from minitf._src.graph.packing import TakesPacked
 from minitf._src.graph.scope import bad_type, bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.varying import Varying
+from minitf._src.ops.composite.ragged import RaggedTensor
 from minitf._src.ops.conversion import convert_to_tensor, is_tensor
 from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import per_item
 from minitf._src.ops.text.families import PerItem, on_strings, one_of, static_text
 from minitf._src.ops.text.joining import join
+from minitf._src.ops.text.ragged_formatting import as_nested_lists
+from minitf._src.ops.text.regex import regex_replace
 
 _NEEDS_ESCAPE = re.compile(rb"""[\0-\x1f\x7f'"\\]""")
 _ESCAPES = {b"\n": rb"\n", b"\r": rb"\r", b"\t": rb"\t", b"'": rb"\'", b'"': rb"\"", b"\\": rb"\\"}
@@ -167,6 +170,15 @@ def as_string(
     return AsString(fill, int(width), int(precision), notation)(x)
 
 
+def _summary(x: Any, summarize: int) -> Tensor:
+    if not isinstance(x, RaggedTensor):
+        return Summarize(summarize)(convert_to_tensor(x))
+    if x.dtype is not dtypes.string:
+        return as_nested_lists(x.with_flat_values(as_string(x.flat_values)), summarize)
+    escaped = regex_replace(x, r"(['\\])", r"\\\1")
+    return as_nested_lists(join(["'", escaped, "'"]), summarize)
+
+
 def format(
     template: str,
     inputs: Any,
@@ -181,5 +193,5 @@ def format(
         raise ValueError(
             f"The template has {len(pieces) - 1} placeholders, but there are {len(inputs)} inputs."
         )
-    shown = [Summarize(int(summarize))(convert_to_tensor(x)) for x in inputs]
+    shown = [_summary(x, int(summarize)) for x in inputs]
     return join([*itertools.chain(*zip(pieces, shown, strict=False)), pieces[-1]])
