@@ -12,6 +12,8 @@ UNCHECKED = {
         BatchedCase BatchedWhile BoxColumns ColumnToRagged DecodeRawColumn ForEachRow OnColumns
         ParseExampleColumns RaggedToColumn RepeatRows ReshapeRows SmallEnoughToCopy
         SmallEnoughToSplit SparseColumnsToDense SplitsToColumn UnboxColumns Widen""",
+    "It stands in for others while strings are packed, which has its own tests.": """
+        _OnPacked _Unpack""",
     "It holds functions. Generated programs check it.": """
         Case CustomGradient MapDefun PartitionedCall RowKeys While""",
     "It makes or reads a dataset. Generated pipelines check it.": """
