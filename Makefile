@@ -4,13 +4,18 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 STAND_IN := $(VENV)/stand-in/bin/python -m minitf -m pytest --quiet
 
-.PHONY: demo test test-floors lint test-peers test-stand-in bench docs pictures
+.PHONY: demo test test-native test-floors lint test-peers test-stand-in bench docs pictures
 
 demo: $(VENV)/has-dev
 	$(BIN)/python examples/digits.py
+	$(BIN)/python examples/photos.py
 
 test: $(VENV)/has-dev
 	$(BIN)/pytest --quiet --numprocesses auto
+
+# The same tests, with every function compiled at once.
+test-native: $(VENV)/has-dev
+	MINITF_NATIVE=always $(BIN)/pytest --quiet --numprocesses auto
 
 # What leans most on other libraries, with the oldest versions that pyproject.toml allows.
 test-floors: $(VENV)/floors/is-ready

@@ -2,8 +2,8 @@
 
 import math
 
-LEFT, WIDTH, ROW, TOP, DECADES = 140, 520, 22, 46, 4
-COLOURS = {"minitf": "#3a72b8", "by hand": "#c08a1e"}
+LEFT, WIDTH, ROW, TOP, DECADES = 140, 520, 22, 46, 1.3
+COLOURS = {"minitf": "#3a72b8", "interpreted": "#c08a1e"}
 
 
 def chart(speedups):
@@ -16,10 +16,10 @@ def chart(speedups):
         return f'<text x="{x:.0f}" y="{y}" text-anchor="{anchor}" fill="{fill}">{words}</text>'
 
     bottom = TOP + ROW * len(speedups)
-    parts = [text(LEFT, 20, "Times as fast as tf.data:", "start")]
-    parts.append(text(LEFT + 175, 20, "■ minitf", "start", COLOURS["minitf"]))
-    parts.append(text(LEFT + 250, 20, "● hand-batched NumPy", "start", COLOURS["by hand"]))
-    for ratio in (10**power for power in range(DECADES + 1)):
+    parts = [text(LEFT, 20, "Production pipelines, times tf.data:", "start")]
+    parts.append(text(LEFT + 245, 20, "■ minitf", "start", COLOURS["minitf"]))
+    parts.append(text(LEFT + 320, 20, "● without native code", "start", COLOURS["interpreted"]))
+    for ratio in (0.5, 1, 2, 5, 10, 20):
         parts.append(f'<path d="M{at(ratio):.0f} {TOP - 12}V{bottom}" stroke="#d9dee4"/>')
         parts.append(text(at(ratio), bottom + 16, f"{ratio:,}×", fill="#616e7c"))
     ranked = sorted(speedups.items(), key=lambda item: -item[1]["minitf"])
@@ -29,8 +29,8 @@ def chart(speedups):
             text(LEFT - 8, y + 5, name, "end"),
             f'<path d="M{at(1):.0f} {y}H{at(ratios["minitf"]):.0f}" stroke="{COLOURS["minitf"]}" '
             'stroke-width="12"/>',
-            f'<circle cx="{at(ratios["by hand"]):.0f}" cy="{y}" r="4" '
-            f'fill="{COLOURS["by hand"]}"/>',
+            f'<circle cx="{at(ratios["interpreted"]):.0f}" cy="{y}" r="4" '
+            f'fill="{COLOURS["interpreted"]}"/>',
         ]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{LEFT + WIDTH + 40}" '

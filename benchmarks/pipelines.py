@@ -45,26 +45,40 @@ def peak_bytes(epoch):
     return peak
 
 
+def interpreted(build):
+    """The same workload, as it runs without the extra `native`."""
+
+    def without_native(tf, folder, how):
+        options = tf.data.Options()
+        options.experimental_optimization.native = False
+        return build(tf, folder, how).with_options(options)
+
+    return without_native
+
+
+def check_agreement(name, epochs, random):
+    sums = [list(map(total, epoch())) for group in epochs.values() for epoch in group]
+    outputs = [(len(each), sum(each)) for each in sums]
+    for count, checksum in outputs:
+        close = math.isclose(checksum, outputs[0][1], rel_tol=2e-2 if random else 1e-4)
+        if count != outputs[0][0] or not close:
+            raise SystemExit(f"{name}: outputs differ: {outputs}")
+
+
 def measure(build, random, rounds):
-    """Each contender's best seconds, with its better setting, and minitf's peak bytes."""
+    """Each contender's best seconds, with its better setting."""
     name = build.__name__
     with tempfile.TemporaryDirectory() as scratch:
         epochs = {}
-        for who, library in LIBRARIES.items():
-            (folder := Path(scratch, library)).mkdir()
-            epochs[who] = both_settings(build, importlib.import_module(library), folder)
+        for who, library in [*LIBRARIES.items(), ("interpreted", "minitf")]:
+            (folder := Path(scratch, who)).mkdir()
+            own = interpreted(build) if who == "interpreted" else build
+            epochs[who] = both_settings(own, importlib.import_module(library), folder)
         if hasattr(by_hand, name):
             epochs["by hand"] = [getattr(by_hand, name)(folder)]
         epochs |= {who: make(folder) for who, make in RIVALS.get(name, {}).items()}
-        sums = [list(map(total, epoch())) for group in epochs.values() for epoch in group]
-        outputs = [(len(each), sum(each)) for each in sums]
-        for count, checksum in outputs:
-            close = math.isclose(checksum, outputs[0][1], rel_tol=2e-2 if random else 1e-4)
-            if count != outputs[0][0] or not close:
-                raise SystemExit(f"{name}: outputs differ: {outputs}")
+        check_agreement(name, epochs, random)
         times = [
             [min(map(epoch_seconds, group)) for group in epochs.values()] for _ in range(rounds)
         ]
-        return dict(zip(epochs, np.min(times, axis=0), strict=True)), peak_bytes(
-            epochs["minitf"][0]
-        )
+        return dict(zip(epochs, np.min(times, axis=0), strict=True))

@@ -3,8 +3,11 @@
 Each takes the folder that its workload filled, and returns one function for each setting.
 """
 
+import random
+
 import numpy as np
 import simplejpeg
+from production.data import MEAN_RGB, STDDEV_RGB, jpeg_bytes, photos
 from workloads import digits_28x28
 
 
@@ -81,6 +84,35 @@ class Photos:
         return cv2.resize(image.astype(np.float32), (224, 224)) / 255
 
 
+class RandomCrops:
+    """imagenet_train's photos, held in memory: it has no records to read or parse."""
+
+    batch_size = 32
+
+    def __init__(self, folder):
+        self.files = [jpeg_bytes(picture) for picture in photos(192, light=180)]
+        self.mean, self.deviation = (
+            np.tile(np.float32(x), (224, 1)) for x in (MEAN_RGB, STDDEV_RGB)
+        )
+
+    def __len__(self):
+        return len(self.files)
+
+    def __getitem__(self, index):
+        import cv2
+
+        cv2.setNumThreads(0)
+        image = simplejpeg.decode_jpeg(self.files[index], fastdct=True)
+        height, width, _ = image.shape
+        ratio, side = random.uniform(3 / 4, 4 / 3), random.uniform(0.32, 1) * min(height, width)
+        down, across = min(int(side / ratio**0.5), height), min(int(side * ratio**0.5), width)
+        top, left = random.randint(0, height - down), random.randint(0, width - across)
+        crop = image[top : top + down, left : left + across]
+        image = cv2.resize(crop, (224, 224), interpolation=cv2.INTER_CUBIC)
+        image = cv2.flip(image, 1) if random.random() < 0.5 else image
+        return (image - self.mean) / self.deviation, index
+
+
 def with_grain(examples):
     import grain
 
@@ -106,6 +138,7 @@ def with_torch(examples):
 
 
 RIVALS = {
+    "imagenet_train": {"DataLoader with OpenCV": lambda folder: with_torch(RandomCrops(folder))},
     "digits": {
         "tf.data batched first": batched_digits,
         "Grain": lambda folder: with_grain(Digits(folder)),

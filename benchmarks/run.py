@@ -7,16 +7,20 @@ import os
 import statistics
 from pathlib import Path
 
+import fresh_process
 import growth
 import overheads
 import pipelines
 from chart import chart
 from more_workloads import MORE
+from production import FURTHER, PRODUCTION
 from tqdm import tqdm
 from workloads import WORKLOADS
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-SECTIONS = ["main", "more", "overheads", "growth", "cluster"]
+GROUPS = {"production": PRODUCTION, "further": FURTHER, "small": WORKLOADS, "more": MORE}
+EVERY_WORKLOAD = {name: each for group in GROUPS.values() for name, each in group.items()}
+SECTIONS = [*GROUPS, "fresh", "overheads", "growth", "cluster"]
 
 
 def table(heading, rows):
@@ -32,22 +36,36 @@ def short(number):
 def compare(workloads, rounds):
     rows, speedups = [], {}
     for name in tqdm(workloads, desc="Pipelines", leave=False):
-        seconds, peak = pipelines.measure(*workloads[name], rounds)
+        seconds = pipelines.measure(*workloads[name], rounds)
         baseline = seconds.pop("tf.data")
-        speedups[name] = ratios = {who: baseline / taken for who, taken in seconds.items()}
-        others = ", ".join(f"{who} {short(ratios[who])}×" for who in list(ratios)[1:])
-        times = short(baseline * 1e3), short(seconds["minitf"] * 1e3)
-        rows.append([name, *times, f"{short(ratios['minitf'])}×", short(peak / 1e6), others])
-    means = [
-        f"{short(statistics.geometric_mean(each[who] for each in speedups.values()))}×"
-        for who in ("minitf", "by hand")
-        if all(who in each for each in speedups.values())
-    ]
-    rows.append(["Geometric mean", "", "", means[0], "", *[f"by hand {x}" for x in means[1:]]])
-    heading = ["Workload", "tf.data, ms", "minitf, ms", "Speed-up", "Peak MB", "Others' speed-ups"]
-    width = 6 if len(means) > 1 else 5
+        speedups[name] = {who: baseline / taken for who, taken in seconds.items()}
+        rows.append(
+            [name, short(baseline * 1e3), short(seconds["minitf"] * 1e3), *cells(speedups[name])]
+        )
+    everyone = [who for who in speedups[name] if all(who in each for each in speedups.values())]
+    means = {who: statistics.geometric_mean(x[who] for x in speedups.values()) for who in everyone}
+    rows.append(["Geometric mean", "", "", *cells(means)])
+    heading = ["Workload", "tf.data, ms", "minitf, ms", "Speed-up", "Without `native`", "Others"]
+    width = 6 if any(row[-1] for row in rows) else 5
     table(heading[:width], [row[:width] for row in rows])
     return speedups
+
+
+def cells(ratios):
+    shown = {who: f"{short(ratio)}×" for who, ratio in ratios.items()}
+    ours = shown.pop("minitf"), shown.pop("interpreted")
+    return *ours, ", ".join(f"{who} {ratio}" for who, ratio in shown.items())
+
+
+def compare_fresh_processes():
+    rows = []
+    for name in tqdm(PRODUCTION, desc="Fresh processes", leave=False):
+        each = [fresh_process.measure(library, name) for library in pipelines.LIBRARIES.values()]
+        rows.append([name, *(f"{x[0]:.2f}" for x in each), *(short(x[1] / 1e6) for x in each)])
+    table(
+        ["Workload", "First epoch: tf.data, s", "minitf, s", "Growth: tf.data, MB", "minitf, MB"],
+        rows,
+    )
 
 
 def compare_overheads():
@@ -76,19 +94,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=SECTIONS, help=f"workloads, or of {SECTIONS}")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--chart", type=Path, help="where to write the main workloads' SVG")
+    parser.add_argument("--chart", type=Path, help="where to write the production workloads' SVG")
     args = parser.parse_args()
-    if unknown := set(args.names) - {*SECTIONS, *WORKLOADS, *MORE}:
+    if unknown := set(args.names) - {*SECTIONS, *EVERY_WORKLOAD}:
         parser.error(f"no such workload or section: {', '.join(unknown)}")
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
-    if chosen := {name: each for name, each in (WORKLOADS | MORE).items() if name in args.names}:
+    if chosen := {name: each for name, each in EVERY_WORKLOAD.items() if name in args.names}:
         compare(chosen, args.rounds)
-    if "main" in args.names:
-        speedups = compare(WORKLOADS, args.rounds)
-        if args.chart:
+    for name in (name for name in GROUPS if name in args.names):
+        speedups = compare(GROUPS[name], args.rounds)
+        if args.chart and name == "production":
             args.chart.write_text(chart(speedups), "utf-8")
-    if "more" in args.names:
-        compare(MORE, args.rounds)
+    if "fresh" in args.names:
+        compare_fresh_processes()
     if "overheads" in args.names:
         compare_overheads()
     if "growth" in args.names:

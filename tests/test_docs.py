@@ -28,3 +28,9 @@ def test_the_demo_learns_the_digits():
     printed = subprocess.check_output([sys.executable, ROOT / "examples/digits.py"], text=True)
     assert "vectorised as" in printed
     assert float(re.search(r"held-out digits: ([\d.]+)%", printed)[1]) >= 95
+
+
+def test_the_photo_demo_shows_its_regions_and_gets_the_same_bits():
+    printed = subprocess.check_output([sys.executable, ROOT / "examples/photos.py"], text=True)
+    assert "native region 1" in printed
+    assert "The same bits: True" in printed

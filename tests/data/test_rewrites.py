@@ -16,6 +16,9 @@ PIPELINES = {
     "vectorise_function": lambda: D.range(9).filter(lambda x: x % 2 == 0),
     "shuffle_indices": lambda: D.from_tensor_slices(tf.eye(9)).shuffle(4, seed=1),
     "cancel_unbatch": lambda: D.range(9).batch(2, drop_remainder=True).unbatch(),
+    "hoist_inner_filter": lambda: D.range(9).flat_map(
+        lambda x: D.range(x).filter(lambda y: 4 // (y - 2) > 0)
+    ),
     "hoist_inner_map": lambda: D.range(7).interleave(
         lambda n: D.range(n).batch(2).map(lambda x: 12 // (x - 3), num_parallel_calls=2), 3
     ),

@@ -75,7 +75,7 @@ def test_every_native_rule_runs_on_some_example():
 def test_a_wrong_rule_is_caught(monkeypatch):
     monkeypatch.setattr(Sub, "native", lambda self, b, x, y: -(y - x))  # Wrong only for 0 - 0.
     with pytest.raises(AssertionError, match="native rule"):
-        testing.check_op(Sub, 200)
+        testing.check_op(Sub, 60)
     monkeypatch.setattr(Sub, "native", lambda self, b, x, y: y - x)
     with pytest.raises(AssertionError, match="Compiled"):
         testing.check_function(lambda x: x - 1, tf.TensorSpec([], tf.int32))

@@ -72,6 +72,7 @@ def check_native_rule(op_class: type[Op], count: int, tries: int = 8) -> int:
             break
         varied = [each for each in described if not isinstance(each, np.ndarray)]
         rows = [[sample(each, draw.integer(0, 2**16)) for each in varied] for _ in range(8)]
+        rows += [[sample(each, seed) for each in varied] for seed in (0, 2)]  # Zeros, and ties.
         specs = [EagerTensor(x).spec for x in rows[0]]
         specs = [_vaguer(spec, draw) for spec in specs] if draw.flag() else specs
         batched = tuple(place == 0 or draw.flag() for place in range(len(specs)))
