@@ -100,11 +100,69 @@ OF_ARRAYS = [
     "tf.nn.bias_add(x, tf.ones(x.shape[-1]))",
     "tf.nn.softmax_cross_entropy_with_logits(tf.one_hot(ids[..., 0], x.shape[-1]), x)",
 ]
+OF_IMAGES = [
+    *each("tf.image.resize(x, [5, 3], '{}')", "bilinear nearest bicubic lanczos3 gaussian"),
+    "tf.image.resize(x, [2, 3], antialias=True)",
+    *each("tf.nn.{}_pool2d(x, 2, 1, 'SAME')", "max avg"),
+    "tf.nn.conv2d(x, tf.ones([2, 2, 3, 4]), 1, 'SAME')",
+    "tf.nn.depthwise_conv2d(x, tf.ones([2, 2, 3, 2]), [1] * 4, 'SAME')",
+    "tf.nn.lrn(x)",
+    "tf.nn.space_to_depth(x, 2)",
+    "tf.image.extract_patches(x, [1, 2, 2, 1], [1] * 4, [1] * 4, 'SAME')",
+    "tf.image.crop_and_resize(x, [[0, 0, 1, 0.7]], [0], [3, 3])",
+    *each(
+        "tf.image.{}(x)",
+        """rgb_to_grayscale rgb_to_yuv per_image_standardization total_variation
+        flip_left_right rot90 sobel_edges""",
+    ),
+    *each("tf.image.adjust_{}(x, 0.5)", "brightness gamma contrast"),
+    "tf.image.psnr(x, x[::-1, ::-1], 1.0)",
+    "tf.image.ssim(x, x[:, ::-1], 1.0, 2)",
+    "tf.image.central_crop(x, 0.5)",
+    "tf.image.rgb_to_hsv(x / 2 + [0.1, 0.2, 0.3])",
+    "tf.image.resize_with_crop_or_pad(x, 2, 6)",
+    "tf.abs(tf.complex(x, x))",
+    "tf.math.angle(tf.complex(x, x * 2))",
+    "tf.abs(tf.signal.rfft(x))",
+    "tf.math.real(tf.signal.fft2d(tf.complex(x, 0.0)))",
+    "tf.signal.irfft(tf.complex(x, x))",
+    "tf.math.real(tf.sqrt(tf.complex(x, x)))",
+    "tf.math.real(tf.math.log(tf.complex(x, x)))",
+    "tf.math.real(1 / tf.complex(x, x))",
+    "tf.signal.dct(x)",
+    "tf.signal.frame(x, 2, 1)",
+    "tf.signal.overlap_and_add(x, 1)",
+    "tf.math.igamma(x + 1, x)",
+    "tf.math.igammac(2.0, x)",
+    "tf.math.zeta(2.0, x)",
+    "tf.math.polygamma(1.0, x)",
+    "tf.math.betainc(1.0, 2.0, x)",
+    "tf.math.betainc(0.5, 2.0, x)",
+    "tf.nn.batch_normalization(x, 0.0, x, None, None, 0.0)",
+    "tf.clip_by_global_norm([x * 0], 1.0)[0][0]",
+    "tf.linalg.normalize(x, axis=-1)[0]",
+    "tf.linalg.cross(x, x[:, ::-1])",
+    "tf.linalg.pinv(x)",
+    "tf.strings.to_number(text)",
+    "tf.strings.reduce_join(text, -1) == ''",
+    "tf.strings.length(text)",
+    "tf.strings.split(text, '.').flat_values == ''",
+    "tf.strings.to_hash_bucket_fast(text, 9)",
+    "tf.strings.substr(text, 0, 1) == ''",
+    "tf.image.convert_image_dtype(x, tf.uint8)",
+    "tf.image.adjust_hue(tf.stop_gradient(x), 0.1)",
+    "tf.sparse.to_dense(tf.sparse.from_dense(x))",
+    "tf.RaggedTensor.from_tensor(x).to_tensor()",
+    "tf.shape(tf.random.shuffle(x))",
+    "tf.fingerprint(x)",
+]
 
 
 def evaluate(tf, expression, x, y=None):
     names = {"tf": tf, "np": np, "x": x, "y": y, "none": tf.zeros([0], tf.int32)}
     names["ids"] = tf.zeros_like(x, tf.int32)
+    if "text" in expression:
+        names["text"] = tf.strings.as_string(x)
     if "first" in expression:
         names["first"] = tf.zeros(x.shape[-1], tf.int32)
     if "(square" in expression:  # Positive definite.

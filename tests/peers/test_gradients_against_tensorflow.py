@@ -12,6 +12,7 @@ import tensorflow
 from op_expressions import (
     ALONG_ROWS,
     OF_ARRAYS,
+    OF_IMAGES,
     OF_ONE_ITEM,
     OF_TWO_ITEMS,
     each,
@@ -62,3 +63,15 @@ def test_functions_of_rows(expression):
 @pytest.mark.parametrize("expression", [*FILLED, *MIRRORED])
 def test_functions_of_arrays(expression):
     compare(expression, TIES)
+
+
+@pytest.mark.parametrize("expression", OF_IMAGES)
+def test_functions_of_a_batch_of_images_and_of_an_empty_one(expression):
+    images = np.float32([0, 0, 0, 1, 1, 1, 0, 0.5, 1, 1, 0.5, 0.5, 0.25, 0, 0, 0.5] * 3)
+    compare(expression, images := images.reshape(1, 4, 4, 3))
+    try:
+        theirs = value_and_gradients(tensorflow, expression, [images[:0]], np.ones)
+    except (tensorflow.errors.OpError, ValueError):
+        return
+    ours = value_and_gradients(minitf, expression, [images[:0]], np.ones)
+    assert [x.shape for x in ours] == [x.shape for x in theirs]

@@ -77,3 +77,17 @@ def test_the_gradient_of_a_variable_for_itself_is_one(tf, is_traced):
 
     own, unused, untrained = tf.function(slopes)() if is_traced else slopes()
     assert (own.numpy().tolist(), unused, untrained.numpy()) == ([1], None, 1)
+
+
+@pytest.mark.parametrize("is_traced", [False, True])
+def test_what_is_made_of_a_stopped_value_needs_no_gradient(tf, is_traced):
+    def weighted(x):
+        return x * tf.image.adjust_hue(tf.stop_gradient(x), 0.0)
+
+    slopes = gradient(tf, tf.function(weighted) if is_traced else weighted, [[[0.5, 0.25, 1]]])
+    np.testing.assert_allclose(slopes, [[[0.5, 0.25, 1]]], 1e-6)
+
+
+def test_the_slopes_of_hue_saturation_and_value(tf):
+    slopes = gradient(tf, tf.image.rgb_to_hsv, [[1, 0.5, 0.25], [0, 0, 0]])
+    np.testing.assert_allclose(slopes, [[1.175926, 0.222222, -1.148148], [1, 0, 0]], 1e-5)

@@ -111,6 +111,11 @@ class TensorSpec(TypeSpec):
             return None
         return type(self)(self.shape.most_specific_compatible_shape(other.shape), self.dtype)
 
+    def is_compatible_with(self, spec_or_value: Any = None, spec_or_tensor: Any = None) -> bool:
+        """Whether some tensor could fit both. The argument goes by either name."""
+        other = spec_or_value if spec_or_tensor is None else spec_or_tensor
+        return super().is_compatible_with(other)
+
     def stacked(self, count: int | None = None) -> "TensorSpec":
         """The spec of `count` such tensors along a new first axis."""
         return TensorSpec([count] + self.shape, self.dtype)  # noqa: RUF005 - the rank may be unknown

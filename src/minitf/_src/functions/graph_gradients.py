@@ -14,6 +14,7 @@ from minitf._src.graph.primitives import Const
 from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
 from minitf._src.ops.arrays import ones_like, zeros_like
+from minitf._src.ops.arrays.identities import StopGradient
 from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.variables import Variable
 from minitf._src.transforms.backprop import Entry, Wanted, backprop
@@ -64,6 +65,7 @@ def _pull(graph: FuncGraph, xs: Sequence[Any], stops: Sequence[Any]) -> Callable
             functools.partial(_rule, node.op, has_writes),
             list(map(value, node.inputs)),
             list(map(result, node.outputs)),
+            isinstance(node.op, StopGradient),
         )
         for node in graph.nodes
     ]

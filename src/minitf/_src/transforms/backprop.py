@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     rule: Rule
     inputs: Sequence[Tensor]
     outputs: Sequence[Tensor]
+    is_stop: bool = False  # If so, what is made of the outputs alone needs no gradient rule.
 
 
 def is_differentiable(tensor: Tensor) -> bool:
@@ -37,7 +38,7 @@ def backprop(
     """The gradient of each source, or None, given that of some targets."""
     reached, path = {id(source) for source in sources if is_differentiable(source)}, []
     for entry in entries:
-        if any(wanted := tuple(id(x) in reached for x in entry.inputs)):
+        if not entry.is_stop and any(wanted := tuple(id(x) in reached for x in entry.inputs)):
             reached.update(id(y) for y in entry.outputs if is_differentiable(y))
             path.append((entry, wanted))
     sums: dict[int, Tensor] = {}
@@ -49,7 +50,7 @@ def backprop(
 
     accumulate(seeds)
     kept = set(map(id, sources))
-    for (rule, inputs, outputs), wanted in reversed(path):
+    for (rule, inputs, outputs, _), wanted in reversed(path):
         dys = [sums.get(id(y)) if id(y) in kept else sums.pop(id(y), None) for y in outputs]
         if any(dy is not None for dy in dys):
             accumulate(zip(inputs, rule(wanted, dys, outputs, inputs), strict=True))

@@ -16,6 +16,7 @@ from minitf._src.graph.node import Node
 from minitf._src.graph.op import Effect, Gradients, Op
 from minitf._src.graph.scope import entered, scope
 from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.arrays.identities import StopGradient
 from minitf._src.ops.lists import zeros_of
 from minitf._src.ops.variables import AssignVariableOp, is_trainable, snapshots
 from minitf._src.transforms.backprop import Entry, Wanted, backprop, is_differentiable
@@ -97,7 +98,8 @@ class Tape:
                 frozen = snapshots(inputs)
             entry = Entry(functools.partial(_rerunning, op), frozen, op.apply(*inputs))
         else:
-            entry = Entry(functools.partial(op_rule, op), inputs, op.apply(*inputs))
+            rule = functools.partial(op_rule, op)
+            entry = Entry(rule, inputs, op.apply(*inputs), isinstance(op, StopGradient))
         self.note(entry)
         return entry.outputs
 

@@ -9,9 +9,9 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
-from minitf._src.graph.op import Batched, Op
+from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor, static_value
-from minitf._src.ops.arrays import ensure_shape, stack, unstack
+from minitf._src.ops.arrays import ensure_shape, one_hot, roll, stack, unstack
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
@@ -19,6 +19,8 @@ from minitf._src.ops.images.contrast import AdjustContrastv2
 from minitf._src.ops.images.layout import as_images
 from minitf._src.ops.images.pixels import as_floats, convert_image_dtype, like
 from minitf._src.ops.math import pow
+from minitf._src.ops.math.arithmetic import divide_no_nan
+from minitf._src.ops.math.reductions import argmax, argmin, reduce_sum
 from minitf._src.runtime.native.builder import Builder
 from minitf._src.runtime.native.scalars import Index, Item, converted
 from minitf._src.runtime.native.values import Value, choose
@@ -149,6 +151,15 @@ class RGBToHSV(Recolour):
         low, high = _extremes(rgb)
         turns = _ratio(_arc(rgb, low, high), 6 * (high - low))
         return turns - np.floor(turns), _ratio(high - low, high), high
+
+    def gradient(self, dy: Tensor, hsv: Tensor, rgb: Tensor) -> Gradients:
+        is_high, is_low = (one_hot(find(rgb, -1), 3, dtype=rgb.dtype) for find in (argmax, argmin))
+        # The slopes of high - low, and of the difference of the channels beside the highest.
+        widening, turning = is_high - is_low, roll(is_high, 1, -1) - roll(is_high, 2, -1)
+        side, turn = (reduce_sum(rgb * each, -1, keepdims=True) for each in (widening, turning))
+        hue = divide_no_nan(turning - divide_no_nan(turn, side) * widening, 6 * side)
+        saturation = divide_no_nan(widening - hsv[..., 1:2] * is_high, hsv[..., 2:])
+        return (dy[..., :1] * hue + dy[..., 1:2] * saturation + dy[..., 2:] * is_high,)
 
 
 class HSVToRGB(Recolour):

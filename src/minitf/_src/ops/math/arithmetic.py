@@ -163,7 +163,9 @@ class MulNoNan(Elementwise):
 
 def chained(dy: Tensor, slope: Tensor) -> Tensor:
     """dy * slope, for a slope that may not be finite. What was masked out must not become NaN."""
-    return dy * slope if dy.dtype.is_complex else MulNoNan()(slope, dy)
+    if dy.dtype.is_complex:
+        return dy * where((dy == 0) & (slope * 0 != 0), 0, slope)
+    return MulNoNan()(slope, dy)
 
 
 def _divisor(x: Array, y: Array) -> Array:

@@ -103,7 +103,8 @@ class Angle(OfComplex):
         return np.arctan2(z.imag.flatten(), z.real.flatten()).reshape(z.shape)
 
     def gradient(self, dy: Tensor, y: Tensor, *z: Tensor) -> Gradients:
-        return (Complex()(zeros_like(dy), dy) / conjugated(z[0]),)
+        divisor = where((dy == 0) & (z[0] == 0), 1, conjugated(z[0]))  # Masked out, so not NaN.
+        return (Complex()(zeros_like(dy), dy) / divisor,)
 
 
 def complex_(real: TensorLike, imag: TensorLike, name: str | None = None) -> Tensor:
