@@ -68,6 +68,11 @@ def composites(x):
     return (unboxed + ragged(x) + x[:2, None]).to_tensor(), from_sparse.to_tensor()
 
 
+def nested_rows(x):
+    nested = tf.RaggedTensor.from_row_splits(ragged(x), [0, 0, 2])
+    return tf.map_fn(lambda rows: rows * rows, nested).to_tensor()
+
+
 def sparse_batches(x):
     slices = tf.data.Dataset.from_tensor_slices(tf.sparse.from_dense(x[:, None])).batch(3)
     padded = tf.data.Dataset.from_tensors(x).sparse_batch(1, [4])
@@ -90,6 +95,7 @@ def files(folder, x):
 def programs(folder):
     python = lambda x: tf.py_function(tf.sin, [x], tf.float64)  # noqa: E731
     listed = [lists, differentiated(lists), calls, variables, iterators, composites, sparse_batches]
+    listed += [nested_rows, differentiated(nested_rows)]
     return [*listed, pixels, words, python, functools.partial(files, folder)]
 
 
