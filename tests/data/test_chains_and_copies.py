@@ -4,15 +4,12 @@ import functools
 import pickle
 
 import pytest
+from helpers import values
 
 import minitf as tf
 from minitf import testing
 
 Dataset = tf.data.Dataset
-
-
-def values(dataset):
-    return list(dataset.as_numpy_iterator())
 
 
 def halves(parts):

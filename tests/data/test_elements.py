@@ -5,10 +5,7 @@ import gc
 
 import numpy as np
 import pytest
-
-
-def values(dataset):
-    return [np.asarray(element).tolist() for element in dataset.as_numpy_iterator()]
+from helpers import values
 
 
 def test_map_keeps_the_length_of_its_input(tf):

@@ -5,12 +5,9 @@ import sqlite3
 
 import numpy as np
 import pytest
+from helpers import values
 
 import minitf
-
-
-def values(dataset):
-    return [np.asarray(x).tolist() for x in dataset.as_numpy_iterator()]
 
 
 def test_map_and_batch_maps_and_then_batches(tf):

@@ -5,12 +5,7 @@ import threading
 import tracemalloc
 
 import numpy as np
-
-
-def plain(value):
-    if isinstance(value, (tuple, list)):
-        return tuple(plain(part) for part in value)
-    return value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
+from helpers import plain, values
 
 
 def outcomes(tf, dataset, limit=5000):
@@ -24,10 +19,6 @@ def outcomes(tf, dataset, limit=5000):
         except tf.errors.OpError as error:
             seen.append(type(error))
     return seen
-
-
-def values(dataset):
-    return [plain(element) for element in dataset.as_numpy_iterator()]
 
 
 PATIENCE = 20

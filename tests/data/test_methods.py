@@ -5,15 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
-
-
-def values(ds):
-    def plain(x):
-        if isinstance(x, dict):
-            return {key: plain(item) for key, item in x.items()}
-        return tuple(map(plain, x)) if isinstance(x, tuple) else np.asarray(x).tolist()
-
-    return [plain(x) for x in ds.as_numpy_iterator()]
+from helpers import values
 
 
 def lengths(tf, D):

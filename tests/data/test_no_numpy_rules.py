@@ -5,16 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
-
-
-def plain(value):
-    if isinstance(value, (tuple, list)):
-        return tuple(plain(part) for part in value)
-    return value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
-
-
-def values(dataset):
-    return [plain(element) for element in dataset.as_numpy_iterator()]
+from helpers import plain, values
 
 
 def test_python_numbers_take_the_tensors_dtype_and_tensors_never_promote(tf):

@@ -1,17 +1,13 @@
 """What minitf adds to Dataset: counting, indexing and resuming."""
 
-import numpy as np
 import pytest
+from helpers import values
 
 pytestmark = pytest.mark.own_api
 
 
 def add_ten(x):
     return x + 10
-
-
-def values(ds):
-    return [np.asarray(element).tolist() for element in ds.as_numpy_iterator()]
 
 
 def test_num_examples_counts_the_short_last_batch(tf):

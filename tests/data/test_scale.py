@@ -12,17 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-
-
-def plain(value):
-    if isinstance(value, (tuple, list)):
-        return tuple(plain(part) for part in value)
-    return value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
-
-
-def values(dataset):
-    return [plain(element) for element in dataset.as_numpy_iterator()]
-
+from helpers import values
 
 MB = 2**20
 

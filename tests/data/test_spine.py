@@ -3,8 +3,8 @@
 import gc
 
 import networkx as nx
-import numpy as np
 import pytest
+from helpers import values
 
 pytestmark = pytest.mark.own_api
 
@@ -15,10 +15,6 @@ def op_types(graph):
 
 def add_ten(x):
     return x + 10
-
-
-def values(ds):
-    return [np.asarray(element).tolist() for element in ds.as_numpy_iterator()]
 
 
 def test_placeholders_build_a_graph_that_becomes_a_named_function(tf):

@@ -6,19 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from helpers import values
 from numpy.testing import assert_allclose
 from sklearn import datasets
-
-
-def values(dataset):
-    return list(dataset.as_numpy_iterator())
-
-
-def plain(value):
-    if isinstance(value, (tuple, list)):
-        return tuple(plain(part) for part in value)
-    return value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
-
 
 PATIENCE = 20
 

@@ -1,10 +1,7 @@
 """`shard_func`, `reader_func` and `compression`."""
 
 import pytest
-
-
-def values(ds):
-    return [int(x) for x in ds]
+from helpers import values
 
 
 def share(index):

@@ -8,18 +8,14 @@ import sys
 import textwrap
 import zipfile
 
-import numpy as np
 import pytest
+from helpers import values
 
 import minitf as tf
 from minitf._src.formats.files import paths
 
 D = tf.data.Dataset
 posix_only = pytest.mark.skipif(os.name != "posix", reason="It forks, or limits a file's size.")
-
-
-def values(ds):
-    return [np.asarray(x).tolist() for x in ds.as_numpy_iterator()]
 
 
 def run(folder, program):

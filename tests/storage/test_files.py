@@ -12,16 +12,13 @@ import zipfile
 
 import numpy as np
 import pytest
+from helpers import values
 
 import minitf as tf
 from minitf.testing import check_dataset
 
 D = tf.data.Dataset
 Pair = collections.namedtuple("Pair", "low high")
-
-
-def values(ds):
-    return [np.asarray(x).tolist() for x in ds.as_numpy_iterator()]
 
 
 @pytest.fixture

@@ -7,14 +7,11 @@ from pydoc_data.topics import topics
 
 import numpy as np
 import pytest
+from helpers import values
 
 
 def add_ten(x):
     return x + 10
-
-
-def values(ds):
-    return [np.asarray(element).tolist() for element in ds.as_numpy_iterator()]
 
 
 def prose(count, *names):

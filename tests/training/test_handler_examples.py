@@ -2,12 +2,9 @@
 
 import numpy as np
 import pytest
+from helpers import values
 
 pytestmark = pytest.mark.own_api
-
-
-def values(ds):
-    return [np.asarray(element).tolist() for element in ds.as_numpy_iterator()]
 
 
 def run_epochs(handler):

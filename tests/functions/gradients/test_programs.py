@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from helpers import values
 from numpy.testing import assert_allclose
 from sklearn import datasets
 
@@ -19,16 +20,6 @@ def chunks(items, size):
 
 def standardised(table):
     return ((table - table.mean(0)) / table.std(0)).astype(np.float32)
-
-
-def plain(value):
-    if isinstance(value, (tuple, list)):
-        return tuple(plain(part) for part in value)
-    return value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
-
-
-def values(dataset):
-    return [plain(element) for element in dataset.as_numpy_iterator()]
 
 
 def test_a_recurrent_cell_unrolls_over_any_length_and_is_differentiable(tf):

@@ -36,7 +36,7 @@ def as_uneven(column: Any) -> RaggedColumn:
     return RaggedColumn.of_values(column.reshape(-1), shapes)
 
 
-def as_flat(column: Any) -> RaggedColumn:
+def as_flat(column: Any) -> Any:
     """The column in the form whose rows can be repeated without copying them."""
     return RaggedColumn(as_uneven(column).flat)
 

@@ -8,10 +8,9 @@ from typing import Any
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
-from minitf._src.core.errors import OpError
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.node import Node, NodeList, Origin, user_line
-from minitf._src.graph.op import Effect, Op, as_outputs, as_tuple, run_kernel
+from minitf._src.graph.op import Op, as_tuple, folded
 from minitf._src.graph.primitives import SMALL, Placeholder
 from minitf._src.graph.scope import entered, scope
 from minitf._src.graph.tensor import SymbolicTensor, Tensor, static_value
@@ -122,10 +121,8 @@ def _known_values(
     is_constant = all(value is not None for value in values)
     if not (is_constant or (specs and specs[0].dtype.is_integer)) or not all(map(is_small, specs)):
         return nothing
-    if is_constant and op.effect is Effect.NONE and not op.functions:
-        with contextlib.suppress(OpError):  # It will raise again, in its place, when it runs.
-            return as_outputs(run_kernel(op, values))  # type: ignore[arg-type]
-        return nothing
+    if is_constant:
+        return folded(op, values) or nothing  # type: ignore[arg-type]
     partial = op.partial_value(*inputs)
     if partial is None:
         return nothing

@@ -14,7 +14,7 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph import registry
 from minitf._src.graph.func_graph import FuncGraph
 from minitf._src.graph.listing import listing
-from minitf._src.graph.node import Node, NodeList
+from minitf._src.graph.node import Node, NodeList, needed
 from minitf._src.graph.op import Effect
 from minitf._src.graph.primitives import Placeholder
 from minitf._src.graph.scope import entered
@@ -138,21 +138,17 @@ def freeze(
     if graph.key_input is not None:
         keyed = True
         inputs.append(graph.key_input)
-    live, kept = {*inputs, *outputs}, []
-    for node in reversed(graph.nodes):
-        if (
-            not live.isdisjoint(node.outputs)
-            or node.op.effect in _NEVER_DROPPED
-            or (keep_failures and can_raise(node, graph.specs))
-        ):
-            live.update(node.inputs)
-            kept.append(node)
+
+    def would_be_missed(node: Node) -> bool:
+        return node.op.effect in _NEVER_DROPPED or (keep_failures and can_raise(node, graph.specs))
+
+    kept = needed(graph.nodes, [*inputs, *outputs], would_be_missed)
     for node in kept:
         if isinstance(node.op, Placeholder) and node.outputs[0] not in inputs:
             name = graph.producer(node.outputs[0]).name
             raise ValueError(f"{graph.name} reads the placeholder {name!r}: list it in `inputs`.")
     name = registry.unique_name(graph.name)
-    return FunctionDef(name, tuple(kept[::-1]), tuple(graph.specs), tuple(inputs), outputs, keyed)
+    return FunctionDef(name, tuple(kept), tuple(graph.specs), tuple(inputs), outputs, keyed)
 
 
 @contextlib.contextmanager

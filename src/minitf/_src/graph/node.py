@@ -6,7 +6,7 @@ import collections
 import linecache
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from minitf._src.core.specs import TensorSpec
@@ -58,6 +58,18 @@ class Body(NamedTuple):
     specs: Sequence[TensorSpec]
     inputs: Sequence[int]
     outputs: Sequence[int]
+
+
+def needed(
+    nodes: Sequence[Node], values: Iterable[int], is_kept: Callable[[Node], bool] = lambda _: False
+) -> list[Node]:
+    """The nodes that are kept anyway, and those that they or the values depend on, in order."""
+    live, found = set(values), []
+    for node in reversed(nodes):
+        if not live.isdisjoint(node.outputs) or is_kept(node):
+            live.update(node.inputs)
+            found.append(node)
+    return found[::-1]
 
 
 class Operation(NamedTuple):

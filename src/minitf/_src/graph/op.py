@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import enum
 from collections.abc import Sequence
@@ -135,6 +136,14 @@ def run_kernel(op: Op, arrays: Sequence[Array]) -> Any:
     except Exception as error:
         ours = as_op_error(error)
         raise type(ours)(f"{op.type}: {ours}") from None
+
+
+def folded(op: Op, arrays: Sequence[Array]) -> list[Array] | None:
+    """The outputs for constant inputs, or None if the op must wait for its function to run."""
+    if op.effect is Effect.NONE and not op.functions:
+        with contextlib.suppress(OpError):  # It must raise in its place, and only if it runs.
+            return as_outputs(run_kernel(op, arrays))
+    return None
 
 
 def as_outputs(result: Any) -> list[Array]:

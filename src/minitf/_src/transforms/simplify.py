@@ -1,17 +1,15 @@
 """Inline calls, fold constants, and merge repeated ops, without changing what can be seen."""
 
 import collections
-import contextlib
 from collections.abc import Hashable, Sequence
 
 from minitf._src.core.arrays import Array
-from minitf._src.core.errors import OpError
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.call import copy_inputs, replay
 from minitf._src.graph.func_graph import FuncGraph
 from minitf._src.graph.function_def import FunctionDef, detached_graph, freeze
 from minitf._src.graph.node import Node
-from minitf._src.graph.op import Effect, Op, as_outputs, run_kernel
+from minitf._src.graph.op import Effect, Op, folded
 from minitf._src.graph.primitives import Const
 from minitf._src.graph.tensor import Tensor
 
@@ -58,8 +56,7 @@ class Simplifier:
 
     def _folded(self, op: Op, inputs: list[Tensor], specs: list[TensorSpec]) -> list[Array] | None:
         sizes = [spec.shape.num_elements() for spec in specs]
-        is_bounded = not op.functions and all(n is not None and n <= _MOST_FOLDED for n in sizes)
+        is_bounded = all(n is not None and n <= _MOST_FOLDED for n in sizes)
         if is_bounded and all(id(x) in self.constants for x in inputs):
-            with contextlib.suppress(OpError):  # It must raise when it runs, and only if it does.
-                return as_outputs(run_kernel(op, [self.constants[id(x)] for x in inputs]))
+            return folded(op, [self.constants[id(x)] for x in inputs])
         return None

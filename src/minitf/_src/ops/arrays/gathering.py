@@ -115,7 +115,7 @@ class GatherV2(Varying, Movement):
         return cls(axis, counted), params, Within(indices, 0, max(params.shape[axis] - 1, 0))
 
     def native(self, b: Builder, params: Value, indices: Value) -> Value:
-        axis, shared = self._resolved([None] * params.ndim, [None] * indices.ndim)
+        axis, shared = self._resolved((None,) * params.ndim, (None,) * indices.ndim)
         params = b.shared(params.with_shape([*indices.shape[:shared], *params.shape[shared:]]))
         picks = (b.stored(indices) if indices.ndim else indices).astype(np.int64)
         b.require_all((picks >= 0) & (picks < params.shape[axis]))

@@ -26,7 +26,7 @@ class Taps(NamedTuple):
     weights: Array
 
 
-def _polynomial(coefficients: list[float], x: Array) -> Any:
+def _polynomial(coefficients: list[Any], x: Any) -> Any:
     return functools.reduce(lambda total, coefficient: total * x + coefficient, coefficients)
 
 
@@ -67,6 +67,7 @@ def taps(method: str, antialias: bool, old: Any, new: Any, b: Builder | None = N
     # Places are worked out in float32, as in TensorFlow: rounding decides which pixels take part.
     i, old, new = counting(new), converted(old, np.float32), converted(new, np.float32)
     scale = old / new
+    weights: Any
     centres = (i + 0.5) * scale
     if method == "nearest":
         places = np.floor(centres)[None]

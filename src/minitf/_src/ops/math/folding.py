@@ -41,7 +41,10 @@ def fold(ufunc: np.ufunc, x: Array, axes: tuple[int, ...], empty: Any = None) ->
 
 
 # Unlike NumPy's, these do not mind the order of their operands, so they can use SIMD.
-_EXTREMES = {np.maximum: intrinsic("maximum"), np.minimum: intrinsic("minimum")}
+_EXTREMES: dict[np.ufunc, Any] = {
+    np.maximum: intrinsic("maximum"),
+    np.minimum: intrinsic("minimum"),
+}
 
 
 def _fold_natively(ufunc: np.ufunc, x: Value, axes: tuple[int, ...], start: Any) -> Value:

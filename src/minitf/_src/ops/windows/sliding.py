@@ -115,7 +115,7 @@ class Sliding(Op):
         if self.padding != "VALID":
             before = [*[0] * (x.ndim - len(sizes) - 1), *(each.start for each in inside[1:-1]), 0]
             x = padded_value(x, before, dims, fill)
-        found = [x.b.stored(x)]
+        found: list[Value] = [x.b.stored(x)]
         for axis, size, stride, gap in zip(
             range(x.ndim)[self.spatial], sizes, self.strides, self.dilations, strict=True
         ):

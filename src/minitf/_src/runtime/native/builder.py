@@ -29,6 +29,7 @@ from minitf._src.runtime.native.values import (
     Value,
     are_few,
     are_same,
+    flat_index,
     is_known,
 )
 from minitf._src.runtime.native.workspace import MOST_ITEMS, Slots
@@ -57,7 +58,7 @@ class Builder(Code):
     def constant(self, array: Any) -> Value:
         if are_few(array.shape):
             return Few(self, array.shape, array.dtype, list(array.flat))
-        self.constants.append(array := np.require(array, requirements="CA"))
+        self.constants.append(array := np.require(array, requirements=["C", "A"]))
         return Stored(self, array.shape, array.dtype, array.ctypes.data)
 
     def full(self, shape: Shape, item: Item) -> Value:
@@ -172,11 +173,11 @@ class Builder(Code):
         self.fill(target := self.allocate(value.shape, value.dtype), value)
         return target
 
-    def stored(self, value: Value) -> Stored:
+    def stored(self, value: Any) -> Stored:
         """The value in memory, so that any item can be read at no cost."""
         return value if isinstance(value, Stored) else self.once(value, lambda: self.copy(value))
 
-    def shared(self, value: Value) -> Value:
+    def shared(self, value: Any) -> Value:
         """The value, in a form that is fit to be read more than once."""
         return self.stored(value) if value.cost > CHEAP or value.line_rank else value
 
@@ -197,7 +198,8 @@ class Builder(Code):
         if are_few(shape):
             yield list(itertools.product(*map(range, shape)))
             return
-        merged, channels = min(flat_rank, value.flat_rank), [()]
+        merged = min(flat_rank, value.flat_rank)
+        channels: list[tuple[int, ...]] = [()]
         if (
             merged == 1 < rank
             and is_known(shape[-1])
@@ -226,14 +228,14 @@ class Builder(Code):
         if not cut and value.write:
             value.write(target)
             return
-        offset = views.flat_index(target.shape, starts)
+        offset = flat_index(target.shape, starts)
         target = Stored(self, target.shape, target.dtype, target.address + offset * target.itemsize)
         for indices in self.each(value, value.ndim - max(cut, default=0), is_independent=True):
             items = [value.at(*index) for index in indices]
             for index, item in zip(indices, items, strict=True):
                 target.store(index, item)
 
-    def require_all(self, conditions: Value) -> None:
+    def require_all(self, conditions: Any) -> None:
         holds = self.cell(np.True_)
         for indices in self.each(conditions, conditions.ndim):
             for index in indices:

@@ -1,5 +1,7 @@
 """Trying the back end against NumPy, once, before it is trusted on this machine."""
 
+from typing import Any
+
 import numpy as np
 
 from minitf._src.core import dtypes
@@ -16,10 +18,10 @@ _EDGES = np.array([0.0, -0.0, 1.5, -2.5, 1e-40, np.inf, np.nan], np.float32)
 class _Probe(Op):
     """What differs between processors: ties of zeros, fused multiply-adds and NumPy's loops."""
 
-    def kernel(self, x, y):  # type: ignore[no-untyped-def]
+    def kernel(self, x: Any, y: Any) -> Any:
         return np.maximum(x, y), np.minimum(x, y), np.exp(x) * y + x / 3
 
-    def native(self, b, x, y):  # type: ignore[no-untyped-def]
+    def native(self, b: Any, x: Any, y: Any) -> Any:
         return self.kernel(x, y)
 
 

@@ -72,7 +72,9 @@ class Value(Symbolic):
         flat_rank: int = 1,
         line_rank: int = 0,
     ) -> None:
-        self.shape = tuple(size if type(size) is Scalar else int(size) for size in shape)
+        self.shape: tuple[Index, ...] = tuple(
+            size if type(size) is Scalar else int(size) for size in shape
+        )
         self.b, self.dtype, self.item, self.ndim = b, np.dtype(dtype), item, len(shape)
         self.cost = cost  # About how many instructions an item takes.
         self.flat_rank = min(flat_rank, self.ndim)  # The last axes, which one index can run over.
