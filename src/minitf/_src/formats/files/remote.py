@@ -17,6 +17,10 @@ class RefusedError(errors.PermissionDeniedError, errors.UnauthenticatedError):
     """A server refused. Credentials expire, so that is no element's fault."""
 
 
+class NoDriverError(errors.UnimplementedError, errors.UnavailableError, ImportError):
+    """TensorFlow raises the first. A missing library is no element's fault either."""
+
+
 @contextlib.contextmanager
 def reaching(url: str) -> Iterator[None]:
     """Each driver has errors of its own. Unless one plainly means more, the server is lost."""
@@ -45,11 +49,11 @@ def _counterpart(url: str, error: BaseException) -> errors.OpError:
 @contextlib.contextmanager
 def filesystem(url: str) -> Iterator[tuple[Any, str]]:
     """The URL's file system, with no listings remembered, and its path there."""
-    fsspec = import_extra("fsspec", "remote")
     try:
+        fsspec = import_extra("fsspec", "remote")
         fsspec.get_filesystem_class(url.partition("://")[0].partition("::")[0])
-    except ValueError:
-        raise errors.UnimplementedError(f"fsspec has no driver for {url}.") from None
+    except (ImportError, ValueError) as error:
+        raise NoDriverError(f"There is no driver for {url}. {error}") from None
     with reaching(url):
         system, path = fsspec.core.url_to_fs(url)
         system.invalidate_cache()
