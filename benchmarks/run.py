@@ -20,7 +20,7 @@ from workloads import WORKLOADS
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 GROUPS = {"production": PRODUCTION, "further": FURTHER, "small": WORKLOADS, "more": MORE}
 EVERY_WORKLOAD = {name: each for group in GROUPS.values() for name, each in group.items()}
-SECTIONS = [*GROUPS, "fresh", "overheads", "growth", "cluster"]
+SECTIONS = [*GROUPS, "fresh", "overheads", "growth", "cluster", "sources"]
 
 
 def table(heading, rows):
@@ -111,9 +111,10 @@ def main():
         compare_overheads()
     if "growth" in args.names:
         measure_growth(args.rounds)
-    if "cluster" in args.names:
-        figures = importlib.import_module("cluster").measure(args.rounds)
-        table(["Measure", "Value"], [[name, f"{value:.2f}"] for name, value in figures.items()])
+    for section in ("cluster", "sources"):
+        if section in args.names:
+            figures = importlib.import_module(section).measure(args.rounds)
+            table(["Measure", "Value"], [[name, f"{x:,.2f}"] for name, x in figures.items()])
 
 
 if __name__ == "__main__":

@@ -41,6 +41,13 @@ def write_table(path, count):
     return path
 
 
+def as_numpy(path, columns):
+    """The least that feeds NumPy: flat values, unpadded, with a Python object for each string."""
+    for batch in parquet.ParquetFile(path).iter_batches(columns=columns):
+        flat = (x.flatten() if pa.types.is_nested(x.type) else x for x in batch.columns)
+        yield [x.to_numpy(zero_copy_only=False) for x in flat]
+
+
 def parquet_in_order(folder, rounds):
     path, figures = write_table(folder / "table.parquet", 500_000), {}
     for columns in (["id", "features"], ["id", "features", "tokens", "text"]):
@@ -48,6 +55,7 @@ def parquet_in_order(folder, rounds):
         seconds = best_seconds(
             {
                 "bare": lambda c=columns: parquet.ParquetFile(path).iter_batches(columns=c),
+                "numpy": lambda c=columns: as_numpy(path, c),
                 "ours": batches.as_numpy_iterator,
             },
             rounds,
@@ -55,6 +63,7 @@ def parquet_in_order(folder, rounds):
         name = f"Parquet in order, {len(columns)} columns in padded batches"
         figures[f"{name}, rows a second"] = 500_000 / seconds["ours"]
         figures[f"{name}, times the speed of bare pyarrow"] = seconds["bare"] / seconds["ours"]
+        figures[f"{name}, times that of pyarrow to NumPy"] = seconds["numpy"] / seconds["ours"]
     return figures
 
 

@@ -128,8 +128,9 @@ def test_a_file_that_changed_under_its_index_cannot_be_ignored(source, was_read,
 
 @pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="It needs to list open files.")
 @pytest.mark.parametrize("source", [from_records, from_parquet, from_saved])
-def test_no_file_is_held_after_a_pass(source, tmp_path):
-    values(iterator := iter(source(tmp_path, NUMBERS)))
+@pytest.mark.parametrize("then", [lambda ds: ds, lambda ds: ds.global_shuffle().take(9)])
+def test_no_file_is_held_after_a_pass(source, then, tmp_path):
+    values(iterator := iter(then(source(tmp_path, NUMBERS))))
     held = [os.path.realpath(f"/proc/self/fd/{n}") for n in os.listdir("/proc/self/fd")]
     assert not [name for name in held if str(tmp_path) in name], iterator
 

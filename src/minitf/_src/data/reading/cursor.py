@@ -171,11 +171,20 @@ class Cursor(Savable):
         else:
             reading = self.dataset.read(self, need, room)
             chunk = reading if type(reading) is Chunk else (yield from reading)  # type: ignore[misc]
-        self.is_ended |= chunk is END
+        if chunk is END:
+            self._end()
         self.position += chunk.count
         if chunk.count and not self.is_sized:
             self.element_bytes = max(chunk.nbytes / chunk.count, self.element_bytes / _GROWTH, 1)
         return chunk
+
+    def _end(self) -> None:
+        """A source that is read by index never meets its own end, so its files are closed here."""
+        self.is_ended, unended = True, [self] * (self.dataset.traits.effect > Effect.NONE)
+        for cursor in unended:
+            unended += (each for each in list(cursor.inputs.values()) if not each.is_ended)
+            if getattr(cursor.dataset, "holds_files", False):
+                cursor.scratch = None
 
     def read_first(self, room: int) -> Task[Chunk]:
         """One element, while letting pure stages work on those after it."""

@@ -72,7 +72,7 @@ class BlockSource(IndexedSource):
         return super().fetch(cursor, indices)
 
     def rows(self, cursor: Cursor, part: int, rows: Array) -> Chunk:
-        reader = cursor.scratch
+        reader = cursor.scratch or _Reader()
         scan, first = reader.scan, int(rows[0])
         if scan is None or scan.part != part or first < scan.stop - len(scan.block):
             is_in_turn = first < reader.step
@@ -81,7 +81,7 @@ class BlockSource(IndexedSource):
             reader.scan = None  # Its block can go before the next is made.
             scan = _Scan(part, self.blocks(self._opened(reader, part), part), is_in_turn)
         chunks, reader.scan = [], None  # It stays None if the scan breaks off.
-        while len(rows) and (rows[0] < scan.stop or self._advance(reader, scan)):
+        while len(rows) and (rows[0] < scan.stop or self._advance(scan)):
             if count := int(rows.searchsorted(scan.stop)):
                 chunks.append(_picked(scan.block, rows[:count] - (scan.stop - len(scan.block))))
                 rows = rows[count:]
@@ -97,7 +97,7 @@ class BlockSource(IndexedSource):
             reader.checked.add(file)
         return reader.opened[file]
 
-    def _advance(self, reader: _Reader, scan: _Scan) -> bool:
+    def _advance(self, scan: _Scan) -> bool:
         """Go on to the next block, unless the part is damaged there."""
         if scan.damage is None:
             try:
@@ -109,10 +109,6 @@ class BlockSource(IndexedSource):
             return False
         scan.stop += len(scan.block)
         self._wasted[scan.part] += len(scan.block) * (not scan.is_in_turn)
-        if scan.stop >= self._length(scan.part):
-            scan.blocks, after = iter(()), self.edges[scan.part + 1]
-            if after == self.edges[-1] or self.file_of(scan.part + 1) not in reader.opened:
-                reader.opened = {}  # Which closes the file.
         return True
 
     def _from_shelf(self, reader: _Reader, part: int, rows: Array) -> Chunk:
@@ -122,7 +118,7 @@ class BlockSource(IndexedSource):
                 scan = _Scan(part, self.blocks(self._opened(reader, part), part), is_in_turn=True)
 
                 def blocks() -> Iterator[Chunk]:
-                    while scan.stop < self._length(part) and self._advance(reader, scan):
+                    while scan.stop < self._length(part) and self._advance(scan):
                         yield scan.block
 
                 shelf.add(part, blocks()).damage = scan.damage

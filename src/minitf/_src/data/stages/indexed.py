@@ -17,14 +17,14 @@ from minitf._src.data.reading.chunks import Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.sources import Source
 from minitf._src.graph.op import Effect
-from minitf._src.runtime.threads import map_on_threads
 
 
 class IndexedSource(Source):
-    """Define `edges` and `rows`."""
+    """Define `edges`, and `rows` or `fetch`."""
 
     own_effect = Effect.READS_FILES
     can_fail = True
+    holds_files = True  # In the cursor's scratch, which is dropped when the pass ends.
 
     @property
     def edges(self) -> Array:
@@ -34,11 +34,6 @@ class IndexedSource(Source):
     def rows(self, cursor: Cursor, part: int, rows: Array) -> Chunk:
         """Rows of one part, in ascending order. If it raises, that is the failure of each."""
         raise NotImplementedError
-
-    @property
-    def width(self) -> int:
-        """How many parts may be fetched at once."""
-        return 1
 
     def infer_bounds(self) -> Bounds:
         return Bounds.exactly(int(self.edges[-1]))
@@ -71,7 +66,7 @@ class IndexedSource(Source):
                     raise
                 return self.all_failed(error, len(group[1]))
 
-        chunk = Chunk.join(map_on_threads(of_part, groups, self.width))
+        chunk = Chunk.join(list(map(of_part, groups)))
         return chunk if order is None else chunk[np.argsort(order)]
 
     def all_failed(self, error: OpError, count: int) -> Chunk:

@@ -1,5 +1,7 @@
 """TFRecord files with an index."""
 
+import itertools
+import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import field
@@ -10,16 +12,19 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, objects
-from minitf._src.core.files import file_errors, is_url
+from minitf._src.core.errors import OpError
+from minitf._src.core.files import file_error, file_errors, is_passing, is_url
 from minitf._src.core.specs import TensorSpec
 from minitf._src.data.reading.chunks import Chunk, Failure
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.indexed import IndexedSource, edges_of
-from minitf._src.formats.files.opening import open_to_read
-from minitf._src.formats.records.index import index_of, read_run
+from minitf._src.formats.files.opening import Readable, open_to_read
+from minitf._src.formats.records.index import checksums_of, index_of, read_run, why_unlike
 from minitf._src.runtime.threads import map_on_threads
 
 _REQUESTS = 16  # To a server, at once.
+_MOST_OPEN = 64  # Files, for each iterator.
+_WORTH_A_READ = 2**14  # Bytes.
 
 
 class IndexedTFRecordDataset(IndexedSource):
@@ -45,6 +50,7 @@ class IndexedTFRecordDataset(IndexedSource):
 
     @cached_property
     def width(self) -> int:
+        """How many reads may be under way at once."""
         return _REQUESTS if any(map(is_url, self.filenames)) else 1
 
     @cached_property
@@ -53,32 +59,50 @@ class IndexedTFRecordDataset(IndexedSource):
         sums = (zlib.crc32(self.checksums[span].astype("<u4").tobytes()) for span in spans)
         return list(zip(self.filenames, sums, strict=True))
 
-    def rows(self, cursor: Cursor, part: int, rows: Array) -> Chunk:
-        name, base = self.filenames[part], int(self.starts[part])
-        remote = cursor.scratch = cursor.scratch or {}  # These hold nothing open.
-        breaks = (np.flatnonzero(rows[1:] != rows[:-1] + 1) + 1).tolist()
-        listed = rows.tolist()
+    def fetch(self, cursor: Cursor, indices: Array) -> Chunk:
+        files = cursor.scratch = cursor.scratch or {}
+        parts = self.starts.searchsorted(indices, "right") - 1
+        numbers, ends = indices - self.starts[parts], self.ends[indices]
+        begins = self.ends[indices - 1] * (numbers > 0)
+        # Neighbours are read together, unless a read of its own costs less than a copy.
+        is_apart = (indices[1:] != indices[:-1] + 1) | (numbers[1:] == 0)
+        is_apart |= (ends - begins)[1:] > (_WORTH_A_READ if self.width == 1 else math.inf)
+        cuts = [0, *(np.flatnonzero(is_apart) + 1).tolist(), len(indices)]
+        owners, starts, stops = parts.tolist(), begins.tolist(), ends.tolist()
+        failures: dict[int, Failure] = {}
 
-        def read(start: int, stop: int) -> list[Any]:
-            first, after = listed[start], base + listed[stop - 1] + 1
-            bounds = self.ends[base + max(0, first - 1) : after].tolist()
-            checksums = self.checksums[base + first : after].tolist()
-            return read_run(file, first, bounds if first else [0, *bounds], checksums)
-
-        with file_errors(name):
-            file = remote.get(part) or open_to_read(name)
+        def read(run: tuple[int, int]) -> list[bytes]:
+            first, after = run
             try:
-                runs = list(zip([0, *breaks], [*breaks, len(rows)], strict=True))
-                found = map_on_threads(lambda run: read(*run), runs, self.width)
-            finally:
-                if file.is_remote:
-                    remote[part] = file
-                else:
-                    file.close()
-        records = [record for run in found for record in run]
-        failures = {i: Failure(x) for i, x in enumerate(records) if type(x) is not bytes}
-        sound = [record for record in records if type(record) is bytes] if failures else records
-        return Chunk([objects(sound)], len(sound)).among(failures, self.specs)
+                file = files.get(owners[first]) or self._opened(files, owners[first])
+                return read_run(file, starts[first:after], stops[first:after])
+            except (OSError, OpError) as problem:
+                name = self.filenames[owners[first]]
+                error = file_error(name, problem) if isinstance(problem, OSError) else problem
+            if is_passing(error):
+                raise error
+            failures.update(dict.fromkeys(range(first, after), Failure(error, is_fault=True)))
+            return [b""] * (after - first)
+
+        runs = map_on_threads(read, list(itertools.pairwise(cuts)), self.width)
+        records, checksums = list(itertools.chain(*runs)), self.checksums[indices]
+        for i in np.flatnonzero(checksums_of(records) != checksums).tolist():
+            if i not in failures:
+                file = files.get(owners[i]) or self._opened(files, owners[i])
+                with file_errors(file.name):
+                    error = why_unlike(
+                        file, int(numbers[i]), starts[i], stops[i], int(checksums[i])
+                    )
+                failures[i] = Failure(error)
+        column = objects(list(map(failures.get, range(len(records))))) if failures else None
+        return Chunk([objects(records)], len(records), column)
+
+    def _opened(self, files: dict[int, Readable], part: int) -> Readable:
+        for oldest in list(files)[: 1 - _MOST_OPEN]:
+            files.pop(oldest, None)
+        with file_errors(self.filenames[part]):
+            file = files[part] = open_to_read(self.filenames[part])
+        return file
 
 
 def index_arguments(filenames: Sequence[str]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import array
 import struct
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -72,20 +73,22 @@ def _damage(file: Readable, number: int, offset: int, problem: str) -> DataLossE
     return DataLossError(f"{file.name}, record {number} at offset {offset}: {problem}")
 
 
-def read_run(
-    file: Readable, first: int, bounds: list[int], checksums: list[int]
-) -> list[bytes | OpError]:
-    """Neighbouring records, from number `first` on, with an error for each that is damaged."""
-    base, crc = bounds[0], crc32c()
-    data = file.read_at(base, bounds[-1] - base)
-    records: list[bytes | OpError] = []
-    for start, stop, checksum in zip(bounds, bounds[1:], checksums, strict=False):
-        record = data[start - base + HEADER_BYTES : stop - base - 4]
-        if masked(crc(record)) == checksum and stop - base <= len(data):
-            records.append(record)
-        elif data[stop - base - 4 : stop - base] != checksum.to_bytes(4, "little"):
-            raise StaleIndexError.of(f"{file.name}, at record {first + len(records)},")
-        else:
-            problem = "corrupted record: its bytes do not match their checksum."
-            records.append(_damage(file, first + len(records), start, problem))
-    return records
+def read_run(file: Readable, starts: list[int], stops: list[int]) -> list[bytes]:
+    """The bytes of neighbouring records, unchecked. The offsets are those of their frames."""
+    first = starts[0] + HEADER_BYTES
+    data = file.read_at(first, stops[-1] - 4 - first)
+    if len(starts) == 1:
+        return [data]
+    pairs = zip(starts, stops, strict=True)
+    return [data[start - starts[0] : stop - 4 - first] for start, stop in pairs]
+
+
+def checksums_of(records: Sequence[bytes]) -> Array:
+    return masked(np.fromiter(map(crc32c(), records), np.uint32, len(records)))
+
+
+def why_unlike(file: Readable, number: int, start: int, stop: int, checksum: int) -> OpError:
+    """The error for a record whose bytes do not have the checksum that was indexed."""
+    if file.read_at(stop - 4, 4) != checksum.to_bytes(4, "little"):
+        return StaleIndexError.of(f"{file.name}, at record {number},")
+    return _damage(file, number, start, "corrupted record: its bytes do not match their checksum.")
