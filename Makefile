@@ -19,7 +19,7 @@ test-native: $(VENV)/has-dev
 
 # What leans most on other libraries, with the oldest versions that pyproject.toml allows.
 test-floors: $(VENV)/floors/is-ready
-	$(VENV)/floors/bin/pytest --quiet tests/formats tests/ops/images tests/ops/text
+	$(VENV)/floors/bin/pytest --quiet tests/formats tests/ops/images tests/ops/text tests/sources
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
@@ -50,7 +50,7 @@ $(VENV)/floors/is-ready: pyproject.toml
 	$(PYTHON) -m venv $(@D)
 	$(PYTHON) tests/floors.py > $(@D)/floors.txt
 	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/floors.txt \
-		--editable ".[records,text,image,testing]" pytest pytest-timeout scikit-learn
+		--editable ".[records,text,image,bfloat16,arrow,remote,testing]" pytest pytest-timeout scikit-learn
 	touch $@
 
 $(VENV)/stand-in/is-ready: pyproject.toml

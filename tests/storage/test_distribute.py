@@ -12,8 +12,10 @@ import warnings
 from unittest import mock
 
 import numpy as np
+import pyarrow
 import pytest
 from distributed import Client
+from pyarrow import parquet
 
 import minitf as tf
 from minitf._src.runtime.tuning import CORES
@@ -51,6 +53,24 @@ def files(folder):
     return [folder / f"{name}.txt" for name in (0, 1, "absent", 2, 3)]
 
 
+def table(folder):
+    parquet.write_table(pyarrow.table({"n": [*range(90), None]}), folder / "t", row_group_size=20)
+    return folder / "t"
+
+
+def mapped(folder):
+    np.save(folder / "m.npy", np.arange(120).reshape(40, 3))
+    return np.load(folder / "m.npy", mmap_mode="r")
+
+
+def records(folder):
+    for index in range(3):
+        with tf.io.TFRecordWriter(folder / f"{index}.tfrecord") as writer:
+            for n in range(7 * index):
+                writer.write(f"{index} {n}")
+    return sorted(folder.glob("*.tfrecord"))
+
+
 def halved(x):
     return tf.numpy_function(lambda n: np.int64(90 // int(n - 13)), [x], tf.int64)
 
@@ -85,6 +105,13 @@ PIPELINES = {
     ),
     "python": lambda _: D.range(60).map(halved).map(noisy).batch(7),
     "python, shuffled": lambda _: D.range(60).map(halved).global_shuffle(seed=5).map(noisy),
+    "a source": lambda _: D.from_source(range(90)).global_shuffle(seed=6).map(noisy).batch(7),
+    "parquet": lambda folder: D.from_parquet(table(folder)).global_shuffle(seed=7).batch(7),
+    "a memory map": lambda folder: D.from_tensor_slices(mapped(folder)[::-2]).shuffle(9, seed=8),
+    "records": lambda folder: (
+        D.list_files(records(folder), seed=9).interleave(tf.data.TFRecordDataset, 2).batch(4)
+    ),
+    "indexed records": lambda folder: tf.data.TFRecordDataset(records(folder), random_access=True),
     "empty": lambda _: D.range(0),
 }
 

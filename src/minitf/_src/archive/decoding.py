@@ -4,7 +4,6 @@ import collections
 import dataclasses
 import functools
 import importlib
-import math
 import pkgutil
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -17,6 +16,7 @@ from minitf._src.archive.verifying import verify
 from minitf._src.core import columns, dtypes, errors
 from minitf._src.core.arrays import Array, box_all, objects
 from minitf._src.core.errors import FailedPreconditionError
+from minitf._src.core.ragged_column import RaggedColumn
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph import registry
@@ -111,10 +111,12 @@ def _strings(lengths: Array, data: Array) -> Array:
     )
 
 
-def _rows(shapes: Array, values: Array) -> Array:
-    listed = shapes.tolist() if shapes.size else [[]] * min(len(shapes), len(values))
-    parts = np.split(values, np.cumsum(list(map(math.prod, listed)))[:-1])
-    return columns.uneven([part.reshape(shape) for part, shape in zip(parts, listed, strict=True)])
+def _rows(shapes: Array, values: Array) -> Any:
+    if not shapes.size:
+        shapes = np.empty((min(len(shapes), len(values)), 0), np.int64)
+    if shapes.min(initial=0) < 0 or shapes.astype(float).prod(1).sum() != len(values):
+        raise ValueError("its rows do not have the shapes that it claims")
+    return RaggedColumn.of_values(values.reshape(len(values)), shapes.astype(np.int64))
 
 
 def _boxes(kind: str | None, shape: Sequence[int], items: Sequence[Any]) -> Array:

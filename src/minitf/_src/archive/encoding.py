@@ -70,6 +70,8 @@ class Encoder:
         return {"object": [entry.name, dict(zip(fields, encoded, strict=True))]}
 
     def array(self, array: Array) -> Task[Any]:
+        if isinstance(array, RaggedColumn) and array.is_flat and len(array):
+            return {"rows": (yield self.encode([array.shapes.astype(np.int64), array.values()]))}
         if columns.is_uneven(array):
             rows = columns.to_rows(array)
             if len({row.ndim for row in rows}) != 1:

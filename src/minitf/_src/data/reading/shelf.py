@@ -1,16 +1,17 @@
 """Decoded elements in a temporary file, a row at a time, so that any one takes a single read."""
 
+import itertools
 import marshal
 import os
 import tempfile
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from minitf._src.core import columns, dtypes
+from minitf._src.core import columns, dtypes, spans
 from minitf._src.core.arrays import Array, objects
 from minitf._src.core.errors import OpError, ResourceExhaustedError
 from minitf._src.core.specs import TensorSpec
@@ -46,7 +47,7 @@ class Shelf:
         """Call it with the lock held."""
         sizes, failures, count = [np.array([self._size])], {}, 0
         for block in blocks:
-            fields = map(self._packed, block.columns, self.specs)
+            fields = itertools.chain(*map(self._packed, block.columns, self.specs))
             records = list(map(marshal.dumps, zip(range(len(block)), *fields, strict=True)))
             self._write(b"".join(records))
             sizes.append(np.fromiter(map(len, records), np.int64, len(records)))
@@ -75,44 +76,66 @@ class Shelf:
             return EMPTY
         kept = self.parts[part]
         starts = kept.edges[rows]
-        records = map(self._read, (kept.edges[rows + 1] - starts).tolist(), starts.tolist())
-        _, *fields = zip(*map(marshal.loads, records), strict=True)
+        records = self._records((kept.edges[rows + 1] - starts).tolist(), starts.tolist())
+        fields = zip(*map(marshal.loads, records), strict=True)
+        next(fields)  # The rows' numbers, which give a record even to an element of nothing.
         failures = objects(list(map(kept.failures.get, rows.tolist()))) if kept.failures else None
-        made = list(map(self._unpacked, fields, self.specs))
+        made = [self._unpacked(fields, spec) for spec in self.specs]
         return Chunk(made, len(rows), failures if failures is not None and failures.any() else None)
 
-    def _read(self, count: int, offset: int) -> bytes:
+    def _records(self, counts: list[int], offsets: list[int]) -> Iterable[bytes]:
         if hasattr(os, "pread"):
-            return os.pread(self._file.fileno(), count, offset)
+            return map(os.pread, itertools.repeat(self._file.fileno()), counts, offsets)
+        records = []
         with self._lock:
-            self._file.seek(offset)
-            return self._file.read(count)
+            for count, offset in zip(counts, offsets, strict=True):
+                self._file.seek(offset)
+                records.append(self._file.read(count))
+        return records
 
-    def _packed(self, column: Array, spec: TensorSpec) -> Sequence[Any]:
+    def _packed(self, column: Array, spec: TensorSpec) -> list[Sequence[Any]]:
+        """One or two fields, each with a value for each row that marshal can take."""
         if _is_fixed(spec):
-            flat = np.ascontiguousarray(columns.evened(column)).reshape(len(column), -1)
-            return flat.view(f"V{flat[0].nbytes}").ravel().tolist()
+            return [_bytes_of_rows(columns.evened(column))]
         if spec.dtype is dtypes.string and spec.shape.rank == 0:
-            return column.tolist()
+            return [column.tolist()]
+        if _is_flat(spec):
+            uneven = columns.as_uneven(column)
+            sizes = uneven.flat.sizes * spec.dtype.storage.itemsize
+            stops = np.cumsum(sizes)
+            items = spans.cut(uneven.values().tobytes(), stops - sizes, stops)
+            return [_bytes_of_rows(uneven.shapes.astype(np.int64)), items.tolist()]
         rows = columns.to_rows(column)
         if spec.dtype.is_opaque:
             self._opaque += rows
-            return range(len(self._opaque) - len(rows), len(self._opaque))
+            return [range(len(self._opaque) - len(rows), len(self._opaque))]
         is_text = spec.dtype is dtypes.string
-        return [(x.shape, x.ravel().tolist() if is_text else x.tobytes()) for x in rows]
+        return [[(x.shape, x.ravel().tolist() if is_text else x.tobytes()) for x in rows]]
 
-    def _unpacked(self, values: Sequence[Any], spec: TensorSpec) -> Array:
-        storage = spec.dtype.storage
+    def _unpacked(self, fields: Iterator[Sequence[Any]], spec: TensorSpec) -> Array:
+        values, storage = next(fields), spec.dtype.storage
         if _is_fixed(spec):
             return np.frombuffer(b"".join(values), storage).reshape(-1, *spec.shape.as_list())
         if spec.dtype is dtypes.string and spec.shape.rank == 0:
             return objects(values)
+        if _is_flat(spec):
+            shapes = np.frombuffer(b"".join(values), np.int64).reshape(len(values), -1)
+            return columns.from_values(np.frombuffer(b"".join(next(fields)), storage), shapes)
         if spec.dtype.is_opaque:
             return columns.from_rows([self._opaque[index] for index in values])
         read = objects if spec.dtype is dtypes.string else lambda x: np.frombuffer(x, storage)
         return columns.from_rows([read(items).reshape(shape) for shape, items in values])
 
 
+def _bytes_of_rows(column: Array) -> list[bytes]:
+    flat = np.ascontiguousarray(column).reshape(len(column), -1)
+    return flat.view(f"V{flat[0].nbytes}").ravel().tolist()
+
+
 def _is_fixed(spec: TensorSpec) -> bool:
     is_sized = spec.shape.is_fully_defined() and 0 not in spec.shape.as_list()
     return is_sized and not spec.dtype.storage.hasobject
+
+
+def _is_flat(spec: TensorSpec) -> bool:
+    return bool(spec.shape.rank) and not spec.dtype.storage.hasobject
