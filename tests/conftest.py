@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+collect_ignore = ["releases"]  # It needs the git history: see `make test-release`.
 
 
 def pytest_addoption(parser):
