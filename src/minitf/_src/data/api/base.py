@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -39,6 +39,9 @@ from minitf._src.ops.conversion import constant
 if TYPE_CHECKING:
     from minitf._src.data.api.dataset import Dataset
 
+Function = Callable[..., Any]
+Name = str | None
+
 
 class DatasetBase(CompositeTensor):
     """A stage in a variant tensor, and the structure that its flat elements have in Python."""
@@ -60,6 +63,11 @@ class DatasetBase(CompositeTensor):
 
     def _then(self, kind: type[DatasetOp], **arguments: Any) -> Dataset:
         return self.from_op(kind, self._structure, source=self, **arguments)
+
+    @property
+    def _dataset(self) -> Dataset:
+        """This same object: only `Dataset` has instances, which a type checker cannot know."""
+        return cast("Dataset", self)
 
     @property
     def _stage(self) -> DatasetOp:

@@ -1,0 +1,1 @@
+"""The methods of `Dataset`, in a base class for each topic."""

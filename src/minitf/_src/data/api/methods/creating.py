@@ -1,0 +1,133 @@
+"""The Dataset methods that start a pipeline."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from minitf._src.core import dtypes
+from minitf._src.core.specs import BatchableSpec, TensorSpec, TypeSpec
+from minitf._src.data.api import recipes
+from minitf._src.data.api.base import DatasetBase, Function, Name
+from minitf._src.data.api.elements import (
+    as_element,
+    map_specs,
+)
+from minitf._src.data.api.methods.arguments import seeding_arguments, unstacked
+from minitf._src.data.api.sources import from_arrow, from_parquet, from_source, with_maps_in_place
+from minitf._src.data.bounds import UNKNOWN
+from minitf._src.data.stages import (
+    sources,
+)
+from minitf._src.data.stages.generator import GeneratorDataset
+from minitf._src.data.variants import integer
+from minitf._src.functions.structure import flat_specs, flat_tensors, structure_of
+from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.files.contents import MatchingFiles
+from minitf._src.ops.files.names import as_names
+
+if TYPE_CHECKING:
+    from minitf._src.data.api.dataset import Dataset
+
+
+class SourceMethods(DatasetBase):
+    @staticmethod
+    def range(*args: Any, output_type: Any = dtypes.int64, name: Name = None) -> Dataset:
+        """The integers of Python's `range`."""
+        if not 1 <= len(args) <= 3:
+            raise ValueError(f"Dataset.range takes 1, 2 or 3 arguments, not {len(args)}.")
+        start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
+        spec = TensorSpec((), output_type)
+        return DatasetBase.from_op(
+            sources.RangeDataset,
+            spec,
+            start_value=integer(start, "start"),
+            stop=integer(stop, "stop"),
+            step=integer(step, "step"),
+            dtype=spec.dtype,
+        )
+
+    @staticmethod
+    def counter(
+        start: Any = 0, step: Any = 1, dtype: Any = dtypes.int64, name: Name = None
+    ) -> Dataset:
+        """Counts for ever."""
+        spec = TensorSpec((), dtype)
+        if spec.dtype.is_floating:
+            return SourceMethods.counter().map(
+                lambda index: cast(start, dtype) + cast(index, dtype) * cast(step, dtype)
+            )
+        first, stride = integer(start, "start"), integer(step, "step")
+        return DatasetBase.from_op(
+            sources.CounterDataset, spec, start_value=first, step=stride, dtype=spec.dtype
+        )
+
+    @staticmethod
+    def random(
+        seed: Any = None, rerandomize_each_iteration: bool | None = None, name: Name = None
+    ) -> Dataset:
+        """Endless random integers below 2**32."""
+        seeding = seeding_arguments(seed, rerandomize_each_iteration)
+        return DatasetBase.from_op(sources.RandomDataset, TensorSpec((), dtypes.int64), **seeding)
+
+    @staticmethod
+    def from_tensors(tensors: Any, name: Name = None) -> Dataset:
+        """One element."""
+        element = as_element(tensors)
+        components = tuple(flat_tensors(element))
+        return DatasetBase.from_op(
+            sources.TensorDataset, structure_of(element), components=components
+        )
+
+    @staticmethod
+    def from_tensor_slices(tensors: Any, name: Name = None) -> Dataset:
+        """An element for each index along the first axis, which all the tensors must share."""
+        whole = as_element(with_maps_in_place(tensors))
+        structure = structure_of(whole)
+        boxed = map_specs(_split_into_boxes, structure, whole)
+        if any(spec.shape.rank == 0 for spec in flat_specs(structure_of(boxed))):
+            raise ValueError(
+                "A scalar cannot be sliced. A tuple is a structure of tensors: to make one tensor "
+                "of several values, put them in a list."
+            )
+        slices = DatasetBase.from_op(
+            sources.TensorSliceDataset,
+            unstacked(structure_of(boxed)),
+            components=tuple(flat_tensors(boxed)),
+        )
+        return slices._on_batchables(unstacked(structure), "unbox")
+
+    @staticmethod
+    def from_generator(
+        generator: Function,
+        output_types: Any = None,
+        output_shapes: Any = None,
+        args: Sequence[Any] | None = None,
+        output_signature: Any = None,
+        name: Name = None,
+    ) -> Dataset:
+        """What `generator(*args)` yields. It is called again for each pass."""
+        if not callable(generator):
+            raise TypeError("`generator` must be a function that returns an iterable.")
+        structure = recipes.generator_signature(output_signature, output_types, output_shapes)
+        tensors = tuple(map(convert_to_tensor, () if args is None else args))
+        return DatasetBase.from_op(
+            GeneratorDataset, structure, generator=generator, args=tensors, signature=structure
+        )
+
+    from_source = staticmethod(from_source)
+    from_parquet, from_arrow = staticmethod(from_parquet), staticmethod(from_arrow)
+
+    @staticmethod
+    def list_files(
+        file_pattern: Any, shuffle: bool | None = None, seed: Any = None, name: Name = None
+    ) -> Dataset:
+        """The names that match any pattern, shuffled for each pass unless `shuffle=False`."""
+        names = MatchingFiles(must_match=True)(as_names(file_pattern, "file_pattern"))
+        dataset = SourceMethods.from_tensor_slices(names)
+        return dataset.shuffle(UNKNOWN, seed) if shuffle is None or shuffle else dataset
+
+
+def _split_into_boxes(spec: TypeSpec, value: Any) -> Any:
+    return spec.split_boxes(value) if isinstance(spec, BatchableSpec) else value
