@@ -53,3 +53,19 @@ def test_a_list_of_traced_tensors_is_cast_to_the_dtype_that_is_needed(tf):
 
     results = mixed(tf.constant(2), tf.constant(3.0))
     assert [x.numpy().tolist() for x in results] == [[0.5, 0.75], [2, 3], [[0, 1], [2, 3], [4, 5]]]
+
+
+def test_outer_rows_take_the_dtype_of_the_inner_splits(tf):
+    inner = tf.ragged.constant([[1], [2, 3]], row_splits_dtype=tf.int32)
+    assert tf.RaggedTensor.from_uniform_row_length(inner, 2).row_splits.dtype == tf.int32
+    assert tf.RaggedTensor.from_row_lengths(inner, [2]).row_splits.dtype == tf.int32
+
+
+def test_a_manager_counts_its_interval_from_the_step_it_is_given(tf, tmp_path):
+    step = tf.Variable(12)
+    timing = {"step_counter": step, "checkpoint_interval": 5, "last_checkpoint_step": 10}
+    manager = tf.train.CheckpointManager(tf.train.Checkpoint(step=step), tmp_path, 1, **timing)
+    assert manager.save() is None
+    step.assign(15)
+    assert manager.save() == tf.train.latest_checkpoint(str(tmp_path), latest_filename=None)
+    assert manager.latest_checkpoint is not None

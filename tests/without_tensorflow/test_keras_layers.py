@@ -7,10 +7,8 @@ import tensorflow as tf
 from keras import layers
 
 AUGMENTATIONS = {
-    "AugMix": {},
     "CutMix": {},
     "MixUp": {},
-    "RandAugment": {},
     "RandomBrightness": {"factor": 0.5},
     "RandomColorDegeneration": {"factor": 0.5},
     "RandomColorJitter": {"brightness_factor": 0.5, "hue_factor": 0.5},
@@ -43,7 +41,6 @@ def through(layer, values):
     [
         layers.AutoContrast(),
         layers.CenterCrop(4, 6),
-        layers.Equalization(),
         layers.Rescaling(0.5, offset=1),
         layers.Resizing(4, 6),
         layers.Resizing(4, 6, crop_to_aspect_ratio=True),

@@ -12,12 +12,17 @@ class OpError(Exception):
     error_code = 2  # The number of the status, which TensorFlow shares with gRPC.
 
     def __init__(
-        self, node_def: Any = None, op: Any = None, message: Any = None, *payloads: Any
+        self,
+        node_def: Any = None,
+        op: Any = None,
+        message: Any = None,
+        error_code: Any = None,
+        *payloads: Any,
     ) -> None:
         super().__init__((node_def or "") if message is None else message)
         self.node_def, self.op = (None, None) if message is None else (node_def, op)
-        if type(self) is OpError and payloads:
-            self.error_code = payloads[0]
+        if type(self) is OpError and error_code is not None:  # A subclass has its own.
+            self.error_code = error_code
         self.is_located = False  # Whether the message already names the op and the user's line.
 
     @property

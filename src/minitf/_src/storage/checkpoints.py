@@ -247,6 +247,7 @@ class CheckpointManager:
         step_counter: Variable | None = None,
         checkpoint_interval: int | None = None,
         init_fn: Callable[[], Any] | None = None,
+        last_checkpoint_step: int | None = None,
     ) -> None:
         if max_to_keep is not None and max_to_keep < 1:
             raise ValueError(f"`max_to_keep` must be positive or None, not {max_to_keep}.")
@@ -258,7 +259,7 @@ class CheckpointManager:
         if checkpoint_interval is not None and step_counter is None:
             raise ValueError("`checkpoint_interval` needs a `step_counter`.")
         self.checkpoint_interval, self._step_counter = checkpoint_interval, step_counter
-        self._saved_step: int | None = None
+        self._saved_step = last_checkpoint_step
         self.checkpoint, self.directory = checkpoint, local_path(directory)
         self._most, self._name, self._init_fn = max_to_keep, checkpoint_name, init_fn
 
@@ -302,6 +303,7 @@ class CheckpointManager:
         return latest
 
 
-def latest_checkpoint(checkpoint_dir: PathLike) -> str | None:
+def latest_checkpoint(checkpoint_dir: PathLike, latest_filename: str | None = None) -> str | None:
     """The prefix of the checkpoint that was last saved in the folder, or None."""
+    refuse_arguments("latest_checkpoint", latest_filename=latest_filename is not None)
     return next(reversed(Listing(os.fsdecode(checkpoint_dir)).prefixes()), None)

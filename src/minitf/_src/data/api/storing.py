@@ -36,17 +36,17 @@ _FILE = "elements.mtf"
 _LEVELS = {None: 0, "": 0, "NONE": 0, "AUTO": 0, "SNAPPY": 1, "GZIP": 6, "ZLIB": 6}
 
 
-def cache(dataset: Dataset, filename: Any = "", name: str | None = None) -> Dataset:
+def cache(self: Dataset, filename: Any = "", name: str | None = None) -> Dataset:
     """Keeps the first complete pass for all later ones, in memory or in a file."""
     if isinstance(filename, Tensor) and static_value(filename) is None:
-        return dataset.full_class(named_cache(dataset._handle, filename), dataset._structure)
+        return self.full_class(named_cache(self._handle, filename), self._structure)
     if not (prefix := local_path(as_path(filename))):
-        return dataset._then(CacheDataset)
-    return dataset._then(stored.FileCacheDataset, path=prefix + CACHE_SUFFIX)
+        return self._then(CacheDataset)
+    return self._then(stored.FileCacheDataset, path=prefix + CACHE_SUFFIX)
 
 
 def snapshot(
-    dataset: Dataset,
+    self: Dataset,
     path: Any,
     compression: str | None = "AUTO",
     reader_func: Function | None = None,
@@ -54,14 +54,14 @@ def snapshot(
     name: str | None = None,
 ) -> Dataset:
     """A file cache in the folder `path`, named after the pipeline so that no other uses it."""
-    stage, folder = dataset._stage, local_path(as_path(path))
+    stage, folder = self._stage, local_path(as_path(path))
     settings = {"makes_folder": True, "level": _level(compression)}
     if stage.traits.effect < Effect.READS_STATE:
         file = snapshots.snapshot_path(stage, folder)
-        cached = dataset._then(stored.FileCacheDataset, path=file, **settings)
+        cached = self._then(stored.FileCacheDataset, path=file, **settings)
     else:
         settings["named_after"] = snapshots.AsWritten(stage)
-        cached = dataset._then(snapshots.SnapshotDataset, path=folder, **settings)
+        cached = self._then(snapshots.SnapshotDataset, path=folder, **settings)
     if reader_func is None:
         return cached
     return reader_func(_sifted(cached, shard_func) if shard_func else cached.from_tensors(cached))
@@ -94,7 +94,7 @@ def _level(compression: Any) -> int:
 
 
 def save(
-    dataset: Dataset,
+    self: Dataset,
     path: Any,
     compression: str | None = None,
     shard_func: Function | None = None,
@@ -102,10 +102,10 @@ def save(
 ) -> None:
     """Write the elements to the folder `path`, for `load`, each in the shard that it is given."""
     refuse_arguments("Dataset.save", checkpoint_args=checkpoint_args is not None)
-    folder, sizes = local_path(as_path(path)), dataset._stage.batch_sizes
+    folder, sizes = local_path(as_path(path)), self._stage.batch_sizes
     file, has_shards = os.path.join(folder, _FILE), shard_func is not None
-    writer = element_writer(file, dataset.element_spec, sizes, _level(compression), has_shards)
-    marked = dataset if shard_func is None else _with_shards(dataset, shard_func)
+    writer = element_writer(file, self.element_spec, sizes, _level(compression), has_shards)
+    marked = self if shard_func is None else _with_shards(self, shard_func)
     stored.save_elements(marked._stage, writer, folder)
 
 

@@ -17,9 +17,11 @@ from minitf._src.ops.math.assertions import check
 MOST_LEVELS = 64  # As many axes as an array may have.
 
 
-def as_partition(value: Any) -> Tensor:
+def as_partition(value: Any, values: Any = None) -> Tensor:
+    """Plain numbers take the dtype that the values' own rows have, or else int64."""
     is_narrow = getattr(value, "dtype", None) == dtypes.int32
-    tensor = convert_to_tensor(value, dtype_hint=None if is_narrow else dtypes.int64)
+    hint = values.row_splits.dtype if isinstance(values, NestedRows) else dtypes.int64
+    tensor = convert_to_tensor(value, dtype_hint=None if is_narrow else hint)
     return convert_one("RaggedTensor", tensor, dtypes.INDICES)
 
 
@@ -31,7 +33,7 @@ class PartitionedRows(NestedRows):
         cls, values: TensorLike, row_splits: Any, name: str | None = None, validate: bool = True
     ) -> Self:
         """Rows that start and end at the given positions."""
-        values, splits = as_values(values), as_partition(row_splits)
+        values, splits = as_values(values), as_partition(row_splits, values)
         if validate:
             items = values.row_starts() if isinstance(values, NestedRows) else values
             splits = partitions.CheckRowSplits()(splits, items)
@@ -42,7 +44,7 @@ class PartitionedRows(NestedRows):
         cls, values: TensorLike, row_lengths: Any, name: str | None = None, validate: bool = True
     ) -> Self:
         """Rows of the given lengths."""
-        splits = partitions.RowSplitsFromLengths()(as_partition(row_lengths))
+        splits = partitions.RowSplitsFromLengths()(as_partition(row_lengths, values))
         return cls.from_row_splits(values, splits, validate=validate)
 
     @classmethod
@@ -50,7 +52,7 @@ class PartitionedRows(NestedRows):
         cls, values: TensorLike, row_starts: Any, name: str | None = None, validate: bool = True
     ) -> Self:
         """Rows that start at the given positions."""
-        values, starts = as_values(values), as_partition(row_starts)
+        values, starts = as_values(values), as_partition(row_starts, values)
         items = values.row_starts() if isinstance(values, NestedRows) else values
         splits = arrays.concat([starts, arrays.shape(items, starts.dtype)[:1]], 0)
         return cls.from_row_splits(values, splits, validate=validate)
@@ -60,7 +62,7 @@ class PartitionedRows(NestedRows):
         cls, values: TensorLike, row_limits: Any, name: str | None = None, validate: bool = True
     ) -> Self:
         """Rows that end at the given positions."""
-        splits = arrays.concat([[0], as_partition(row_limits)], 0)
+        splits = arrays.concat([[0], as_partition(row_limits, values)], 0)
         return cls.from_row_splits(values, splits, validate=validate)
 
     @classmethod
@@ -76,7 +78,7 @@ class PartitionedRows(NestedRows):
         if isinstance(nrows, int) and nrows < 0:
             raise ValueError(f"`nrows` cannot be negative, but is {nrows}.")
         count = as_partition(-1 if nrows is None else nrows)
-        splits = partitions.RowSplitsFromIds()(as_partition(value_rowids), count)
+        splits = partitions.RowSplitsFromIds()(as_partition(value_rowids, values), count)
         return cls.from_row_splits(values, splits, validate=validate)
 
     @classmethod
@@ -89,7 +91,7 @@ class PartitionedRows(NestedRows):
         name: str | None = None,
     ) -> Self:
         """Rows of one length, which shows in the shape. Only a length of 0 needs `nrows`."""
-        values, width = as_values(values), as_partition(uniform_row_length)
+        values, width = as_values(values), as_partition(uniform_row_length, values)
         width.shape.assert_has_rank(0)
         check(width >= 0, ["A row length cannot be negative:", width])
         if nrows is None:

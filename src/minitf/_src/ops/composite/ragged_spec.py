@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape, as_shape
 from minitf._src.core.specs import BatchableSpec, TensorSpec, TypeSpec
@@ -38,7 +39,9 @@ class RaggedTensorSpec(BatchableSpec, Savable):
         dtype: Any = dtypes.float32,
         ragged_rank: int | None = None,
         row_splits_dtype: Any = dtypes.int64,
+        flat_values_spec: Any = None,
     ) -> None:
+        refuse_arguments("RaggedTensorSpec", flat_values_spec=flat_values_spec is not None)
         shape = as_shape(shape)
         if ragged_rank is None:
             if shape.rank is None:
