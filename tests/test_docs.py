@@ -1,27 +1,58 @@
 """Every page's examples run, and what the pages point to exists."""
 
+import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from reference import reference_page
+from pointers import POINTER, SOURCE, line_of, target
 
 from examples import PAGES, ROOT, run
+
+FILES_ENTERED = """
+import sys
+import minitf as tf
+
+Dataset, files = tf.data.Dataset, set()
+sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
+elements = [int(x) for x in Dataset.range(2).map(lambda x: x + 10)]
+sys.setprofile(None)
+print(*files, sep="\\n")
+"""
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, tmp_path):
     run(page, tmp_path)
-    text = page.read_text("utf-8")
-    for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
+    for link in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / link).exists()
-    for path in re.findall(r"`([\w/]+/\w+\.py)`", text):
-        assert (ROOT / path).exists() or (ROOT / "src/minitf/_src" / path).exists()
 
 
-def test_the_reference_has_signatures_and_docstrings():
-    assert "**`Dataset.take(count, name=None)`**\n\nThe first `count` elements" in reference_page()
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "docs/miniature.py"], ids=lambda page: page.name)
+def test_source_pointers_are_true(page):
+    text = page.read_text("utf-8")
+    for pointer in POINTER.finditer(text):
+        file = target(pointer["path"])
+        assert file, pointer[0]
+        if pointer["name"] and file.is_file():
+            assert line_of(pointer["name"], file), pointer[0]
+    for path in re.findall(r"`((?:src|tests|docs|examples|benchmarks)/[\w./-]+)`", text):
+        assert (ROOT / path).exists()
+    for name in re.findall(r"`(\w+\.py)`", text):
+        assert any(SOURCE.rglob(name)), name
+
+
+def test_the_architecture_lists_every_file_that_its_pipeline_runs():
+    environment = os.environ | {"MINITF_NATIVE": ""}
+    command = [sys.executable, "-c", FILES_ENTERED]
+    printed = subprocess.check_output(command, text=True, env=environment)
+    entered = {file for file in map(Path, printed.splitlines()) if file.is_relative_to(SOURCE)}
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    section = text.partition("## One pipeline")[2].partition("\n## ")[0]
+    listed = {target(pointer["path"]) for pointer in POINTER.finditer(section)}
+    assert {file for file in listed if file.is_file()} == entered
 
 
 def test_the_demo_learns_the_digits():

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from reference import public_names
+from public import public_names
 
 TESTS = Path(__file__).parent
 _DOTTED = re.compile(r"\b(?:minitf|tf)((?:\.\w+)+)")

@@ -6,7 +6,7 @@ import inspect
 from pathlib import Path
 
 import pytest
-from reference import METHODS, public_names
+from public import METHODS, public_names
 
 import minitf
 

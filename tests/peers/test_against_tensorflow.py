@@ -9,7 +9,7 @@ import pytest
 import tensorflow
 from hypothesis import assume, given, strategies as st
 from op_expressions import ALONG_ROWS, OF_ARRAYS, OF_ONE_ITEM, OF_TWO_ITEMS, value_and_gradients
-from reference import tensorflow_names
+from public import tensorflow_names
 
 import minitf
 from minitf import testing
