@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 STAND_IN := $(VENV)/stand-in/bin/python -m minitf -m pytest --quiet
 
-.PHONY: demo test test-native test-floors lint test-peers test-stand-in bench docs pictures
+.PHONY: demo test test-native test-release test-floors lint test-peers test-stand-in bench docs pictures
 
 demo: $(VENV)/has-dev
 	$(BIN)/python examples/digits.py
@@ -16,6 +16,11 @@ test: $(VENV)/has-dev
 # The same tests, with every function compiled at once.
 test-native: $(VENV)/has-dev
 	MINITF_NATIVE=always $(BIN)/pytest --quiet --numprocesses auto
+
+# Each release's files, doc examples and tests, on today's code. Needs the git history.
+test-release: $(VENV)/has-dev
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup tests/releases
+	$(BIN)/python tests/releases/run_tests.py --quiet --numprocesses auto
 
 # What leans most on other libraries, with the oldest versions that pyproject.toml allows.
 test-floors: $(VENV)/floors/is-ready

@@ -30,10 +30,10 @@ import minitf as tf
 from minitf.testing import pipelines as generated
 
 EXAMPLES_OF_AN_OP = 5
-# The two runs share the work: the settings of each state, and the elements taken before it.
+# For each run, the settings of each state and the elements taken before it.
 PAUSES = {
     "fresh": [("optimized", 1), ("as written", 4)],
-    "cached": [("in threes", 5), ("optimized", 13)],
+    "cached": [("optimized", 1), ("as written", 4), ("in threes", 5), ("optimized", 13)],
 }
 files, rewrites, paused_stages = [], set(), set()
 
