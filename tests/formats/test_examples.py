@@ -9,6 +9,7 @@ from file_samples import example, in_chunks_of, outcomes, plain, sequence_exampl
 import minitf
 from minitf._src.formats.records import lists
 from minitf._src.formats.records.wire import Wire
+from minitf._src.transforms.row_loop import row_loops
 
 
 def test_messages_are_mutable_and_can_be_pickled(tf):
@@ -221,6 +222,6 @@ def test_parsing_is_vectorised_and_the_same_at_any_chunk_size(batch_size):
     dataset = dataset.batch(batch_size) if batch_size else dataset
     parsed = dataset.map(lambda records: io.parse_sequence_example(records, context, steps))
     expected = [plain(io.parse_sequence_example(records, context, steps)) for records in dataset]
-    assert not parsed.optimize()._stage.vectorised.loops()
+    assert not row_loops(parsed.optimize()._stage.vectorised.function)
     for size in (1, 5, 1000):
         assert outcomes(minitf, in_chunks_of(minitf, size, parsed)) == expected

@@ -32,6 +32,7 @@ UNCHECKED = {
         SparseRowSplits SparseToBoxes UnboxTensors""",
     "It wraps other ops. test_tensor_axes.py checks it.": "GivenAxes GivenAxesGrad",
     "Only the native back end makes it, from other ops.": "Region RegionRows _Probe",
+    "It runs native code, which the checks of other ops compare.": "Region RegionRows _Probe",
     "It never runs.": "Placeholder _Unrepeatable",
 }
 

@@ -107,6 +107,8 @@ def test_program(number, tmp_path):
 
 # Each of these is made only by the batching rule of an op that has an example.
 IN_BATCHING_RULES = {"DecodeRawColumn", "ParseExampleColumns"}
+# test_every_op.py says why.
+CHECKED_ELSEWHERE = {"_Unrepeatable", "Region", "RegionRows", "_Probe"}
 
 
 def test_every_op_without_an_example_is_in_a_program(tmp_path):
@@ -117,4 +119,4 @@ def test_every_op_without_an_example_is_in_a_program(tmp_path):
         for each in (*function.reached(), *vectorise(function, batched).function.reached()):
             reached |= {type(node.op).__name__ for node in each.nodes}
     unchecked = {op.__name__ for op in OPS if not has_example(op)} - reached
-    assert unchecked - {"_Unrepeatable"} <= IN_BATCHING_RULES  # That one never runs.
+    assert unchecked <= IN_BATCHING_RULES | CHECKED_ELSEWHERE

@@ -6,6 +6,7 @@ import pytest
 import minitf as tf
 from minitf._src.graph.function_def import detached_graph, freeze
 from minitf._src.testing.rows import check_vectorised
+from minitf._src.transforms.row_loop import row_loops
 from minitf._src.transforms.vectorise import vectorise
 
 TABLE = np.random.default_rng(0).normal(size=(50, 20)).astype(np.float32)
@@ -61,6 +62,6 @@ def test_needs_no_loop_and_agrees_with_one(expression):
         result = eval(code, {"tf": tf, "TABLE": TABLE}, inputs)
         function = freeze(graph, list(inputs.values()), [result])
     batched, random = (True,) * len(specs), np.random.default_rng(0)
-    assert not vectorise(function, batched).loops()
+    assert not row_loops(vectorise(function, batched).function)
     rows = [[sample(spec, random) for spec in specs.values()] for _ in range(40)]
     check_vectorised(function, batched, rows, expression)

@@ -29,7 +29,7 @@ LEAST_GAIN, _STRIKES, _REST = 1.2, 3, 24
 
 LEAST_COMPILING, _MOST_COMPILING = 0.01, 0.1  # Seconds in the interpreter before compiling.
 WORTH_FUSING, MOST_FUSED = 4, 2000  # Ops in a region.
-NATIVE_TRIAL = 0.25  # Seconds, after which native code that proves slower is dropped.
+NATIVE_TRIAL = 0.1  # Seconds, after which native code that proves slower is dropped.
 FUEL, LOOP_FUEL = 2**20, 2**10  # Trips between looks at signals, and what a trip with loops counts.
 PATIENCE = 8 * FUEL  # For one row of a chunk.
 
@@ -47,6 +47,7 @@ class Pace:
     """What has been seen of the cost of some work on rows, and so how to share it among threads."""
 
     waits: bool = False  # It calls Python, which may be slow without using a core.
+    holds_gil: bool = False  # For much of its time, as NumPy does on columns of small rows.
     seconds_per_row: float | None = None
     most_rows: float = math.inf  # That fit in memory.
     strikes: int = 0  # Tries in a row in which threads only queued for the GIL.
@@ -55,7 +56,7 @@ class Pace:
         if self.waits:  # Python that returns at once keeps its order.
             is_quick = self.seconds_per_row is not None and self.seconds_per_row < WORTH_THREADS
             return 1 if is_quick else width
-        if (self.seconds_per_row or 0) * count < WORTH_THREADS:
+        if (self.seconds_per_row or 0) * count < WORTH_THREADS * (8 if self.holds_gil else 1):
             return 1
         if self.strikes >= _STRIKES:
             self.strikes = self.strikes + 1 if self.strikes < _REST else _STRIKES - 1

@@ -89,6 +89,7 @@ class Vectorised:
             held += sum(map(columns.size_in_bytes, part)) if is_large else 0
             check_budget(count, held)
 
+        self.pace.holds_gil = not (is_large or self._is_one_loop)
         share(work, count, self.pace, most, is_vectorised=True)
         in_order = zip(*(parts[start] for start in sorted(parts)), strict=True)
         return [homes[i] if i in homes else columns.join(each) for i, each in enumerate(in_order)]

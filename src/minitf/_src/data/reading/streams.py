@@ -40,7 +40,11 @@ class Stream:
         self._use(open_cursor(dataset))
 
     def _use(self, cursor: Cursor) -> None:
-        self._cursor, self._room, self._is_reading = cursor, _FIRST_ROOM, False
+        self._cursor, self._room, self._is_reading = (
+            cursor,
+            vars(self._dataset).get("room", _FIRST_ROOM),
+            False,
+        )
         self._halted: list[Task[Any]] = []  # A read that is to go on where it stopped.
         self._chunk = EMPTY
         self._ready: Iterator[Any] = iter(())  # The chunk's elements that have not been taken.
@@ -78,6 +82,7 @@ class Stream:
         """The elements up to the next failure, which is raised when it comes first."""
         chunk = self._read()
         if not chunk:
+            vars(self._dataset)["room"] = self._room  # The next pass will likely be as long.
             raise StopIteration
         self._room = min(self._room * _GROWTH, MOST_ELEMENTS)
         if chunk.failures is None:

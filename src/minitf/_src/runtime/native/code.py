@@ -57,7 +57,7 @@ class Code:
         self.lines: list[str] = []
         self.declarations: dict[str, None] = {}
         self.metadata = list(_METADATA)
-        self.loops = 0
+        self.loops = self.numpy_calls = 0
         self._known: ChainMap[Hashable, Any] = ChainMap()  # A map for each enclosing block.
         self._numbers = itertools.count()
         self.is_suspect = Cell(self, BOOL)

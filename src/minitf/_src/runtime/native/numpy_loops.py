@@ -29,6 +29,7 @@ def call_loop(
     if dtype.kind != "f":  # A loop on integers may raise, for which it needs Python.
         raise NotImplementedError(f"{ufunc.__name__} of {dtype} has no native form")
     function, context, data = map(code.pointer, _loop(ufunc, dtype)[1])
+    code.numpy_calls += 1
     lists = []
     for words in ([address for address, _ in operands], [count], [step for _, step in operands]):
         lists.append(name := code.fresh("%list"))

@@ -28,6 +28,7 @@ class Program:
     def __init__(self, body: Body) -> None:
         translator = Translator(body)
         self.source, self.has_loops = translator.source, translator.loops > 0
+        self.calls_numpy = translator.numpy_calls > 0
         self._constants, self._slot_sizes = translator.constants, translator.slots.sizes
         self._output_slots = translator.output_slots
         self._inputs = [_Kind(body.specs[value]) for value in body.inputs]

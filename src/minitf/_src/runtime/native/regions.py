@@ -154,7 +154,9 @@ def fuse(function: Body, batched: Batched = (), is_eager: bool = False) -> Fused
         except Untranslatable as error:
             reasons[id(error.args[0])] = error.args[1]
             continue
-        if is_eager or len(run) >= tuning.WORTH_FUSING or _saves_passes(region):
+        if batched and not is_eager and _calls_numpy_on_scalars(region):
+            reasons.update({id(node): "NumPy is quicker on a whole column" for node in run})
+        elif is_eager or len(run) >= tuning.WORTH_FUSING or _saves_passes(region):
             fused.nodes.append(Node(region, inputs, outputs, first.origin))
             start += len(run)
         else:
@@ -175,6 +177,11 @@ def as_one_region(body: Body) -> Region | None:
 
 def _can_pass(spec: TensorSpec) -> bool:
     return spec.shape.rank is not None and is_supported(spec.dtype.storage)
+
+
+def _calls_numpy_on_scalars(region: Region) -> bool:
+    is_straight = not region.program.has_loops and not any(op.functions for op in region.ops)
+    return is_straight and region.program.calls_numpy
 
 
 def _saves_passes(region: Region) -> bool:
