@@ -5,7 +5,11 @@ from functools import cached_property
 from typing import Any, Self
 
 CLASSES: dict[str, type["Savable"]] = {}
-_NOTES = ("optimized", "fingerprint")  # What others leave on a stage, and can work out again.
+_NOTES = (
+    "optimized",
+    "fingerprint",
+    "room",
+)  # What others leave on a stage, and can work out again.
 
 
 class Savable:

@@ -110,7 +110,8 @@ class FunctionStage(RandomStage):
         own = self.f.effect
         if own is Effect.READS_STATE:
             return self.source.traits.effect >= Effect.CALLS_PYTHON
-        return own > Effect.READS_STATE and self.width == 1
+        is_seen = self.source.traits.effect >= Effect.READS_STATE
+        return own > Effect.READS_STATE and self.width == 1 and is_seen
 
     def _pace(self, cursor: Cursor) -> Pace:
         cursor.scratch = cursor.scratch or Pace(waits=self.f.effect is Effect.CALLS_PYTHON)

@@ -36,7 +36,7 @@ from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.native import views
 from minitf._src.runtime.native.builder import Builder
-from minitf._src.runtime.native.values import Value
+from minitf._src.runtime.native.values import Value, as_indices
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class GatherNd(Movement):
     def native(self, b: Builder, params: Value, indices: Value) -> Value:
         shared, depth = self.batch_dims, int(indices.shape[-1])
         params = b.shared(params.with_shape([*indices.shape[:shared], *params.shape[shared:]]))
-        picks = [b.stored(indices)[..., axis].astype(np.int64) for axis in range(depth)]
+        picks = [as_indices(indices)[..., axis] for axis in range(depth)]
         for axis, pick in enumerate(picks, shared):
             b.require_all((pick >= 0) & (pick < params.shape[axis]))
         kept = params.shape[shared + depth :]

@@ -28,7 +28,7 @@ from minitf._src.runtime.budget import check_budget
 from minitf._src.runtime.native import views
 from minitf._src.runtime.native.builder import Builder
 from minitf._src.runtime.native.scalars import Index
-from minitf._src.runtime.native.values import Value, as_index
+from minitf._src.runtime.native.values import Value, as_index, as_indices
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class GatherV2(Varying, Movement):
     def native(self, b: Builder, params: Value, indices: Value) -> Value:
         axis, shared = self._resolved((None,) * params.ndim, (None,) * indices.ndim)
         params = b.shared(params.with_shape([*indices.shape[:shared], *params.shape[shared:]]))
-        picks = (b.stored(indices) if indices.ndim else indices).astype(np.int64)
+        picks = as_indices(indices)
         b.require_all((picks >= 0) & (picks < params.shape[axis]))
 
         def source(*index: Index) -> list[Index]:

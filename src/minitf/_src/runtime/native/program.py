@@ -84,7 +84,7 @@ class Program:
             outputs = [output[:done] for output in outputs]
         for place, slot in self._output_slots.items() if done else ():
             dtype, used = self._outputs[place].dtype, arguments[3 * (len(inputs) + place) + 2]
-            values = space.buffers[slot][: used * dtype.itemsize].view(dtype).copy()
+            values = space.take(slot, used * dtype.itemsize).view(dtype)
             shapes = outputs[place]
             is_alone = done == 1
             outputs[place] = (

@@ -186,7 +186,7 @@ def _calls_numpy_on_scalars(region: Region) -> bool:
 
 def _saves_passes(region: Region) -> bool:
     """Whether a few ops are worth it. NumPy runs one elementwise op as fast, and in place."""
-    is_chain = len(region.ops) > 1 and all(x.shape.is_fully_defined() for x in region.infer())
+    is_chain = len(region.ops) > 1 and not region.program.calls_numpy
     is_slow = any(op.functions or (op.allocates and not op.is_elementwise) for op in region.ops)
     return region.program.has_loops and (
         is_slow or (is_chain and any(op.allocates for op in region.ops))

@@ -49,6 +49,12 @@ def as_index(item: Item) -> Index:
     return item.astype(INDEX) if type(item) is Scalar else int(item)
 
 
+def as_indices(x: Value) -> Value:
+    """Stored, so that the items which are checked are surely those which are used."""
+    as_index(x.dtype.type(0))
+    return (x.b.stored(x) if x.ndim else x).astype(INDEX)
+
+
 def flat_index(shape: Shape, index: Sequence[Index]) -> Index:
     """How many items come before this one. A short index is as in `Value.at`."""
     last = len(index) - 1
