@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 
 import minitf as tf
+from minitf._src.data.stages.stored import FileCacheDataset
+from minitf._src.data.variants import Handle
 
 D, SHIFTS = tf.data.Dataset, [0]
 
@@ -59,6 +61,15 @@ def test_an_iterator_resumes_in_the_file_that_it_was_reading(tmp_path):
     next(first := iter(ds))
     second = iter(shifted(tf.Variable(0, dtype=tf.int64), tmp_path))
     second.set_state(first.get_state())
+    assert values(second) == [8, 9]
+
+
+def test_a_state_from_when_names_were_fixed_still_fits(tmp_path):
+    values(ds := shifted(tf.Variable(7, dtype=tf.int64), tmp_path))
+    (file,) = tmp_path.iterdir()
+    source = D(Handle.of(ds._stage.source), ds.element_spec)
+    next(first := iter(source._then(FileCacheDataset, path=str(file), makes_folder=True)))
+    (second := iter(ds)).set_state(first.get_state())
     assert values(second) == [8, 9]
 
 

@@ -41,12 +41,12 @@ def made_of(callback: Any) -> Held:
             held = [*(defaults or ()), *(callback.__kwdefaults__ or {}).values()]
             held += map(_contents, cells or ())
             others = [] if _is_installed(callback) else list(_globals_of(callback))
-        case functools.partial(func=function, args=args, keywords=named):  # type: ignore[assignment]
+        case functools.partial(func=function, args=args, keywords=named):
             held = [*args, *itertools.chain(*named.items())]
-        case types.MethodType(__func__=function, __self__=owner):  # type: ignore[assignment]
+        case types.MethodType(__func__=function, __self__=owner):
             held = list(getattr(owner, "__dict__", {}).values())
             others = [] if hasattr(owner, "__dict__") else [owner]
-        case _ if isinstance(function := type(callback).__call__, types.FunctionType):  # type: ignore[assignment]
+        case _ if isinstance(function := type(callback).__call__, types.FunctionType):
             held = list(getattr(callback, "__dict__", {}).values())
             others = [] if hasattr(callback, "__dict__") else [_reduced(callback)]
         case _:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from minitf._src.data.api.base import DatasetBase, DatasetSpec
 from minitf._src.data.dataset_op import DatasetOp
+from minitf._src.data.distribute.cluster import Cluster
 from minitf._src.data.distribute.feeding import FeedDataset, ReadWholeDataset
 from minitf._src.data.distribute.splitting import (
     chained,
@@ -16,7 +17,7 @@ from minitf._src.data.distribute.splitting import (
     needs_positions,
     split,
 )
-from minitf._src.data.distribute.stage import Cluster, DistributedDataset
+from minitf._src.data.distribute.stage import DistributedDataset
 from minitf._src.data.stages.mapping import MapDataset
 from minitf._src.data.stages.nesting import FlatMapDataset, InterleaveDataset
 from minitf._src.data.variants import Handle
@@ -60,7 +61,7 @@ def _interleaved(
     check_runs_elsewhere(stage)
     (specs, bounds, sizes), left = stage.inner, list(tail)
     shared = {key: x for key, x in stage.arguments.items() if not key.endswith("_length")}
-    fed = FlatMapDataset(**shared | {"source": FeedDataset(stage.source)})
+    fed = FlatMapDataset(**shared).with_inputs([FeedDataset(stage.source)])
     datasets = _as_dataset(fed.as_map(stage.f), DatasetSpec(specs))
     while left and type(left[0]) is MapDataset and not needs_positions(left[0]) and not sizes:
         specs = left[0].specs

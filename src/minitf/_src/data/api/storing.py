@@ -55,7 +55,7 @@ def snapshot(
 ) -> Dataset:
     """A file cache in the folder `path`, named after the pipeline so that no other uses it."""
     stage, folder = self._stage, local_path(as_path(path))
-    settings = {"makes_folder": True, "level": _level(compression)}
+    settings: dict[str, Any] = {"makes_folder": True, "level": _level(compression)}
     if stage.traits.effect < Effect.READS_STATE:
         file = snapshots.snapshot_path(stage, folder)
         cached = self._then(stored.FileCacheDataset, path=file, **settings)

@@ -12,6 +12,7 @@ from minitf._src.data.optimizer.driver import open_cursor
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.caching import CacheDataset
 from minitf._src.data.stages.generator import GeneratorDataset
+from minitf._src.data.stages.snapshots import as_first_released
 
 _KIND = "iterator state"
 
@@ -34,6 +35,8 @@ def _parts_by_digest(dataset: DatasetOp, wanted: str) -> dict[str, object]:
     for found in spellings(dataset):
         if found.by_digest.get(wanted) is dataset:
             return found.by_digest
+    if (earlier := as_first_released(dataset)) is not dataset:
+        return _parts_by_digest(earlier, wanted)
     raise FailedPreconditionError(
         "This iterator state is from another pipeline: its stages, functions, seeds or data differ."
     )

@@ -9,7 +9,7 @@ from typing import Any
 from minitf._src.archive.fingerprint import Fingerprint, spellings
 from minitf._src.core.savable import Savable
 from minitf._src.core.tasks import Task
-from minitf._src.data.dataset_op import DatasetOp
+from minitf._src.data.dataset_op import DatasetOp, stages
 from minitf._src.data.reading.chunks import Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.stored import FileCacheDataset
@@ -78,6 +78,16 @@ class SnapshotDataset(FileCacheDataset):
             if len(_filed_under) > _MOST_REMEMBERED:
                 _filed_under.popitem(last=False)
         return chunk
+
+
+def as_first_released(dataset: DatasetOp) -> DatasetOp:
+    """The pipeline with each snapshot's name fixed, as that release's iterator states have it."""
+    done: dict[DatasetOp, DatasetOp] = {}
+    for stage in stages(dataset):
+        done[stage] = made = stage.with_inputs([done[each] for each in stage.inputs])
+        if isinstance(made, SnapshotDataset):
+            done[stage] = FileCacheDataset(made.source, snapshot_path(made.source, made.path), True)
+    return done[dataset]
 
 
 def _catch_up(watched: list[list[Any]]) -> bool:

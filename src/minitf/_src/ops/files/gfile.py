@@ -152,7 +152,7 @@ def stat(path: Any) -> FileStatistics:
     found = _on(path, os.stat, "info")
     if not isinstance(found, dict):
         return FileStatistics(found.st_size, found.st_mtime_ns, S_ISDIR(found.st_mode))
-    time = found.get("mtime") or found.get("LastModified") or found.get("created")
+    time: Any = found.get("mtime") or found.get("LastModified") or found.get("created")
     seconds = time.timestamp() if hasattr(time, "timestamp") else time
     nanoseconds = int(seconds * 1e9) if isinstance(seconds, int | float) else 0
     return FileStatistics(found["size"] or 0, nanoseconds, found["type"] == "directory")
