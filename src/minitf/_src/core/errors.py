@@ -20,7 +20,8 @@ class OpError(Exception):
         *payloads: Any,
     ) -> None:
         super().__init__((node_def or "") if message is None else message)
-        self.node_def, self.op = (None, None) if message is None else (node_def, op)
+        self.node_def: Any = None if message is None else node_def
+        self.op: Any = None if message is None else op
         if type(self) is OpError and error_code is not None:  # A subclass has its own.
             self.error_code = error_code
         self.is_located = False  # Whether the message already names the op and the user's line.
