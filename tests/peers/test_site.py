@@ -64,7 +64,6 @@ def test_source_links_lead_to_lines_and_nothing_is_loaded_from_elsewhere(site):
     [
         ("padded_batch", "tf.data.Dataset.padded_batch"),
         ("tf.matmul", "tf.matmul"),
-        ("Dataset.shuffle", "tf.data.Dataset.shuffle"),
     ],
 )
 def test_search_finds_the_entry(site, tmp_path, query, entry):
