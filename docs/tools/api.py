@@ -86,6 +86,7 @@ def default_name(value):
 def docstring(text, defined=None):
     """The text with its doctests as code blocks, and a link to where the object is defined."""
     text = re.sub(r"^>>> .*(\n.+)*", "```pycon\n\\g<0>\n```", text or "", flags=re.MULTILINE)
+    text = text.replace("\nExample:\n", "\nExamples:\n")  # Griffe reads only these as doctests.
     return griffe.Docstring(f"{text}\n\n{source_link(defined)}", parser="google")
 
 
