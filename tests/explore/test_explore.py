@@ -1,7 +1,7 @@
-"""Pictures, steps, profiles and the page's text. The page is also run, under tests/peers."""
+"""Pictures, steps and profiles."""
 
-import html.parser
 import itertools
+import re
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -98,15 +98,12 @@ def test_a_profile_counts_each_stage_and_says_what_did_not_vectorise():
     assert tf.explore.profile(tf.data.Dataset.counter()).stages[0].elements == 100_000
 
 
-def test_a_page_keeps_data_and_source_as_text(tmp_path):
-    ds = tf.data.Dataset.from_tensor_slices(["</script><i>", "$x"]).map(lambda s: s + "<i>")
-    tf.explore.page(ds, tmp_path / "p.html")
-    tags, parser = [], html.parser.HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: tags.append(tag)
-    parser.feed((tmp_path / "p.html").read_text("utf-8"))
-    assert (tags.count("script"), tags.count("svg"), tags.count("i")) == (1, 2, 0)
+def test_stepping_leaves_nothing_behind_on_the_functions():
+    double = tf.ConcreteFunction(lambda x: tf.map_fn(lambda row: row * 2, x), tf.TensorSpec([2]))
+    assert list(tf.explore.steps(double, [1.0, 2.0]))[-1].outputs[0].numpy().tolist() == [2, 4]
+    assert double([3.0, 4.0]).numpy().tolist() == [6, 8]
 
 
-def test_a_page_shows_rows_of_different_lengths(tmp_path):
-    tf.explore.page(tf.data.Dataset.range(3).map(lambda x: tf.range(x) + 5), tmp_path / "p.html")
-    assert "[[], [5], [5, 6]]" in (tmp_path / "p.html").read_text("utf-8")
+def test_a_long_value_is_cut_between_its_numbers():
+    *_, step = tf.explore.steps(lambda x: x + 1, [123456788] * 8)
+    assert set(re.findall(r"\d+", repr(step).partition("->")[2])) == {"123456789"}

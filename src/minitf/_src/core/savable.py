@@ -5,11 +5,8 @@ from functools import cached_property
 from typing import Any, Self
 
 CLASSES: dict[str, type["Savable"]] = {}
-_NOTES = (
-    "optimized",
-    "fingerprint",
-    "room",
-)  # What others leave on a stage, and can work out again.
+# What others leave on a stage, and it can do without.
+_NOTES = ("optimized", "fingerprint", "room", "origins")
 
 
 class Savable:

@@ -17,6 +17,7 @@ from minitf._src.data.bounds import ANY_LENGTH, BatchSizes, Bounds
 from minitf._src.data.reading.chunks import END, Chunk
 from minitf._src.data.reading.epochs import Epochs
 from minitf._src.graph.function_def import FunctionDef
+from minitf._src.graph.node import Origin
 from minitf._src.graph.op import Effect
 from minitf._src.graph.tensor import EagerTensor
 
@@ -59,6 +60,7 @@ class DatasetOp(Savable):
     own_effect: ClassVar[Effect] = Effect.NONE
     can_fail: ClassVar[bool] = False  # Whether it can make failures of its own.
     integer_fields: ClassVar[set[str]]
+    origins: ClassVar[tuple[Origin, ...]] = ()  # The lines of the program that it stands for.
 
     if TYPE_CHECKING:
 
@@ -199,7 +201,9 @@ class DatasetOp(Savable):
         return self.replace(**changes)
 
     def replace(self, **changes: Any) -> Self:
-        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
+        changed = dataclasses.replace(self, **changes)  # type: ignore[type-var]
+        vars(changed)["origins"] = self.origins
+        return changed
 
     def __repr__(self) -> str:
         return f"<{self.type}>"

@@ -20,6 +20,7 @@ from minitf._src.data.bounds import INT64_MAX
 from minitf._src.data.dataset_op import DatasetOp, stages
 from minitf._src.graph.func_graph import FuncGraph
 from minitf._src.graph.function_def import FunctionDef, detached_graph
+from minitf._src.graph.node import user_line
 from minitf._src.graph.op import Effect, Op
 from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Operand, Tensor, static_value
@@ -131,6 +132,7 @@ def make(kind: type[DatasetOp], **arguments: Any) -> Handle:
         sketch[name] = standing if is_tuple else standing[0]
     variant = MakeDataset(_stored_name(kind), fixed, slots)(*inputs)
     stage = unbox(variant.array) if scope.graph is None else _construct(kind, sketch)
+    vars(stage)["origins"] = (user_line(),)
     return Handle(variant, stage)
 
 

@@ -1,123 +1,123 @@
-"""`page`: source, traced graph and optimised graph side by side, with a recorded run."""
+"""`page`: a compiler explorer in one HTML file, with a recorded run of each pass."""
 
 import contextlib
 import html
 import importlib.resources
+import inspect
 import json
-import linecache
-import os
 import string
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import CodeType
 from typing import Any
 
 from minitf._src.core import nest
 from minitf._src.core.arrays import Array
-from minitf._src.core.errors import OpError
 from minitf._src.core.files import PathLike, replacing
 from minitf._src.core.specs import TensorSpec
 from minitf._src.data.dataset_op import DatasetOp, stages
-from minitf._src.data.optimizer.driver import optimize
-from minitf._src.data.reading.chunks import Chunk
-from minitf._src.data.reading.cursor import Cursor, Run
-from minitf._src.data.stages.function_stage import FunctionStage
-from minitf._src.explore.diagrams import as_id, stage_keys
-from minitf._src.explore.pictures import draw
-from minitf._src.explore.profiling import observe
-from minitf._src.explore.stepping import Step, Watched, prepared_call, watching
+from minitf._src.explore import views
+from minitf._src.explore.diagrams import PIPELINE, as_id
+from minitf._src.explore.names import known_in
+from minitf._src.explore.passes import Pass, draw_and_run, function_passes, pipeline_passes
+from minitf._src.explore.pictures import Picture
+from minitf._src.explore.recording import listed
+from minitf._src.explore.stepping import prepared_call
 from minitf._src.functions.concrete import ConcreteFunction
-from minitf._src.functions.function import Function
-from minitf._src.graph.function_def import FunctionDef
-from minitf._src.graph.listing import brief
+from minitf._src.functions.function import Function, function as as_function
 from minitf._src.graph.node import Origin
-from minitf._src.graph.op import Effect
 from minitf._src.ops.arrays import fill, ones
-from minitf._src.transforms.simplify import simplify
+from minitf._src.ops.conversion import constant
 from minitf.data import Dataset
 
-MOST_STEPS = 2000  # Recorded of each run.
-_RUN_ELSEWHERE = ("PrefetchDataset", "DistributedDataset")  # Left out, so that steps can be seen.
-_ELEMENTS, _CHUNK_SIZE = 2, 4
+
+@dataclass(frozen=True)
+class Page:
+    """Notebooks show it. `html` is its text."""
+
+    html: str = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return (
+            '<iframe sandbox="allow-scripts" title="A run in minitf" '
+            f'style="width: 100%; height: 680px; border: 0" srcdoc="{html.escape(self.html)}">'
+            "</iframe>"
+        )
 
 
-class _Enough(BaseException):
-    pass
+def page(subject: Any, path: PathLike | None = None, *args: Any, **kwargs: Any) -> Page:
+    """Show each pass that a function or a Dataset goes through, and step through a run of it.
 
-
-class _Recording:
-    def __init__(self, pane: str) -> None:
-        self.pane, self.steps = pane, list[dict[str, Any]]()
-
-    def add(self, key: str, text: str, origin: Origin | None = None) -> None:
-        if len(self.steps) == MOST_STEPS:
-            raise _Enough
-        self.steps.append({"pane": self.pane, "op": as_id(key), "text": text, "origin": origin})
-
-    def add_step(self, step: Step) -> None:
-        self.add(f"{step.function}/{step.op.name}", repr(step).strip(), step.op.node.origin)
-
-    def of_function(self, function: FunctionDef, inputs: Sequence[Array]) -> None:
-        try:
-            Watched(function, self.add_step, 0).run(inputs)
-        except OpError as error:
-            self.add("", f"{type(error).__name__}: {error}")
-
-    def of_pipeline(self, dataset: DatasetOp, chunk_size: int) -> None:
-        copies: dict[DatasetOp, DatasetOp] = {}
-        for stage in stages(dataset):
-            copy = stage.with_inputs([copies[source] for source in stage.inputs])
-            if isinstance(stage, FunctionStage):
-                copy = copy.replace(num_parallel_calls=1)
-                # One that is vectorised calls its plain function on single elements, undrawn.
-                name = "vectorised" if stage.vectorised else "f"
-                vars(copy)[name] = watching(getattr(stage, name), self.add_step, 1)
-            copies[stage] = copy.source if stage.type in _RUN_ELSEWHERE else copy  # type: ignore[attr-defined]
-        keys = {copies[stage]: key for stage, key in reversed(stage_keys(dataset).items())}
-
-        def add_chunk(stage: DatasetOp, chunk: Chunk, seconds: float) -> None:
-            if chunk:
-                failure = chunk.failure(chunk.first_failure() % len(chunk))
-                shown = failure.error if failure else ", ".join(map(brief, chunk.columns))
-                self.add(keys[stage], f"{stage.type} makes a chunk of {len(chunk)}: {shown}")
-
-        root = copies[dataset]
-        run = Run(root, lambda inner: inner, chunk_size, peek=True)
-        observe(Cursor(root, run, state=root.start()), max(_ELEMENTS, chunk_size), add_chunk)
-
-
-def page(subject: Any, path: PathLike, *args: Any, **kwargs: Any) -> None:
-    """Write one self-contained HTML file that steps through a run of a function or a Dataset.
+    The page is one self-contained HTML file, which is written to `path` unless that is None.
+    Notebooks show the result.
 
     A function runs on the arguments, or on ones if it is traced already and there are none. A
     dataset makes its first few elements. The run is real, so where there are side effects, only
     the graph as it was traced is run.
     """
-    before, after = _Recording("traced"), _Recording("optimised")
+    caller = sys._getframe(1)
+    known = known_in({**caller.f_globals, **caller.f_locals, **_variables_of(subject)})
     if isinstance(subject, Dataset):
-        graphs: Any = subject._stage, optimize(subject._stage)
-        runs = [(before.of_pipeline, graphs[0], 1), (after.of_pipeline, graphs[1], _CHUNK_SIZE)]
+        title, hint, captured = "The pipeline", "", []
+        passes = list(pipeline_passes(subject._stage))
+        functions = [f for stage in stages(subject._stage) for f in stage.functions]
     else:
-        concrete, inputs = prepared_call(
-            subject, args or (() if kwargs else _ones(subject)), kwargs
-        )
-        graphs = concrete.function_def, simplify(concrete.function_def)
-        runs = [(before.of_function, graphs[0], inputs), (after.of_function, graphs[1], inputs)]  # type: ignore[list-item]
-    effect = graphs[0].traits.effect if isinstance(subject, Dataset) else graphs[0].effect
-    for record, *arguments in runs[: 1 if effect >= Effect.CALLS_PYTHON else 2]:
-        with contextlib.suppress(_Enough):
-            record(*arguments)  # type: ignore[arg-type]
-    steps = before.steps + after.steps
-    lines = _source_lines(step["origin"] for step in steps if step["origin"])
-    for step in steps:
-        step["line"] = lines.get(step.pop("origin"))
-    template = importlib.resources.files(__package__).joinpath("page.html").read_text("utf-8")
-    text = string.Template(template).substitute(
-        source=_source_html(lines),
-        traced=draw(graphs[0]).svg,
-        optimised=draw(graphs[1]).svg,
-        steps=json.dumps(steps).replace("<", "\\u003c"),
+        concrete, inputs, hint = _call(subject, args or (() if kwargs else _ones(subject)), kwargs)
+        functions, captured = [concrete.function_def], concrete.captured_inputs
+        given = inputs[: len(inputs) - len(captured) - functions[0].keyed]
+        title = f"{functions[0].stem}({listed(given)})"
+        passes = list(function_passes(concrete, inputs))
+    draw_and_run(passes, captured, known)
+    reached = (each for function in functions for each in function.reached())
+    codes = list(dict.fromkeys(code for f in reached for code in f.derived.get("converted", ())))
+    boxes = (box for each in passes for panel in each.panels for box in panel.boxes)
+    lines = views.numbered_lines((origin for box in boxes for origin in box.origins), codes)
+    shown = [_autograph(codes, lines), *(_shown(each, lines) for each in passes)]
+    data = {"title": title, "hint": hint, "source": views.source_view(lines), "passes": shown}
+    read = importlib.resources.files(__package__).joinpath
+    text = string.Template(read("page.html").read_text("utf-8")).substitute(
+        style=read("page.css").read_text("utf-8"),
+        script=read("page.js").read_text("utf-8"),
+        data=json.dumps(data).replace("<", "\\u003c"),
     )
-    with replacing(path) as file:
-        file.write(text.encode(errors="replace"))
+    if path is not None:
+        with replacing(path) as file:
+            file.write(text.encode())
+    return Page(text)
+
+
+def _variables_of(function: Any) -> dict[str, Any]:
+    """The outer variables that a Python function refers to."""
+    with contextlib.suppress(TypeError, ValueError):  # It is no function, or has an empty cell.
+        found = inspect.getclosurevars(getattr(function, "python_function", function))
+        return {**found.globals, **found.nonlocals}
+    return {}
+
+
+def _call(function: Any, args: Any, kwargs: Any) -> tuple[ConcreteFunction, list[Array], str]:
+    """The trace to show, its inputs, and what became of any plain numbers among the arguments."""
+    concrete, inputs = prepared_call(function, args, kwargs)
+    arguments = concrete.traced.signature.arguments
+    fixed = ", ".join(f"{k}={v}" for k, v in arguments.items() if type(v) in (int, float))
+    if not fixed:
+        return concrete, inputs, ""
+    hint = f"A tf.function fixes plain numbers in its trace ({fixed})"
+    is_constant = all(node.op.type == "Const" for node in concrete.function_def.nodes)
+    if is_constant and not isinstance(function, ConcreteFunction):
+        anew = as_function(
+            getattr(function, "python_function", function),
+            autograph=not isinstance(function, Function) or function._autograph,
+        )
+        with contextlib.suppress(Exception):  # The Python may need real numbers.
+            args, kwargs = nest.map_leaves(_as_tensor, (args, kwargs))
+            hint_now = f"{hint}, which leaves only a constant. Here they are tensors instead."
+            return *prepared_call(anew, args, kwargs), hint_now
+    return concrete, inputs, f"{hint}, so Python's work on them is no op. Pass tensors to see it."
+
+
+def _as_tensor(leaf: Any) -> Any:
+    return constant(leaf) if type(leaf) in (int, float) else leaf
 
 
 def _ones(function: Any) -> Any:
@@ -135,20 +135,39 @@ def _ones(function: Any) -> Any:
     return nest.map_leaves(example, function.structured_input_signature[0])
 
 
-def _source_lines(origins: Iterable[Origin]) -> dict[Origin, int]:
-    """A number for each line that made an op, and for its neighbours."""
-    near = {Origin(file, line + step) for file, line in set(origins) for step in range(-3, 4)}
-    return {
-        origin: number
-        for number, origin in enumerate(sorted(x for x in near if linecache.getline(*x)))
-    }
+def _autograph(codes: Sequence[CodeType], lines: Mapping[Origin, int]) -> dict[str, Any]:
+    """The first pass, whose result is Python, in the form that the script takes."""
+    note = "Each if, loop and call becomes a call that records ops when it is given tensors."
+    summary = f"{len(codes)} rewritten" if codes else "no change"
+    shown = _shown(Pass("AutoGraph", summary, [note if codes else "No Python was rewritten."]), {})
+    for view, code in enumerate(codes):
+        rows = {f"{view}/{n}": row for n, row in enumerate(views.converted_lines(code))}
+        text = views.code_view((line for line, _ in rows.values()), rows)
+        shown["views"].append({"name": code.co_name, "html": text})
+        for key, (_, origin) in rows.items():
+            shown["ops"][as_id(key)] = _op(view, [origin], (), lines)
+    return shown
 
 
-def _source_html(lines: dict[Origin, int]) -> str:
-    rows, previous = [], Origin("", 0)
-    for origin, number in lines.items():
-        if previous != (origin.file, origin.line - 1):
-            rows.append(f"<h3>{html.escape(os.path.basename(origin.file))}</h3>")
-        text, previous = html.escape(linecache.getline(*origin).rstrip()), origin
-        rows.append(f'<div data-line="{number}"><span>{origin.line}</span>{text}</div>')
-    return "\n".join(rows) or "<h3>The source is not available.</h3>"
+def _shown(each: Pass, lines: Mapping[Origin, int]) -> dict[str, Any]:
+    """A pass in the form that the script takes."""
+    shown, ops = [], dict[str, Any]()
+    for view, panel in enumerate(each.panels):
+        if isinstance(each.result, DatasetOp) and panel.name == PIPELINE:
+            shown.append({"name": panel.name, "html": views.stages_view(each.result)})
+        else:
+            shown.append({"name": panel.name, "html": Picture([panel]).svg})
+        ops |= {as_id(x.key): _op(view, x.origins, x.functions, lines) for x in panel.boxes}
+    for name, text in each.listings.items():
+        shown.append({"name": name, "html": views.code_view(text.splitlines())})
+    run = {name: getattr(each.recording, name, "") for name in ("outcome", "notice")}
+    about = {"name": each.name, "summary": each.summary, "notes": each.notes}
+    steps = each.recording.steps if each.recording else []
+    return {**about, **run, "views": shown, "ops": ops, "steps": steps}
+
+
+def _op(
+    view: int, origins: Sequence[Origin], functions: Sequence[str], lines: Mapping[Origin, int]
+) -> dict[str, Any]:
+    own = [lines[origin] for origin in dict.fromkeys(origins) if origin in lines]
+    return {"view": view, "lines": own, "functions": functions}

@@ -19,6 +19,7 @@ _COLOURS = {  # Fill and outline.
     "input": ("#e3f5e6", "#3d8b4f"),
     "constant": ("#f5f7fa", "#b5bfca"),
     "op": ("#e4effc", "#3a72b8"),
+    "native": ("#efe6fb", "#7a4bb8"),
     "stage": ("#fff3d9", "#c08a1e"),
     "output": ("#ffffff", "#616e7c"),
 }
@@ -146,7 +147,7 @@ def _links(placed: _Placed, panels: dict[str, _Placed]) -> Iterator[str]:
     for box, slot in placed.layout.slots.items():
         x, y = placed.at(slot)
         x, y, side = x + slot.width / 2, y + slot.height / 2, placed.x + placed.width
-        for target in (panels[function] for function in box.functions):
+        for target in (panels[function] for function in box.functions if function in panels):
             end = min(max(y, target.y + 14), target.y + target.height - 14)
             middle = (side + target.x) / 2
             curve = "C", middle, y, middle, end, target.x, end
@@ -178,7 +179,7 @@ def _edges(placed: _Placed) -> Iterator[str]:
 def _boxes(placed: _Placed) -> Iterator[str]:
     for box, slot in placed.layout.slots.items():
         (x, y), (fill, outline) = placed.at(slot), _COLOURS[box.kind]
-        radius = 4 if box.kind in ("op", "stage") else slot.height / 2
+        radius = 4 if box.kind in ("op", "native", "stage") else slot.height / 2
         size = {"width": slot.width, "height": slot.height, "rx": radius}
         yield f'<g data-op="{as_id(box.key)}">'
         yield _element("rect", "", x=x - slot.width / 2, y=y, **size, fill=fill, stroke=outline)

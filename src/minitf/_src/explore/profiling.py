@@ -11,40 +11,45 @@ import numpy as np
 from minitf._src.core.arrays import Array
 from minitf._src.core.tasks import Task, drive
 from minitf._src.data.api.dataset import Dataset
-from minitf._src.data.dataset_op import DatasetOp, stages
+from minitf._src.data.dataset_op import stages
 from minitf._src.data.optimizer.driver import open_cursor
 from minitf._src.data.optimizer.explain import vectorising_notes
 from minitf._src.data.reading.chunks import Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.prefetching import paused
 
-Observer = Callable[[DatasetOp, Chunk, float], None]
+Observer = Callable[[Cursor, Chunk, float], None]
 _ENOUGH = 100_000  # Elements of a dataset that is infinite.
 
 
-def observe(cursor: Cursor, limit: float, observer: Observer) -> None:
-    """Read up to `limit` elements, reporting each stage's chunks and its own seconds."""
+def observe(
+    cursor: Cursor, limit: float, observer: Observer, cut: Callable[[int], int] = int
+) -> None:
+    """Read up to `limit` elements, reporting each stage's chunks and its own seconds.
+
+    `cut` may lower how many elements a stage is asked for at once. It is then asked again.
+    """
     known, local = set(stages(cursor.dataset)), threading.local()
 
-    def timed(stage: DatasetOp, task: Task[Chunk]) -> Task[Chunk]:
-        if stage not in known:  # An inner dataset's time belongs to the stage that opened it.
+    def timed(reader: Cursor, task: Task[Chunk]) -> Task[Chunk]:
+        if reader.dataset not in known:  # An inner dataset's time is its outer stage's.
             return (yield task)
         upstream = vars(local).setdefault("upstream", [0.0])
         upstream.append(0.0)
         began = time.perf_counter()
         chunk = yield task
         seconds = time.perf_counter() - began
-        observer(stage, chunk, seconds - upstream.pop())
+        observer(reader, chunk, seconds - upstream.pop())
         upstream[-1] += seconds
         return chunk
 
     class Observed(Cursor):
         def _make(self, need: int, room: int) -> Task[Chunk]:
-            making = super()._make(need, room)
-            return making if self.has_jumped else timed(self.dataset, making)
+            making = super()._make(cut(need), room)
+            return making if self.has_jumped else timed(self, making)
 
         def gather(self, indices: Array) -> Task[Chunk]:
-            return timed(self.dataset, super().gather(indices))
+            return timed(self, super().gather(indices))
 
     root = Observed(cursor.dataset, cursor.run, state=cursor.state)
     with np.errstate(all="ignore"):
@@ -98,8 +103,8 @@ def profile(dataset: Dataset, limit: int | None = None) -> Profile:
         for stage in stages(cursor.dataset)
     }
 
-    def count(stage: DatasetOp, chunk: Chunk, seconds: float) -> None:
-        figures = found[stage]
+    def count(reader: Cursor, chunk: Chunk, seconds: float) -> None:
+        figures = found[reader.dataset]
         figures.seconds += seconds
         figures.elements += len(chunk)
         figures.failures += int(chunk.is_failed().sum())

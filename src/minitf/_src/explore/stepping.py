@@ -1,7 +1,8 @@
 """The interpreter, one op at a time."""
 
 import dataclasses
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from minitf._src.core import columns
@@ -36,13 +37,33 @@ class Step(NamedTuple):
         return f"{'  ' * self.depth}{self.op.name} = {self.op.type}({inputs}) -> {outputs or '()'}"
 
 
+class Watcher:
+    """Is told of each op as it runs. This one keeps those that end."""
+
+    def __init__(self) -> None:
+        self.ended: list[Step] = []
+
+    def follows_call(self) -> bool:
+        """Whether it wants the steps of the function that is about to run."""
+        return True
+
+    def begins(self, step: Step) -> None:
+        """The step has no outputs yet."""
+
+    def ends(self, step: Step) -> None:
+        self.ended.append(step)
+
+    def fails(self, step: Step, error: OpError) -> None:
+        """The op that raised comes first, and then each op that it ran within."""
+
+
 def steps(function: Any, *args: Any, **kwargs: Any) -> Iterator[Step]:
     """Run a function on the arguments, yielding each op with its values.
 
     The ops of a call, a branch or a loop's trips come before the op that ran them.
     """
     concrete, inputs = prepared_call(function, args, kwargs)
-    return run_in_steps(concrete.function_def, inputs, 0)
+    return _in_steps(concrete.function_def, inputs)
 
 
 def prepared_call(function: Any, args: Any, kwargs: Any) -> tuple[ConcreteFunction, list[Array]]:
@@ -54,25 +75,33 @@ def prepared_call(function: Any, args: Any, kwargs: Any) -> tuple[ConcreteFuncti
     return function, [tensor.array for tensor in tensors]
 
 
-def run_in_steps(
-    function: FunctionDef, arguments: Sequence[Array], depth: int
-) -> Generator[Step, None, list[Array]]:
+def _in_steps(function: FunctionDef, arguments: Sequence[Array]) -> Iterator[Step]:
     values = dict(zip(function.inputs, arguments, strict=True))
     for op in function.get_operations():
-        node, inner = op.node, list[Step]()
-        inputs = [values[value] for value in node.inputs]
-        if not isinstance(node.op, Placeholder):
-            watched = node._replace(op=watching(node.op, inner.append, depth + 1))
-            try:
-                outputs = Plan([watched], function.specs, node.inputs, node.outputs).run(inputs)
-            except OpError:
-                yield from inner
-                raise
-            yield from inner
-            values.update(zip(node.outputs, outputs, strict=True))
-        tensors = [_as_tensor(values[value]) for value in node.outputs]
-        yield Step(op, list(map(_as_tensor, inputs)), tensors, function.name, depth)
-    return [values[value] for value in function.outputs]
+        watcher = Watcher()
+        try:
+            _run(op, values, watcher, 0)
+        except OpError:
+            yield from watcher.ended
+            raise
+        yield from watcher.ended
+
+
+def _run(op: Operation, values: dict[int, Array], watcher: Watcher, depth: int) -> None:
+    """Add the op's outputs to `values`."""
+    node, function = op.node, op.graph
+    inputs = [values[value] for value in node.inputs]
+    step = Step(op, list(map(_as_tensor, inputs)), [], function.name, depth)
+    if not isinstance(node.op, Placeholder):
+        watcher.begins(step)
+        watched = node._replace(op=watching(node.op, watcher, depth + 1))
+        try:
+            outputs = Plan([watched], function.specs, node.inputs, node.outputs).run(inputs)
+        except OpError as error:
+            watcher.fails(step, error)
+            raise
+        values.update(zip(node.outputs, outputs, strict=True))
+    watcher.ends(step._replace(outputs=[_as_tensor(values[value]) for value in node.outputs]))
 
 
 def _as_tensor(array: Array) -> Tensor:
@@ -83,10 +112,18 @@ def _as_tensor(array: Array) -> Tensor:
 
 
 class Watched:
-    """Stands in for a function, and reports the steps of each run."""
+    """Stands in for a function, and tells a watcher the steps of each run."""
 
-    def __init__(self, function: FunctionDef, report: Callable[[Step], None], depth: int) -> None:
-        self._function, self._report, self._depth = function, report, depth
+    def __init__(self, function: FunctionDef, watcher: Watcher, depth: int) -> None:
+        self._function, self._watcher, self._depth = function, watcher, depth
+        self._derived: dict[Hashable, Any] = {}
+        self.seconds = 0.0  # As on a Runner.
+
+    def derive(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        """What is worked out from a stand-in must not be left on the function itself."""
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return self._derived[key]
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._function, name)
@@ -96,12 +133,20 @@ class Watched:
         return self
 
     def __call__(self, arguments: Sequence[Array], homes: Any = None) -> list[Array]:
-        running = run_in_steps(self._function, arguments, self._depth)
-        while True:
-            try:
-                self._report(next(running))
-            except StopIteration as end:
-                return end.value
+        function = self._function
+        if not self._watcher.follows_call():
+            # Its own calls are still put to the watcher, which may want to stop a loop.
+            return self._unwatched.run(arguments)
+        values = dict(zip(function.inputs, arguments, strict=True))
+        for op in function.get_operations():
+            _run(op, values, self._watcher, self._depth)
+        return [values[value] for value in function.outputs]
+
+    @cached_property
+    def _unwatched(self) -> Plan:
+        nodes, *rest = self._function.run.body
+        inner = self._watcher, self._depth + 1
+        return Plan([node._replace(op=watching(node.op, *inner)) for node in nodes], *rest)
 
     interpret = __call__
 
@@ -111,17 +156,17 @@ class Watched:
     whole = due
 
 
-def watching(value: Any, report: Callable[[Step], None], depth: int) -> Any:
+def watching(value: Any, watcher: Watcher, depth: int) -> Any:
     """The op, or one of its attributes, with each function in it replaced by a stand-in."""
     if isinstance(value, FunctionDef):
-        return Watched(value, report, depth)
+        return Watched(value, watcher, depth)
     if type(value) is tuple:
-        return tuple(watching(item, report, depth) for item in value)
+        return tuple(watching(item, watcher, depth) for item in value)
     if isinstance(value, Vectorised) or getattr(value, "functions", None):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         if isinstance(value, Vectorised):
             fields |= {"natively": None, "native": None, "row_by_row": None, "pace": Pace()}
         return dataclasses.replace(
-            value, **{k: watching(v, report, depth) for k, v in fields.items()}
+            value, **{k: watching(v, watcher, depth) for k, v in fields.items()}
         )
     return value

@@ -100,6 +100,7 @@ def frozen(
 ) -> Traced:
     function = freeze(graph, inputs, flat_tensors(results))
     signature = Signature(arguments, structure_of(results), tuple(graph.captured_inputs))
+    function.derived["converted"] = graph.converted
     if graph.outer is not None:
         graph.outer.inner_functions += [function.name, *graph.inner_functions]
     # An outer graph's tensors would make a cycle, and mean nothing to whoever looks the name up.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
+from types import CodeType
 from typing import Any
 
 from minitf._src.core import dtypes
@@ -36,6 +37,7 @@ class FuncGraph(NodeList):
         self.random_sites = 0
         self.inner_functions: list[str] = []
         self.origin: Origin | None = None  # Set while nodes are copied, so they keep theirs.
+        self.converted: list[CodeType] = []  # The code that AutoGraph rewrote for this trace.
         self.unconverted = ""  # Why AutoGraph left some of the traced code as it was.
         self.refuse_variables: str = self.outer.refuse_variables if self.outer else ""
         self.made_variables = False

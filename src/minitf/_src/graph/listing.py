@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from minitf._src.graph.function_def import FunctionDef
 
 _WIDEST_VALUE = 48
+_LAST_NUMBER = re.compile(r"-?(\d[\d.e+-]{0,24})?$")
 
 
 def listing(function: FunctionDef) -> str:
@@ -52,7 +54,7 @@ def shown_attributes(op: Operation) -> list[str]:
     ]
 
 
-def brief(value: Any) -> str:
+def brief(value: Any, width: int = _WIDEST_VALUE) -> str:
     """An attribute or an array on one short line."""
     if isinstance(value, TensorSpec):
         return value.brief
@@ -63,10 +65,14 @@ def brief(value: Any) -> str:
     if type(value) is tuple:
         return f"({', '.join(map(brief, value))})"
     if columns.is_uneven(value):
-        value = columns.to_rows(value[:_WIDEST_VALUE])
-        return f"[{', '.join(map(brief, value))}]"[:_WIDEST_VALUE]
-    text = _items(value) if isinstance(value, np.ndarray) else repr(value)
-    return text if len(text) <= _WIDEST_VALUE else f"{text[: _WIDEST_VALUE - 3]}..."
+        value = columns.to_rows(value[:width])
+        return shortened(f"[{', '.join(map(brief, value))}]", width)
+    return shortened(_items(value) if isinstance(value, np.ndarray) else repr(value), width)
+
+
+def shortened(text: str, width: int) -> str:
+    """The text or its start. It never ends within a number, which would read as another."""
+    return text if len(text) <= width else f"{_LAST_NUMBER.sub('', text[: width - 3])}..."
 
 
 def _items(array: Array) -> str:

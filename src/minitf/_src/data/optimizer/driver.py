@@ -11,6 +11,7 @@ from minitf._src.data.reading.cursor import Cursor, Run
 from minitf._src.graph.scope import init_scope
 
 Rewrite = Callable[[DatasetOp], DatasetOp | None]
+Witness = Callable[[Rewrite, DatasetOp, DatasetOp], None]  # Given a stage before and after.
 _MOST_REWRITES = 1000  # Of one stage. More means that rewrites undo each other.
 _rewrites: tuple[Rewrite, ...] = REWRITES
 
@@ -34,18 +35,18 @@ def _removing(rewrite: Rewrite) -> Iterator[None]:
         _rewrites = tuple(each for each in _rewrites if each is not rewrite)
 
 
-def rewritten(dataset: DatasetOp) -> tuple[DatasetOp, list[str]]:
+def rewritten(dataset: DatasetOp, witness: Witness | None = None) -> tuple[DatasetOp, list[str]]:
     """The pipeline after all rewrites, from its last stage back, and those that applied."""
     done: dict[DatasetOp, DatasetOp] = {}
     fired: list[str] = []
 
     def visit(original: DatasetOp) -> Task[DatasetOp]:
         if original not in done:
-            stage, inputs = _settled(original, fired), []
+            stage, inputs = _settled(original, fired, witness), []
             for source in stage.inputs:
                 inputs.append((yield visit(source)))
             # A rewritten input may open the way for more.
-            done[original] = _settled(stage.with_inputs(inputs), fired)
+            done[original] = _settled(stage.with_inputs(inputs), fired, witness)
         return done[original]
 
     try:
@@ -55,10 +56,12 @@ def rewritten(dataset: DatasetOp) -> tuple[DatasetOp, list[str]]:
         done.clear()  # `visit` refers to itself, and must not keep functions alive.
 
 
-def _settled(stage: DatasetOp, fired: list[str]) -> DatasetOp:
+def _settled(stage: DatasetOp, fired: list[str], witness: Witness | None) -> DatasetOp:
     for _ in range(_MOST_REWRITES):
         for rewrite in _rewrites:
             if (better := rewrite(stage)) is not None:
+                if witness:
+                    witness(rewrite, stage, better)
                 stage = better
                 fired.append(rewrite.__name__)
                 break

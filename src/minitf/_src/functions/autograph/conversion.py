@@ -53,13 +53,14 @@ def _converted_function(function: types.FunctionType) -> Callable[..., Any]:
         original
     ):
         return function
+    assert scope.graph is not None
     if (code := _converted_code(original, original.co_filename)) is None:
-        assert scope.graph is not None
         scope.graph.unconverted = (
             f"AutoGraph could not convert {function.__qualname__}, because its source is not to "
             "be found, or has changed since it was imported."
         )
         return function
+    scope.graph.converted.append(original)
     cells = dict(zip(original.co_freevars, function.__closure__ or (), strict=True))
     closure = tuple(cells.get(name, _RUNTIME) for name in code.co_freevars)
     new = types.FunctionType(
