@@ -153,6 +153,14 @@ def test_a_stage_that_a_rewrite_makes_lights_the_lines_of_those_it_replaces():
     ]
 
 
+def test_an_op_that_a_rewrite_makes_up_lights_its_stage_s_line():
+    ds = D.range(3).flat_map(lambda x: D.range(x))
+    data = shown(ds)
+    assert "flatten_nesting" in str(data["Simplified"]["notes"])
+    lines = {tuple(lit(data, "Simplified", step)) for step in data["Simplified"]["steps"]}
+    assert lines == {("ds = D.range(3).flat_map(lambda x: D.range(x))",)}
+
+
 @testing.seeded(5)
 @given(testing.datasets())
 def test_every_pass_gives_the_same_elements(ds):

@@ -20,6 +20,7 @@ from minitf._src.explore.names import Known
 from minitf._src.explore.recording import Recording, counted
 from minitf._src.functions.concrete import ConcreteFunction
 from minitf._src.graph.function_def import FunctionDef
+from minitf._src.graph.node import Origin
 from minitf._src.graph.op import Batched, Effect
 from minitf._src.runtime import switch
 from minitf._src.transforms.row_loop import row_loops
@@ -132,6 +133,7 @@ def draw_and_run(passes: Sequence[Pass], captured: Sequence[Any], known: Known) 
                 raise
             each.notes.append(str(error))
             continue
+        _keep_to_written_lines(each.panels, passes[0].panels)
         if why_not:
             each.notes.append(f"There are no steps here, because {why_not}.")
             continue
@@ -181,6 +183,17 @@ def _hand_down_origins(before: DatasetOp, after: DatasetOp) -> None:
     origins = tuple(sorted({origin for stage in old - new for origin in stage.origins}))
     for stage in new - old:
         vars(stage)["origins"] = origins
+
+
+def _keep_to_written_lines(panels: Sequence[Panel], written: Sequence[Panel]) -> None:
+    """An op that a rewrite made up stands for the lines of the stage that runs it."""
+    lines = {origin for panel in written for box in panel.boxes for origin in box.origins}
+    callers: dict[str, Sequence[Origin]] = {}
+    for panel in panels:
+        for box in (box for box in panel.boxes if box.origins):
+            own = [origin for origin in box.origins if origin in lines]
+            box.origins = own or callers.get(panel.name, ())
+            callers |= dict.fromkeys(box.functions, box.origins)
 
 
 def _ops(function: FunctionDef) -> collections.Counter[str]:
