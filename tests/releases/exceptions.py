@@ -33,6 +33,9 @@ CHANGED_TESTS = {
 
 # A release's tests, or files of them, that are not run.
 NOT_RUN = {
+    "tests/files/test_text_files.py::test_bad_arguments_are_named": (
+        "It pins the refusal of a gs:// URL, which is now read if its driver is installed."
+    ),
     "tests/data/test_limits.py::test_an_interrupted_iterator_says_so_and_does_not_skip_elements": (
         "An interrupted iterator now goes on, so the second KeyboardInterrupt would stop pytest."
     ),
