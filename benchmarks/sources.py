@@ -3,10 +3,10 @@
 import multiprocessing
 import tempfile
 import time
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyarrow as pa
 from pyarrow import parquet
 
@@ -125,15 +125,11 @@ GROWING = {
 
 
 def epoch_costs(name, folder):
-    """Seconds, and the most bytes that NumPy, Python and Arrow hold, in a process of its own."""
-
-    def epoch():
-        return GROWING[name](folder).padded_batch(1024).as_numpy_iterator()
-
-    seconds = best_seconds({name: epoch}, 1)[name]
-    tracemalloc.start()
-    best_seconds({name: epoch}, 0)
-    return seconds, tracemalloc.get_traced_memory()[1] + pa.default_memory_pool().max_memory()
+    """A first epoch's CPU seconds and its most resident bytes, in a process of its own."""
+    batches, process = GROWING[name](folder).padded_batch(1024), psutil.Process()
+    began = time.process_time()
+    most = max(process.memory_info().rss for _ in batches)
+    return time.process_time() - began, most
 
 
 def growth(folder, rounds):
@@ -146,8 +142,8 @@ def growth(folder, rounds):
                 costs.setdefault(name, []).append(pool.apply(epoch_costs, (name, place)))
     for name, ((seconds, size), (more_seconds, more_size)) in costs.items():
         figures[f"{name}, ten times the rows, times as long"] = more_seconds / seconds
-        figures[f"{name}, MB held at 100,000 rows"] = size / 1e6
-        figures[f"{name}, MB held at 1,000,000 rows"] = more_size / 1e6
+        figures[f"{name}, MB resident at 100,000 rows"] = size / 1e6
+        figures[f"{name}, MB resident at 1,000,000 rows"] = more_size / 1e6
     return figures
 
 
