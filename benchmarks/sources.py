@@ -109,7 +109,7 @@ def python_on_workers(folder, rounds):
     def busy(x):
         return np.int64(sum(n * n % 7 for n in range(100_000)) + x)
 
-    ds = D.range(600).map(lambda x: tf.numpy_function(busy, [x], tf.int64))
+    ds = D.range(300).map(lambda x: tf.numpy_function(busy, [x], tf.int64))
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with Client(n_workers=2, threads_per_worker=1, **loopback) as client:
         epochs = {"here": ds.as_numpy_iterator, "there": ds.distribute(client).as_numpy_iterator}
