@@ -32,7 +32,14 @@ class OpError(Exception):
 
 
 class InvalidArgumentError(OpError):
-    """An op was given a value that it cannot work on."""
+    """An op was given a value that it cannot work on.
+
+    >>> try:
+    ...     tf.gather([1, 2], 5)
+    ... except tf.errors.InvalidArgumentError as error:
+    ...     print(error.error_code)
+    3
+    """
 
     error_code = 3
 

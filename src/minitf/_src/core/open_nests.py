@@ -73,11 +73,21 @@ def pack_sequence_as(
 
 def map_structure(
     func: Callable[..., Any],
-    *structure: Any,
+    *structure: object,
     check_types: bool = True,
     expand_composites: bool = False,
 ) -> Any:
-    """Call the function on the leaves that the structures have in each place."""
+    """Call the function on the leaves that the structures have in each place.
+
+    Args:
+        func: Takes one leaf from each structure.
+        *structure: Tuples, lists and dicts that are nested alike.
+        check_types: Whether a list in one and a tuple in another is an error.
+        expand_composites: Whether ragged and sparse tensors are opened into their components.
+
+    >>> tf.nest.map_structure(lambda a, b: a + b, {"x": (1, 2)}, {"x": (10, 20)})
+    {'x': (11, 22)}
+    """
     if not structure:
         raise ValueError("map_structure needs at least one structure.")
     for other in structure[1:]:

@@ -5,18 +5,25 @@ import itertools
 import math
 import operator
 from collections.abc import Iterable, Iterator
-from typing import Any, overload
+from typing import Any, SupportsIndex, overload
 
 Dimension = int | None
 
 
 class TensorShape:
-    """What is known of a shape: `TensorShape([None, 3])`, or `TensorShape(None)` for nothing."""
+    """What is known of a shape: `TensorShape([None, 3])`, or `TensorShape(None)` for nothing.
+
+    Args:
+        dims: A size or None for each axis, or None if even the rank is unknown.
+
+    >>> tf.TensorShape([None, 3]).merge_with([2, None]).as_list()
+    [2, 3]
+    """
 
     __slots__ = ("dims",)
     dims: tuple[Dimension, ...] | None
 
-    def __init__(self, dims: Any) -> None:
+    def __init__(self, dims: "TensorShape | Iterable[SupportsIndex | None] | int | None") -> None:
         if type(dims) is tuple or type(dims) is list:
             self.dims = tuple([n if type(n) is int and n >= 0 else _dimension(n) for n in dims])
         elif dims is None:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.missing import NamesMissingMethods
 from minitf._src.core.shapes import TensorShape, as_shape
 
@@ -82,11 +83,22 @@ class CompositeTensor(NamesMissingMethods):
 
 
 class TensorSpec(TypeSpec):
-    """The dtype and static shape of a tensor."""
+    """The dtype and static shape of a tensor.
+
+    Args:
+        shape: A size or None for each axis, or None if even the rank is unknown.
+        dtype: The items' dtype.
+        name: A label, such as for an argument in a signature.
+
+    >>> tf.TensorSpec([None, 2]).is_compatible_with(tf.zeros([5, 2]))
+    True
+    """
 
     __slots__ = ("dtype", "name", "shape")
 
-    def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
+    def __init__(
+        self, shape: ShapeLike, dtype: DTypeLike = dtypes.float32, name: str | None = None
+    ) -> None:
         self.shape: TensorShape = as_shape(shape)
         self.dtype: DType = as_dtype(dtype)
         self.name = name

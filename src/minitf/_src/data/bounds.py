@@ -17,7 +17,15 @@ Count = Any  # An int of any size, or math.inf.
 
 @dataclass(frozen=True)
 class Bounds(Savable):
-    """The least and the most elements that there can be."""
+    """The least and the most elements that there can be.
+
+    Args:
+        low: The least.
+        high: The most. Either may be `math.inf`.
+
+    >>> tf.extend.Bounds.exactly(3).length, tf.extend.Bounds(0, 3).length
+    (3, None)
+    """
 
     low: Count
     high: Count

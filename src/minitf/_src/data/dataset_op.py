@@ -55,6 +55,15 @@ class DatasetOp(Savable):
 
     While tracing, a stage is built as a *sketch*, only for those facts: its tensors are symbolic,
     and its `int` arguments are None where they are not known yet.
+
+    >>> class Twice(tf.extend.DatasetOp):
+    ...     source: tf.extend.DatasetOp
+    ...     def read(self, cursor, need, room):
+    ...         chunk = yield cursor.source.read(1, room)
+    ...         return chunk[np.arange(len(chunk)).repeat(2)] if chunk else tf.extend.END
+    >>> ds = tf.data.Dataset.range(2)
+    >>> [int(x) for x in ds.from_op(Twice, ds.element_spec, source=ds)]
+    [0, 0, 1, 1]
     """
 
     own_effect: ClassVar[Effect] = Effect.NONE

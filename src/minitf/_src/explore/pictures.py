@@ -9,8 +9,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from minitf._src.core.files import PathLike, as_path, replacing
+from minitf._src.data.api.dataset import Dataset
 from minitf._src.explore.diagrams import Panel, as_id, panels_of
 from minitf._src.explore.layout import CHARACTER, LABEL, LINE, PADDING, Layout, Slot, lay_out
+from minitf._src.functions.concrete import ConcreteFunction
+from minitf._src.graph.func_graph import FuncGraph
 
 _MARGIN, _TITLE, _GAP = 14, 24, 44
 _INK, _FAINT, _LINK = "#1f2933", "#616e7c", "#b4530a"
@@ -41,7 +44,11 @@ class _Placed(NamedTuple):
 
 
 class Picture:
-    """Notebooks show it. `svg` and `dot` are its text."""
+    """Notebooks show it. `svg` and `dot` are its text.
+
+    >>> tf.explore.draw(tf.data.Dataset.range(3)).dot.split()[0]
+    'digraph'
+    """
 
     def __init__(self, panels: Sequence[Panel]) -> None:
         self._panels = panels
@@ -97,8 +104,15 @@ class Picture:
         return self.svg
 
 
-def draw(subject: Any) -> Picture:
-    """A picture of a Dataset, a ConcreteFunction or a FuncGraph, and each function it names."""
+def draw(subject: Dataset | ConcreteFunction | FuncGraph) -> Picture:
+    """A picture of a Dataset, a ConcreteFunction or a FuncGraph, and each function it names.
+
+    Args:
+        subject: What to draw.
+
+    >>> "<svg" in tf.explore.draw(tf.data.Dataset.range(3).batch(2)).svg
+    True
+    """
     return Picture(panels_of(subject))
 
 

@@ -75,7 +75,14 @@ class StageProfile:
 
 @dataclass(repr=False)
 class Profile:
-    """`stages` has the figures for each stage of the optimized pipeline. It prints as a table."""
+    """`stages` has the figures for each stage of the optimized pipeline. It prints as a table.
+
+    Args:
+        stages: The figures, from the source to the last stage.
+
+    >>> tf.explore.profile(tf.data.Dataset.range(6)).stages[0].elements
+    6
+    """
 
     stages: list[StageProfile]
 
@@ -96,7 +103,15 @@ class Profile:
 
 
 def profile(dataset: Dataset, limit: int | None = None) -> Profile:
-    """Measure each stage over one pass, or `limit` elements, or 100,000 if it is infinite."""
+    """Measure each stage over one pass, or `limit` elements, or 100,000 if it is infinite.
+
+    Args:
+        dataset: The pipeline to run.
+        limit: The most elements to read.
+
+    >>> [(x.type, x.elements) for x in tf.explore.profile(tf.data.Dataset.range(6).batch(2)).stages]
+    [('RangeDataset', 6), ('BatchDataset', 3)]
+    """
     cursor = open_cursor(dataset._stage, peek=True)
     found = {
         stage: StageProfile(stage.type, vectorising_notes(stage))

@@ -8,6 +8,7 @@ from typing import Any, Self
 from minitf._src.core import nest
 from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import FailedPreconditionError
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import CompositeTensor, TensorSpec, TypeSpec
 from minitf._src.functions import autograph
 from minitf._src.functions.structure import (
@@ -25,6 +26,7 @@ from minitf._src.graph.function_def import FunctionDef
 from minitf._src.graph.primitives import Placeholder
 from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Operand, SymbolicTensor, Tensor
+from minitf._src.ops.hints import Nest
 from minitf._src.ops.variables import Variable, variables_among
 
 
@@ -32,12 +34,20 @@ class ConcreteFunction:
     """Traces `function` on placeholders for the specs, and registers the result by name.
 
     A bare dtype means a scalar. The name lasts as long as this handle or any op that uses it.
+
+    Args:
+        function: A Python function of tensors.
+        *specs: A spec, a dtype or a nest of them for each argument.
+
+    >>> double = tf.ConcreteFunction(lambda x: x * 2, tf.int32)
+    >>> int(double(tf.constant(4)))
+    8
     """
 
     _traced: Traced | None
     _loaded_variables: Sequence[Variable] = ()  # Nothing else holds those of a loaded function.
 
-    def __init__(self, function: Callable[..., Any], *specs: Any) -> None:
+    def __init__(self, function: Callable[..., Any], *specs: Nest[TypeSpec | DTypeLike]) -> None:
         structures = nest.map_leaves(_as_spec, specs)
         self._adopt(trace(function, structures))
 

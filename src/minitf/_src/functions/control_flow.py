@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from minitf._src.core import dtypes, nest
+from minitf._src.core.hints import ShapeLike
+from minitf._src.core.specs import TypeSpec
 from minitf._src.functions.autograph import converted
 from minitf._src.functions.branching import select
 from minitf._src.functions.carried import as_carried, as_condition
@@ -14,6 +16,7 @@ from minitf._src.graph.tensor import Operand, Tensor
 from minitf._src.ops.arrays import ensure_shape, stop_gradient
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices
+from minitf._src.ops.hints import BoolLike, IntLike, Nest, TensorNest
 from minitf._src.ops.math import Assert, add_n
 
 Branch = Callable[[], Any]
@@ -34,12 +37,23 @@ def _result(branch: Branch) -> list[Any]:
 
 
 def cond(
-    pred: Any,
+    pred: BoolLike,
     true_fn: Branch | None = None,
     false_fn: Branch | None = None,
     name: str | None = None,
 ) -> Any:
-    """`true_fn() if pred else false_fn()`. Only the branch that is taken runs."""
+    """`true_fn() if pred else false_fn()`. Only the branch that is taken runs.
+
+    Args:
+        pred: A scalar bool.
+        true_fn: Takes no arguments.
+        false_fn: The same. When traced, the two must return the same structure and dtypes.
+        name: Has no effect.
+
+    >>> x = tf.constant(-3)
+    >>> int(tf.cond(x < 0, lambda: -x, lambda: x))
+    3
+    """
     return _choose(as_condition(pred), {"cond_false": false_fn, "cond_true": true_fn})
 
 
@@ -84,22 +98,39 @@ def case(
 def while_loop(
     cond: Callable[..., Any],
     body: Callable[..., Any],
-    loop_vars: Any,
-    shape_invariants: Any = None,
+    loop_vars: Sequence[TensorNest],
+    shape_invariants: Sequence[Nest[ShapeLike | TypeSpec]] | None = None,
     parallel_iterations: int = 10,
     back_prop: bool = True,
     swap_memory: bool = False,
-    maximum_iterations: Any = None,
+    maximum_iterations: IntLike | None = None,
     name: str | None = None,
 ) -> Any:
-    """`while cond(*loop_vars): loop_vars = body(*loop_vars)`."""
+    """`while cond(*loop_vars): loop_vars = body(*loop_vars)`.
+
+    Args:
+        cond: Takes the variables, and returns a scalar bool.
+        body: Takes the variables, and returns their next values.
+        loop_vars: A list or a tuple of first values.
+        shape_invariants: A shape for each variable that holds on every trip, if some change.
+        parallel_iterations: Has no effect.
+        back_prop: False stops gradients at the results.
+        swap_memory: Has no effect.
+        maximum_iterations: The most trips to make.
+        name: Has no effect.
+
+    >>> [int(x) for x in tf.while_loop(lambda n: n < 100, lambda n: [n * 2], [1])]
+    [128]
+    """
     if not isinstance(loop_vars, list | tuple) or not loop_vars:
         raise ValueError("`loop_vars` must be a list or a tuple of at least one variable.")
     count, is_limited = len(loop_vars), maximum_iterations is not None
 
     def goes_on(*state: Any) -> Any:
         holds = as_condition(converted(cond)(*state[:count]))
-        return holds & (state[-1] < cast(maximum_iterations, dtypes.int32)) if is_limited else holds
+        if maximum_iterations is None:
+            return holds
+        return holds & (state[-1] < cast(maximum_iterations, dtypes.int32))
 
     def step(*state: Any) -> list[Any]:
         results = converted(body)(*state[:count])

@@ -6,7 +6,7 @@ import inspect
 import types
 import warnings
 import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from minitf._src.core import nest
@@ -93,8 +93,17 @@ class Function:
         arguments = self._arguments(args, kwargs)
         return self._concrete(arguments).call_flat(flat_tensors(list(arguments.values())))
 
-    def get_concrete_function(self, *args: Any, **kwargs: Any) -> ConcreteFunction:
-        """The trace for these arguments, each of which may be a spec."""
+    def get_concrete_function(self, *args: object, **kwargs: object) -> ConcreteFunction:
+        """The trace for these arguments, each of which may be a spec.
+
+        Args:
+            *args: The function's arguments. With an `input_signature`, none are needed.
+            **kwargs: Those that go by keyword.
+
+        >>> double = tf.function(lambda x: x * 2).get_concrete_function(tf.TensorSpec([None]))
+        >>> double(tf.ones([2])).numpy().tolist()
+        [2.0, 2.0]
+        """
         if self.input_signature is not None and not args and not kwargs:
             args = self.input_signature
         return self._concrete(self._arguments(args, kwargs), is_exact=True)
@@ -231,18 +240,38 @@ def function(
     autograph: bool = True,
     jit_compile: bool | None = None,
     reduce_retracing: bool = False,
-    experimental_implements: Any = None,
-    experimental_autograph_options: Any = None,
-    experimental_attributes: Any = None,
+    experimental_implements: object = None,
+    experimental_autograph_options: None = None,
+    experimental_attributes: Mapping[str, object] | None = None,
     experimental_relax_shapes: bool | None = None,
     experimental_compile: bool | None = None,
     experimental_follow_type_hints: bool | None = None,
 ) -> Any:
     """Trace the function on its first call with each signature, and run that graph from then on.
 
-    With `jit_compile`, it becomes machine code at once, if the extra `native` is installed.
-    `experimental_implements` and `experimental_attributes` are labels for exporters, and
-    `experimental_follow_type_hints` does nothing in TensorFlow either.
+    A signature is each tensor's dtype and shape, and each other argument's value. Python's side
+    effects, such as `print`, happen only while tracing.
+
+    Args:
+        func: The Python function. Without it, the result is a decorator.
+        input_signature: A spec for each argument. One trace then serves every call that fits.
+        autograph: Whether `if`, `while` and `for` on tensors become ops.
+        jit_compile: Whether it becomes machine code at once, if the extra `native` is installed.
+        reduce_retracing: Whether to trace for more general shapes once they have been seen to vary.
+        experimental_implements: A label for exporters, which is not used.
+        experimental_autograph_options: Must be None.
+        experimental_attributes: Labels for exporters, which are not used.
+        experimental_relax_shapes: An older name of `reduce_retracing`.
+        experimental_compile: An older name of `jit_compile`.
+        experimental_follow_type_hints: Has no effect, in TensorFlow either.
+
+    >>> @tf.function
+    ... def double(x):
+    ...     print("tracing")
+    ...     return x * 2
+    >>> int(double(tf.constant(1))), int(double(tf.constant(2)))
+    tracing
+    (2, 4)
     """
     refuse_arguments(
         "tf.function", experimental_autograph_options=bool(experimental_autograph_options)

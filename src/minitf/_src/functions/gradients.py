@@ -14,6 +14,7 @@ from minitf._src.graph.tensor import Operand, Tensor
 from minitf._src.ops.arrays import ones_like, zeros_like
 from minitf._src.ops.composite import RaggedTensor, SparseTensor
 from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.hints import TensorNest
 from minitf._src.ops.variables import Variable, variables_among
 from minitf._src.transforms.backprop import backprop
 from minitf._src.transforms.differentiate import Tape
@@ -42,7 +43,18 @@ def _tracked(value: Any) -> Tensor:
 
 
 class GradientTape(NamesMissingMethods):
-    """Records the ops in its `with` block that depend on trainable Variables or watched tensors."""
+    """Records the ops in its `with` block that depend on trainable Variables or watched tensors.
+
+    Args:
+        persistent: Whether `gradient` may be called more than once.
+        watch_accessed_variables: Whether trainable Variables are followed without `watch`.
+
+    >>> x = tf.Variable(3.0)
+    >>> with tf.GradientTape() as tape:
+    ...     y = x * x
+    >>> float(tape.gradient(y, x))
+    6.0
+    """
 
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
         self._persistent = persistent
@@ -61,8 +73,19 @@ class GradientTape(NamesMissingMethods):
     def _others(self) -> tuple[Tape, ...]:
         return tuple(tape for tape in scope.tapes if tape is not self._tape)
 
-    def watch(self, tensor: Any) -> None:
-        """Follow a tensor or a Variable, or a nest of them, from now on."""
+    def watch(self, tensor: TensorNest) -> None:
+        """Follow a tensor or a Variable, or a nest of them, from now on.
+
+        Args:
+            tensor: What gradients will be asked for.
+
+        >>> x = tf.constant(3.0)
+        >>> with tf.GradientTape() as tape:
+        ...     tape.watch(x)
+        ...     y = x * x
+        >>> float(tape.gradient(y, x))
+        6.0
+        """
         self._tape.tracked.update((id(x), x) for x in map(_tracked, nest.flatten(tensor)))
 
     def watched_variables(self) -> tuple[Variable, ...]:
@@ -81,12 +104,25 @@ class GradientTape(NamesMissingMethods):
 
     def gradient(
         self,
-        target: Any,
-        sources: Any,
-        output_gradients: Any = None,
+        target: TensorNest,
+        sources: TensorNest,
+        output_gradients: TensorNest | None = None,
         unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
     ) -> Any:
-        """The gradient of the sum of the targets for each source, in the structure of `sources`."""
+        """The gradient of the sum of the targets for each source, in the structure of `sources`.
+
+        Args:
+            target: What to differentiate.
+            sources: The Variables or watched tensors to differentiate by.
+            output_gradients: A weight for each item of each target. By default, ones.
+            unconnected_gradients: "zero" gives zeros, not None, for a source that no target uses.
+
+        >>> a, b = tf.Variable(2.0), tf.Variable(5.0)
+        >>> with tf.GradientTape() as tape:
+        ...     y = a * b
+        >>> [float(slope) for slope in tape.gradient(y, [a, b])]
+        [5.0, 2.0]
+        """
         wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         targets, wanted = nest.flatten(target), nest.flatten(sources)
         if target is None or not all(y is None or hasattr(y, "dtype") for y in targets):

@@ -15,7 +15,16 @@ AWAITED: dict[int, Callable[[str, Any], None]] = {}
 
 
 class Module:
-    """Finds Variables and other Modules in its attributes, and in lists and dicts of them."""
+    """Finds Variables and other Modules in its attributes, and in lists and dicts of them.
+
+    Args:
+        name: A Python identifier. By default, it is made from the class's name.
+
+    >>> model = tf.Module()
+    >>> model.weights = [tf.Variable(1.0), tf.Variable(2.0, trainable=False)]
+    >>> len(model.variables), len(model.trainable_variables)
+    (2, 1)
+    """
 
     def __init__(self, name: str | None = None) -> None:
         if name is not None and not name.isidentifier():

@@ -10,6 +10,7 @@ import numpy as np
 from minitf._src.core import dtypes, nest
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import InvalidArgumentError, from_python
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import TensorSpec, TypeSpec
 from minitf._src.functions.structure import (
     as_value,
@@ -23,6 +24,8 @@ from minitf._src.functions.tracing import name_of
 from minitf._src.graph.op import Effect, Gradients, Op
 from minitf._src.graph.scope import executing_eagerly, init_scope
 from minitf._src.graph.tensor import EagerTensor, Tensor
+from minitf._src.ops.conversion import TensorLike
+from minitf._src.ops.hints import Nest
 from minitf._src.ops.lists import zeros_of
 from minitf._src.transforms.backprop import backprop
 from minitf._src.transforms.differentiate import Tape
@@ -90,7 +93,7 @@ def _collect(outputs: list[Tensor], spec: Any, value: Any) -> None:
         outputs += conform(value, spec, "By `Tout`, it")
 
 
-def _declared(function: Callable[..., Any], types: Any) -> tuple[Callable[..., Any], Any]:
+def _declared(function: Any, types: Any) -> tuple[Callable[..., Any], Any]:
     """The function made to return what `Tout` lists, and the specs of that."""
     if types is None:
         raise TypeError("`Tout` must give the dtype of each result, or be [] for none.")
@@ -125,9 +128,22 @@ def _as_decorator(call: Callable[..., Any], func: Any, types: Any) -> Any:
 
 
 def py_function(
-    func: Any = None, inp: Any = None, Tout: Any = None, name: str | None = None
+    func: Callable[..., Any] | None = None,
+    inp: Sequence[TensorLike] | None = None,
+    Tout: Nest[DTypeLike | TypeSpec] | None = None,
+    name: str | None = None,
 ) -> Any:
-    """Call `func` on eager tensors each time the graph runs. Without `inp`, it is a decorator."""
+    """Call `func` on eager tensors each time the graph runs. Without `inp`, it is a decorator.
+
+    Args:
+        func: Any Python function of tensors.
+        inp: Its arguments.
+        Tout: The dtype or spec of its result, or a list of them.
+        name: Has no effect.
+
+    >>> tf.py_function(lambda s: s.numpy().title(), ["ada"], tf.string).numpy()
+    b'Ada'
+    """
     if inp is None:
         return _as_decorator(py_function, func, Tout)
     function, results = _declared(func, Tout)

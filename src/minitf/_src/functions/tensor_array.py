@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape, as_shape
@@ -16,6 +17,7 @@ from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops import arrays, lists, math
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor
+from minitf._src.ops.hints import IntLike
 
 _ANY_SHAPE = TensorShape(None)
 
@@ -58,22 +60,42 @@ class TensorArraySpec(TypeSpec, Savable):
 
 
 class TensorArray(CompositeTensor):
-    """`write` returns the changed array: keep that, as `ta = ta.write(i, x)`."""
+    """A list of tensors for traced loops. `write` returns the changed array: keep that.
+
+    Args:
+        dtype: The items' dtype.
+        size: How many places it starts with.
+        dynamic_size: Whether writing past the end makes it grow.
+        clear_after_read: Has no effect: an item can be read again.
+        tensor_array_name: Has no effect.
+        handle: Must be None.
+        flow: Must be None.
+        infer_shape: Whether all items must have the same shape.
+        element_shape: What is known of the items' shape.
+        colocate_with_first_write_call: Has no effect.
+        name: Has no effect.
+
+    >>> squares = tf.TensorArray(tf.int32, size=3)
+    >>> for i in tf.range(3):
+    ...     squares = squares.write(i, i * i)
+    >>> squares.stack().numpy().tolist()
+    [0, 1, 4]
+    """
 
     _last_shape = TensorShape(None)
     _is_mixed = False  # Whether it is known to have been given items of different shapes.
 
     def __init__(
         self,
-        dtype: Any,
-        size: Any = None,
+        dtype: DTypeLike,
+        size: IntLike | None = None,
         dynamic_size: bool | None = None,
         clear_after_read: bool | None = None,
         tensor_array_name: str | None = None,
         handle: Any = None,
         flow: Any = None,
         infer_shape: bool = True,
-        element_shape: Any = None,
+        element_shape: ShapeLike = None,
         colocate_with_first_write_call: bool = True,
         name: str | None = None,
     ) -> None:

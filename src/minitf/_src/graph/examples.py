@@ -16,7 +16,15 @@ Example = tuple[Any, ...]
 
 
 class Within(NamedTuple):
-    """A tensor of numbers from `low` to `high`, inclusive."""
+    """A tensor of numbers from `low` to `high`, inclusive.
+
+    Args:
+        spec: Its dtype and shape.
+        low: The least value.
+        high: The greatest.
+
+    >>> shares = tf.extend.Within(tf.TensorSpec([3]), 0, 1)
+    """
 
     spec: TensorSpec
     low: float
@@ -24,14 +32,28 @@ class Within(NamedTuple):
 
 
 class OneOf(NamedTuple):
-    """A tensor whose every item is one of `items`."""
+    """A tensor whose every item is one of `items`.
+
+    Args:
+        spec: Its dtype and shape.
+        items: The values to choose among.
+
+    >>> signs = tf.extend.OneOf(tf.TensorSpec([3], tf.int32), [-1, 1])
+    """
 
     spec: TensorSpec
     items: Sequence[Any]
 
 
 class Draw:
-    """Random choices, all made from `integer(low, high)`, which includes both ends."""
+    """Random choices, all made from `integer(low, high)`, which includes both ends.
+
+    Args:
+        integer: The source of every choice.
+
+    >>> tf.extend.Draw(lambda low, high: high).choice(["first", "last"])
+    'last'
+    """
 
     def __init__(self, integer: Callable[[int, int], int]) -> None:
         self.integer = integer

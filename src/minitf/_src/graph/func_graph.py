@@ -9,6 +9,7 @@ from typing import Any
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
+from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.node import Node, NodeList, Origin, user_line
 from minitf._src.graph.op import Op, as_tuple, folded
@@ -24,6 +25,16 @@ class FuncGraph(NodeList):
 
     It refers to values by number and holds none of its own tensors, so there is no cycle, and
     the functions that it names are released as soon as it is.
+
+    Args:
+        name: What listings call it.
+
+    >>> graph = tf.FuncGraph("double")
+    >>> with graph.as_default():
+    ...     x = tf.placeholder(tf.float32, [])
+    ...     y = x + x
+    >>> len(graph.nodes)
+    2
     """
 
     def __init__(self, name: str) -> None:
@@ -139,8 +150,18 @@ def is_small(spec: TensorSpec) -> bool:
     return size is not None and size <= SMALL and not spec.dtype.is_opaque
 
 
-def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:
-    """An input of the graph being built."""
+def placeholder(dtype: DTypeLike, shape: ShapeLike = None, name: str | None = None) -> Tensor:
+    """An input of the graph being built.
+
+    Args:
+        dtype: Its dtype.
+        shape: What is known of its shape. By default, nothing.
+        name: What listings call it.
+
+    >>> with tf.FuncGraph("f").as_default():
+    ...     print(tf.placeholder(tf.float32, [None, 3]).shape)
+    (None, 3)
+    """
     if scope.graph is None:
         raise RuntimeError(
             "tf.placeholder needs a graph. Call it inside `with tf.FuncGraph(name).as_default():`."

@@ -88,7 +88,15 @@ class Reference:
 
 
 class Tensor(Operand):
-    """An immutable array with a dtype and a static shape."""
+    """An immutable array with a dtype and a static shape.
+
+    Make one with `tf.constant`. It has NumPy's operators and basic indexing. While a function is
+    traced it is symbolic: it has no value, and so no `numpy()`.
+
+    >>> x = tf.constant([[1, 2], [3, 4]])
+    >>> x.shape.as_list(), x.dtype, (x[0] * 10).numpy().tolist()
+    ([2, 2], tf.int32, [10, 20])
+    """
 
     __slots__ = ()
     dtype: DType

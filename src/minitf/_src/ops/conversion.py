@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.specs import CompositeTensor
 from minitf._src.graph.primitives import Const
 from minitf._src.graph.scope import bad_type, scope
@@ -35,11 +36,23 @@ def _number(value: float, dtype: DType | None) -> Array:
 
 
 def convert_to_tensor(
-    value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None
+    value: object,
+    dtype: DTypeLike | None = None,
+    dtype_hint: DTypeLike | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """The value as a tensor. `dtype_hint` is used where the value allows.
 
     A tensor must have `dtype` already. A NumPy array, or a list of tensors, is cast to it.
+
+    Args:
+        value: A tensor, a Variable, whatever `tf.constant` takes, or a list of those.
+        dtype: The dtype that the result must have.
+        dtype_hint: The dtype to try first, if there is no `dtype`.
+        name: Has no effect.
+
+    >>> tf.convert_to_tensor([1, 2], dtype_hint=tf.int64)
+    <tf.Tensor: shape=(2,), dtype=int64, numpy=array([1, 2])>
     """
     if dtype is None:
         return _converted(value, None, dtype_hint)
@@ -151,8 +164,23 @@ def _first_operand(items: Sequence[Any]) -> Any:
     return None
 
 
-def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = None) -> Tensor:
-    """A tensor with a copy of the value. With `shape`, a scalar is repeated to fill it."""
+def constant(
+    value: TensorLike,
+    dtype: DTypeLike | None = None,
+    shape: TensorLike | ShapeLike = None,
+    name: str | None = None,
+) -> Tensor:
+    """A tensor with a copy of the value. With `shape`, a scalar is repeated to fill it.
+
+    Args:
+        value: A number, a string, an array, or nested lists of them.
+        dtype: By default, Python's integers become int32 and its floats float32.
+        shape: The shape to put the values in.
+        name: Has no effect.
+
+    >>> tf.constant([1, 2], tf.float32)
+    <tf.Tensor: shape=(2,), dtype=float32, numpy=array([1., 2.], dtype=float32)>
+    """
     wanted = None if dtype is None else as_dtype(dtype)
     if isinstance(value, EagerTensor) and shape is None and wanted in (None, value.dtype):
         return value if scope.graph is None else from_array(value.array)

@@ -23,7 +23,13 @@ from minitf._src.runtime.native.values import Value
 
 
 class Elementwise(Op):
-    """Set `kernel` to a ufunc, or define it, and define `partials` if there is a gradient."""
+    """Set `kernel` to a ufunc, or define it, and define `partials` if there is a gradient.
+
+    >>> class Hypotenuse(tf.extend.Elementwise):
+    ...     kernel = np.hypot
+    >>> float(Hypotenuse()(tf.constant(3.0), tf.constant(4.0)))
+    5.0
+    """
 
     arity: ClassVar[int] = 1
     accepts: ClassVar[Sequence[DType]] = dtypes.NUMBERS

@@ -27,6 +27,7 @@ from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops.conversion import static_int
 from minitf._src.ops.elementwise import Elementwise
+from minitf._src.ops.hints import IntLike
 from minitf._src.runtime.native.builder import Builder, by_kernel
 from minitf._src.runtime.native.values import Value
 
@@ -49,8 +50,19 @@ class _Seeding:
 _seeding = _Seeding(None)
 
 
-def set_seed(seed: Any) -> None:
-    """Make all that follows repeatable, or, with None, stop doing so."""
+def set_seed(seed: IntLike | None) -> None:
+    """Make all that follows repeatable, or, with None, stop doing so.
+
+    Args:
+        seed: Any integer.
+
+    >>> tf.random.set_seed(1)
+    >>> first = tf.random.uniform([])
+    >>> tf.random.set_seed(1)
+    >>> bool(tf.random.uniform([]) == first)
+    True
+    >>> tf.random.set_seed(None)
+    """
     global _seeding
     _seeding = _Seeding(None if seed is None else static_int(seed, "seed"))
 

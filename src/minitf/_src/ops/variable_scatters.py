@@ -91,3 +91,8 @@ class Scatters(Operand):
         items = arrays.broadcast_to(convert_to_tensor(value, self.dtype), arrays.shape(places))
         ResourceScatter("update").apply(self.handle, places, items)
         return self
+
+
+for _name, _method in vars(Scatters).items():
+    if "scatter_" in _name:  # Or help() and argument errors would call each of them `method`.
+        _method.__name__, _method.__qualname__ = _name, f"Variable.{_name}"

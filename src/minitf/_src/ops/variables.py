@@ -14,6 +14,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, as_array, box, unbox
 from minitf._src.core.dtypes import DType
+from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.missing import NamesMissingMethods, refuse_arguments
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape
@@ -22,7 +23,7 @@ from minitf._src.graph.op import Effect, Gradients, Op
 from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops import arrays
-from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor
 from minitf._src.ops.seeds import eager_key
 from minitf._src.ops.variable_scatters import Scatters
 from minitf._src.runtime.lifting import evaluate_now
@@ -172,24 +173,44 @@ class VariableAggregation(enum.Enum):
 
 
 class Variable(Scatters, NamesMissingMethods):
-    """A tensor whose value can be replaced. Traced functions see its value at each call."""
+    """A tensor whose value can be replaced. Traced functions see its value at each call.
+
+    Args:
+        initial_value: The first value, or a function that makes it.
+        trainable: Whether tapes follow it without `watch`. By default they do.
+        validate_shape: False lets it take values of any shape.
+        caching_device: Has no effect.
+        name: A label.
+        variable_def: Must be None.
+        dtype: By default, the first value's.
+        import_scope: Has no effect.
+        constraint: A function for an optimizer to apply after each update.
+        synchronization: With ON_READ, it is by default not trainable.
+        aggregation: Only kept as an attribute.
+        shape: The shape of all its values, with None for a size that may change.
+        experimental_enable_variable_lifting: Must be True.
+
+    >>> count = tf.Variable(0)
+    >>> int(count.assign_add(2)), int(count * 10)
+    (2, 20)
+    """
 
     device = Tensor.device
 
     def __init__(
         self,
-        initial_value: Any = None,
+        initial_value: TensorLike | Callable[[], TensorLike] | None = None,
         trainable: bool | None = None,
         validate_shape: bool = True,
-        caching_device: Any = None,
+        caching_device: object = None,
         name: str | None = None,
         variable_def: None = None,
-        dtype: Any = None,
+        dtype: DTypeLike | None = None,
         import_scope: None = None,
         constraint: Callable[[Any], Any] | None = None,
         synchronization: VariableSynchronization | None = VariableSynchronization.AUTO,
         aggregation: VariableAggregation | None = VariableAggregation.NONE,
-        shape: Any = None,
+        shape: ShapeLike = None,
         experimental_enable_variable_lifting: bool = True,
     ) -> None:
         refuse_arguments(
@@ -243,21 +264,63 @@ class Variable(Scatters, NamesMissingMethods):
     value = read_value
 
     def assign(
-        self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+        self,
+        value: TensorLike,
+        use_locking: bool | None = None,
+        name: str | None = None,
+        read_value: bool = True,
     ) -> Any:
-        """Replace the value with one of the same dtype and shape."""
+        """Replace the value with one of the same dtype and shape.
+
+        Args:
+            value: The new value.
+            use_locking: Has no effect.
+            name: Has no effect.
+            read_value: Whether to return the result.
+
+        >>> tf.Variable([1, 2]).assign([3, 4]).numpy().tolist()
+        [3, 4]
+        """
         return self._update(AssignVariableOp(), value, read_value)
 
     def assign_add(
-        self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+        self,
+        delta: TensorLike,
+        use_locking: bool | None = None,
+        name: str | None = None,
+        read_value: bool = True,
     ) -> Any:
-        """Add a value of the same dtype and shape."""
+        """Add a value of the same dtype and shape.
+
+        Args:
+            delta: What to add.
+            use_locking: Has no effect.
+            name: Has no effect.
+            read_value: Whether to return the result.
+
+        >>> int(tf.Variable(5).assign_add(2))
+        7
+        """
         return self._update(AssignAddVariableOp(), delta, read_value)
 
     def assign_sub(
-        self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+        self,
+        delta: TensorLike,
+        use_locking: bool | None = None,
+        name: str | None = None,
+        read_value: bool = True,
     ) -> Any:
-        """Subtract a value of the same dtype and shape."""
+        """Subtract a value of the same dtype and shape.
+
+        Args:
+            delta: What to subtract.
+            use_locking: Has no effect.
+            name: Has no effect.
+            read_value: Whether to return the result.
+
+        >>> int(tf.Variable(5).assign_sub(2))
+        3
+        """
         return self._update(AssignSubVariableOp(), delta, read_value)
 
     def _update(self, op: AssignVariableOp, value: Any, read_value: bool) -> "Variable | None":

@@ -17,7 +17,16 @@ from minitf._src.ops.variables import new_owners
 
 
 def save(value: ConcreteFunction | Dataset, path: PathLike) -> None:
-    """Write a function or a pipeline, with every function and tensor that it uses, as one file."""
+    """Write a function or a pipeline, with every function and tensor that it uses, as one file.
+
+    Args:
+        value: A Dataset, a ConcreteFunction, or a `tf.function` with an `input_signature`.
+        path: The file to write.
+
+    >>> tf.save(tf.data.Dataset.range(3).map(lambda x: x * 2), "evens.mtf")
+    >>> [int(x) for x in tf.load("evens.mtf")]
+    [0, 2, 4]
+    """
     if getattr(value, "input_signature", None) is not None:
         value = value.get_concrete_function()  # type: ignore[union-attr]
     if isinstance(value, ConcreteFunction):
@@ -47,7 +56,15 @@ def _savable(argument: Any) -> Any:
 
 
 def load(path: PathLike) -> Any:
-    """The function or pipeline that `tf.save` wrote. Its functions are checked and registered."""
+    """The function or pipeline that `tf.save` wrote. Its functions are checked and registered.
+
+    Args:
+        path: The file to read. Loading it runs no code from it.
+
+    >>> tf.save(tf.ConcreteFunction(lambda x: x * 2, tf.int32), "double.mtf")
+    >>> int(tf.load("double.mtf")(tf.constant(4)))
+    8
+    """
     with Reader(path, "function", "dataset") as reader:
         value = reader.read(check=_check)
     if not isinstance(value, Traced):

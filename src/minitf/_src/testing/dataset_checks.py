@@ -33,6 +33,13 @@ def check_dataset(dataset: Dataset, limit: int = 200, native: bool = True) -> No
     With the optimizer off they are the reference for: the optimizer at several chunk sizes, the
     element spec, the cardinality, indexing, skipping, resuming, saving and, with `native`,
     compiled functions. The pipeline must give the same elements each time that one pass is read.
+
+    Args:
+        dataset: The pipeline to check.
+        limit: The most elements to read each time.
+        native: Whether to compare compiled functions too.
+
+    >>> tf.testing.check_dataset(tf.data.Dataset.range(5).batch(2), native=False)
     """
     _check_promises(dataset._stage)
     plain = _configured(dataset, apply_default_optimizations=False)

@@ -7,6 +7,7 @@ import numpy as np
 
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import OpError
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import TensorSpec
 from minitf._src.functions.concrete import ConcreteFunction
 from minitf._src.functions.gradients import GradientTape
@@ -14,6 +15,7 @@ from minitf._src.functions.structure import as_values, flat_specs, flat_tensors,
 from minitf._src.graph.op import Effect
 from minitf._src.graph.tensor import EagerTensor
 from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.hints import SpecNest
 from minitf._src.testing.compare import assert_fits, assert_same, outcome, reloaded
 from minitf._src.testing.native_checks import can_compile, check_native
 from minitf._src.testing.rows import check_vectorised
@@ -23,18 +25,28 @@ from minitf._src.transforms.simplify import simplify
 _ROWS = 7
 
 
-def check_function(function: Any, *specs: Any, seed: int = 0, native: bool = True) -> None:
+def check_function(
+    function: Callable[..., Any], *specs: SpecNest | DTypeLike, seed: int = 0, native: bool = True
+) -> None:
     """Run it eagerly, traced, simplified, saved, vectorised and compiled, on drawn inputs.
 
     Raises AssertionError at the first difference, in values or in gradients. A ConcreteFunction,
     or a function from `functions`, needs no specs. It must have no side effects. Compiling is the
     slow part, and is left out without `native`.
+
+    Args:
+        function: A Python function, a `tf.function` or a ConcreteFunction.
+        *specs: A spec or a dtype for each argument.
+        seed: Chooses the inputs.
+        native: Whether to compare compiled code too.
+
+    >>> tf.testing.check_function(lambda x: x * x, tf.TensorSpec([3]), native=False)
     """
     if isinstance(function, ConcreteFunction):
         concrete, python = function, None
     else:
         python = getattr(function, "python_function", function)
-        given = specs or getattr(function, "input_signature", None) or (function.spec,)
+        given = specs or getattr(function, "input_signature", None) or (function.spec,)  # type: ignore[attr-defined]
         concrete = ConcreteFunction(python, *map(_as_spec, given))
     traced, structure = concrete.function_def, list(concrete.traced.signature.arguments.values())
     random = np.random.default_rng(seed)

@@ -19,7 +19,12 @@ Step = Callable[..., Any]
 
 
 class History(dict[str, list[float]]):
-    """Each metric's mean in each epoch. Those of validation start with `val_`."""
+    """Each metric's mean in each epoch. Those of validation start with `val_`.
+
+    >>> history = tf.training.fit(tf.reduce_mean, np.arange(4.0), epochs=2, verbose=False)
+    >>> history.epoch, history["loss"]
+    ([0, 1], [1.5, 1.5])
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -33,9 +38,9 @@ class History(dict[str, list[float]]):
 
 def fit(
     train_step: Step,
-    data: Any,
+    data: object,
     *,
-    validation_data: Any = None,
+    validation_data: object = None,
     validation_step: Step | None = None,
     validation_steps: int | None = None,
     verbose: bool = True,
@@ -43,9 +48,19 @@ def fit(
 ) -> History:
     """Call `train_step` on each batch, and `validation_step` on each of `validation_data`'s.
 
-    A step takes a batch, or its parts, and returns the batch's mean loss or a dict of means.
-    `data` is what DataHandler takes as `x`, or a tuple `(x, y)` or `(x, y, sample_weight)`.
-    The other options, such as `epochs` and `batch_size`, are DataHandler's.
+    Args:
+        train_step: Takes a batch, or its parts, and returns the batch's mean loss or a dict of
+            means.
+        data: What DataHandler takes as `x`, or a tuple `(x, y)` or `(x, y, sample_weight)`.
+        validation_data: The same, to measure after each epoch.
+        validation_step: Like `train_step`, for those batches.
+        validation_steps: How many of those batches to use each time.
+        verbose: Whether to show progress.
+        **options: DataHandler's, such as `epochs` and `batch_size`.
+
+    >>> history = tf.training.fit(tf.reduce_mean, np.arange(4.0), epochs=2, verbose=False)
+    >>> history["loss"]
+    [1.5, 1.5]
     """
     if (validation_data is None) != (validation_step is None):
         raise ValueError("Pass both `validation_data` and `validation_step`, or neither.")

@@ -14,6 +14,7 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays, math
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import constant
+from minitf._src.ops.hints import TensorNest
 from minitf._src.ops.variables import Variable
 from minitf._src.training.adapters import Plan, adapt
 from minitf._src.training.background import Loading
@@ -26,13 +27,34 @@ class DataHandler:
     """Turns arrays, a Dataset, a generator or a sequence into epochs of a known number of steps.
 
     `inferred_steps` is None until a first epoch has shown a length that was unknown.
+
+    Args:
+        x: Arrays, a Dataset, a generator, or a sequence of batches.
+        y: The targets, if `x` is arrays.
+        sample_weight: A weight for each row, if `x` is arrays.
+        batch_size: The rows in a batch of arrays. By default, 32.
+        steps_per_epoch: By default, the data's length. -1 runs until the data ends.
+        initial_epoch: The number of the first epoch.
+        epochs: The number of the epoch to stop before.
+        shuffle: Whether each epoch takes arrays or a sequence in a new order.
+        class_weight: A weight for each class, which becomes the weight of its rows.
+        max_queue_size: How many batches may be loaded ahead.
+        workers: How many threads load a sequence.
+        use_multiprocessing: Whether those are processes instead.
+        model: Anything whose `stop_training` attribute ends training once it is true.
+        steps_per_execution: How many batches each of `steps()` stands for.
+
+    >>> handler = tf.training.DataHandler(np.arange(5), batch_size=3)
+    >>> for epoch, iterator in handler.enumerate_epochs():
+    ...     print([len(next(iterator)) for _ in handler.steps()])
+    [3, 2]
     """
 
     def __init__(
         self,
-        x: Any,
-        y: Any = None,
-        sample_weight: Any = None,
+        x: object,
+        y: TensorNest | None = None,
+        sample_weight: TensorNest | None = None,
         batch_size: int | None = None,
         steps_per_epoch: float | None = None,
         initial_epoch: int = 0,
@@ -42,7 +64,7 @@ class DataHandler:
         max_queue_size: int = 10,
         workers: int = 1,
         use_multiprocessing: bool = False,
-        model: Any = None,
+        model: object = None,
         steps_per_execution: int | Variable | None = 1,
     ) -> None:
         if steps_per_epoch is not None:  # People pass `rows / batch_size`, or a cardinality.

@@ -17,7 +17,13 @@ def writable_batches(dataset: DatasetBase) -> Iterator[Any]:
 
 
 def to_keras(dataset: Dataset) -> Any:
-    """A `keras.utils.PyDataset` of the batches, for `fit`. An unknown length is counted first."""
+    """A `keras.utils.PyDataset` of the batches, for `fit`. An unknown length is counted first.
+
+    Args:
+        dataset: A finite dataset of batches.
+
+    >>> model.fit(tf.training.to_keras(ds.batch(32)), epochs=3)  # doctest: +SKIP
+    """
     length = int(dataset.cardinality(exact=True))
     if length < 1:
         problem = "never ends: set an epoch's length with take(n)" if length else "is empty"
@@ -28,7 +34,13 @@ def to_keras(dataset: Dataset) -> Any:
 
 
 def to_torch(dataset: Dataset) -> Any:
-    """An `IterableDataset` of the elements, for `DataLoader(..., batch_size=None)`."""
+    """An `IterableDataset` of the elements, for `DataLoader(..., batch_size=None)`.
+
+    Args:
+        dataset: Batch it first, if batches are wanted.
+
+    >>> loader = DataLoader(tf.training.to_torch(ds.batch(32)), batch_size=None)  # doctest: +SKIP
+    """
     from minitf._src.training.torch_feed import Feed, SizedFeed  # It imports torch.
 
     return (SizedFeed if dataset.cardinality() >= 0 else Feed)(dataset)

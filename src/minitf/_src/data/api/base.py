@@ -5,36 +5,31 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 
-from minitf._src.archive.fingerprint import Fingerprint
 from minitf._src.core import dtypes, nest
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape, as_shape
 from minitf._src.core.specs import CompositeTensor, TensorSpec, TypeSpec
 from minitf._src.core.tasks import drive
 from minitf._src.data.api.iterators import (
-    DatasetToSingleElement,
     Iterator,
     MakeIterator,
     OwnedIterator,
 )
 from minitf._src.data.bounds import ANY_LENGTH, INFINITE, INT64_MAX, Bounds
 from minitf._src.data.dataset_op import Access, DatasetOp, OpaqueDataset
-from minitf._src.data.optimizer.driver import open_cursor, optimize
-from minitf._src.data.optimizer.explain import explain
-from minitf._src.data.options import Options, options_from
+from minitf._src.data.optimizer.driver import open_cursor
 from minitf._src.data.reading.counting import counted, why_no_length
 from minitf._src.data.reading.streams import NumpyIterator, elements, tensor_leaves
-from minitf._src.data.variants import DatasetCardinality, Handle, make, pipeline_graph, stage_in
-from minitf._src.functions.structure import flat_specs, joined, rebuild
-from minitf._src.graph.func_graph import FuncGraph
+from minitf._src.data.variants import DatasetCardinality, Handle, make, stage_in
+from minitf._src.functions.structure import flat_specs, joined
 from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops.conversion import constant
+from minitf._src.ops.hints import SpecNest
 
 if TYPE_CHECKING:
     from minitf._src.data.api.dataset import Dataset
@@ -52,8 +47,24 @@ class DatasetBase(CompositeTensor):
         self._handle, self._structure = handle, structure
 
     @classmethod
-    def from_op(cls, kind: type[DatasetOp], structure: Any, **arguments: Any) -> Dataset:
-        """A dataset made by a dataset op, whose elements have the given structure of specs."""
+    def from_op(
+        cls, kind: type[DatasetOp], structure: SpecNest | None, **arguments: object
+    ) -> Dataset:
+        """A dataset made by a dataset op, whose elements have the given structure of specs.
+
+        Args:
+            kind: A subclass of `tf.extend.DatasetOp`.
+            structure: The `element_spec` of the result.
+            **arguments: The values of the op's fields. Give a Dataset where it takes a stage.
+
+        >>> class Same(tf.extend.DatasetOp):
+        ...     source: tf.extend.DatasetOp
+        ...     def read(self, cursor, need, room):
+        ...         return (yield cursor.source.read(need, room)) or tf.extend.END
+        >>> ds = tf.data.Dataset.range(3)
+        >>> [int(x) for x in ds.from_op(Same, ds.element_spec, source=ds)]
+        [0, 1, 2]
+        """
         for name, value in arguments.items():
             if isinstance(value, DatasetBase):
                 arguments[name] = value._handle
@@ -81,7 +92,11 @@ class DatasetBase(CompositeTensor):
 
     @property
     def element_spec(self) -> Any:
-        """The structure of an element, with a spec for each of its tensors."""
+        """The structure of an element, with a spec for each of its tensors.
+
+        >>> tf.data.Dataset.range(5).batch(2).element_spec
+        TensorSpec(shape=(None,), dtype=tf.int64, name=None)
+        """
         return nest.map_leaves(_without_bounds, self._structure)
 
     @property
@@ -109,14 +124,6 @@ class DatasetBase(CompositeTensor):
     def components(self) -> Sequence[Tensor]:
         return (self._handle.variant,)
 
-    def options(self) -> Options:
-        """The options that have been set anywhere in the pipeline."""
-        return options_from(MappingProxyType(self._handle.stage.traits.settings))
-
-    def fingerprint(self) -> Tensor:
-        """A uint64 that is the same for pipelines that were built alike."""
-        return constant(int(Fingerprint(self._stage, with_state=True).text[:16], 16), dtypes.uint64)
-
     # Reading.
 
     def __iter__(self) -> Iterator:
@@ -125,17 +132,16 @@ class DatasetBase(CompositeTensor):
         return Iterator(MakeIterator(self.element_spec)(self.variant_tensor), self.element_spec)
 
     def as_numpy_iterator(self) -> NumpyIterator:
-        """An iterator of NumPy values."""
+        """An iterator of NumPy values.
+
+        >>> list(tf.data.Dataset.range(4).batch(2).as_numpy_iterator())
+        [array([0, 1]), array([2, 3])]
+        """
         if scope.graph is not None:
             raise RuntimeError("as_numpy_iterator works only eagerly, not in a traced function.")
         if any(isinstance(leaf, DatasetSpec) for leaf in nest.flatten(self._structure)):
             raise TypeError("Elements that are datasets have no NumPy form: use flat_map first.")
         return NumpyIterator(self._stage, self._structure)
-
-    def get_single_element(self, name: str | None = None) -> Any:
-        """The dataset's only element."""
-        op = DatasetToSingleElement(flat_specs(self._structure))
-        return rebuild(self._structure, op.apply(self.variant_tensor))
 
     def __getitem__(self, index: Any) -> Any:
         """The element at an index, of the pass that the next iterator would read."""
@@ -166,7 +172,15 @@ class DatasetBase(CompositeTensor):
     # Length.
 
     def cardinality(self, exact: bool = False) -> Tensor:
-        """The length, INFINITE_CARDINALITY or UNKNOWN_CARDINALITY. `exact` counts if it must."""
+        """The length, INFINITE_CARDINALITY (-1) or UNKNOWN_CARDINALITY (-2).
+
+        Args:
+            exact: Whether to count the elements by reading, if there is no other way to know.
+
+        >>> ds = tf.data.Dataset.range(10).filter(lambda x: x < 3)
+        >>> int(ds.cardinality()), int(ds.cardinality(exact=True))
+        (-2, 3)
+        """
         if exact:
             return constant(counted(self._stage).bounds.cardinality, dtypes.int64)
         return DatasetCardinality()(self.variant_tensor)
@@ -180,21 +194,6 @@ class DatasetBase(CompositeTensor):
 
     def __bool__(self) -> bool:
         return True
-
-    # The pipeline as a graph.
-
-    @property
-    def graph(self) -> FuncGraph:
-        """The ops that build the pipeline."""
-        return pipeline_graph(self._stage)
-
-    def optimize(self) -> Dataset:
-        """The pipeline as it will run. Iterating does this anyway: it is here to be looked at."""
-        return self.full_class(Handle.of(optimize(self._stage)), self._structure)
-
-    def explain(self) -> str:
-        """The stages before and after optimizing, and what was not vectorised, and why."""
-        return explain(self._stage)
 
     def __repr__(self) -> str:
         return f"<{self._handle.stage.type} element_spec={self.element_spec}>"

@@ -2,35 +2,49 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from minitf._src.core import dtypes
-from minitf._src.data.api import distributing, recipes, storing
+from minitf._src.data.api import distributing, storing
 from minitf._src.data.api.base import DatasetBase, Name
 from minitf._src.data.api.methods.batching import BatchMethods
 from minitf._src.data.api.methods.combining import CombiningMethods
 from minitf._src.data.api.methods.creating import SourceMethods
+from minitf._src.data.api.methods.inspecting import InspectionMethods
 from minitf._src.data.api.methods.mapping import MappingMethods
 from minitf._src.data.api.methods.selecting import SelectionMethods
-from minitf._src.data.bounds import INFINITE, UNKNOWN, Bounds
 from minitf._src.data.options import Options, OptionsDataset, debug_mode
-from minitf._src.data.reading.counting import counted
 from minitf._src.data.stages.function_stage import AUTOTUNE
 from minitf._src.data.stages.prefetching import PrefetchDataset
 from minitf._src.data.variants import integer
-from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.conversion import constant
+from minitf._src.ops.hints import IntLike
 
 
-class Dataset(SourceMethods, BatchMethods, MappingMethods, SelectionMethods, CombiningMethods):
+class Dataset(
+    SourceMethods,
+    BatchMethods,
+    MappingMethods,
+    SelectionMethods,
+    CombiningMethods,
+    InspectionMethods,
+):
     """A sequence of elements that can be read many times. Methods return new datasets.
 
-    `name` and `deterministic` are accepted everywhere, and change nothing: the order is always
-    the deterministic one.
+    Start from a source such as `from_tensor_slices`, chain methods, and iterate. Nothing is
+    computed until then. `len` works wherever the cardinality is known and finite.
+
+    >>> ds = tf.data.Dataset.range(10).filter(lambda x: x % 2 == 0).map(lambda x: x * x).batch(2)
+    >>> [x.numpy().tolist() for x in ds]
+    [[0, 4], [16, 36], [64]]
     """
 
-    def prefetch(self, buffer_size: Any, name: Name = None) -> Dataset:
-        """Reads ahead on a thread, while the consumer works."""
+    def prefetch(self, buffer_size: IntLike | None, name: Name = None) -> Dataset:
+        """Reads ahead on a thread, while the consumer works.
+
+        Args:
+            buffer_size: How many elements may be waiting, or `tf.data.AUTOTUNE`.
+            name: Has no effect.
+
+        >>> [int(x) for x in tf.data.Dataset.range(3).prefetch(tf.data.AUTOTUNE)]
+        [0, 1, 2]
+        """
         size = integer(AUTOTUNE if buffer_size is None else buffer_size, "buffer_size")
         return self if debug_mode.is_on else self._then(PrefetchDataset, buffer_size=size)
 
@@ -39,20 +53,18 @@ class Dataset(SourceMethods, BatchMethods, MappingMethods, SelectionMethods, Com
     distribute = distributing.distribute
 
     def with_options(self, options: Options, name: Name = None) -> Dataset:
-        """Sets options for the whole pipeline."""
-        return self._then(OptionsDataset, settings=dict(options.settings))
+        """Sets options for the whole pipeline.
 
-    def num_examples(self, exact: bool = False) -> Tensor:
-        """The rows in all batches, short ones included, or the cardinality if not batched."""
-        stage = counted(self._stage) if exact else self._stage
-        length = stage.bounds.cardinality
-        if stage.batch_sizes is None or length in (0, INFINITE):
-            return constant(length, dtypes.int64)
-        if (total := stage.batch_sizes.total(stage.bounds.length)) is not None:
-            return constant(Bounds.exactly(total).cardinality, dtypes.int64)
-        if not exact:
-            return constant(UNKNOWN, dtypes.int64)
-        return self.map(recipes.first_batched_leaf).unbatch().cardinality(exact=True)
+        Args:
+            options: Those that are set in it replace any earlier settings.
+            name: Has no effect.
+
+        >>> options = tf.data.Options()
+        >>> options.experimental_optimization.apply_default_optimizations = False
+        >>> [int(x) for x in tf.data.Dataset.range(3).with_options(options)]
+        [0, 1, 2]
+        """
+        return self._then(OptionsDataset, settings=dict(options.settings))
 
 
 DatasetBase.full_class = Dataset

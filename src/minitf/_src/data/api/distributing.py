@@ -26,8 +26,15 @@ if TYPE_CHECKING:
     from minitf._src.data.api.dataset import Dataset
 
 
-def distribute(dataset: Dataset, client: Any = None) -> Dataset:
-    """Runs the pipeline so far on a Dask client's workers, or on a local cluster's."""
+def distribute(dataset: Dataset, client: object = None) -> Dataset:
+    """Runs the pipeline so far on a Dask client's workers, or on a local cluster's.
+
+    Args:
+        client: A `distributed.Client`. Without one, a cluster is started on this machine.
+
+    >>> ds = tf.data.Dataset.range(4).map(lambda x: x * x)
+    >>> on_workers = ds.distribute()  # doctest: +SKIP
+    """
     head, tail = head_and_tail(dataset._stage)
     if isinstance(head, InterleaveDataset):
         made, tail = _interleaved(head, tail, client)

@@ -25,9 +25,18 @@ def pack(
 ) -> Dataset:
     """Joins dicts of vectors into padded rows of these lengths, without splitting an example.
 
-    Each feature `x` gains `x_segment_ids`, which number a row's examples from 1, and
-    `x_positions`. An example goes in the first of `bins` open rows that has room; if none has, the
-    oldest is yielded. One that is too long fails, unless `truncate` cuts it.
+    Each feature `x` gains `x_segment_ids`, which number a row's examples from 1, and `x_positions`.
+
+    Args:
+        lengths: The length of a row, for each feature.
+        bins: How many rows are open. An example goes in the first that has room; if none has, the
+            oldest is yielded.
+        truncate: Whether to cut an example that is too long, which otherwise fails.
+        name: Has no effect.
+
+    >>> ds = tf.data.Dataset.range(1, 4).map(lambda n: {"ids": tf.fill([n], n)})
+    >>> [row["ids"].numpy().tolist() for row in ds.pack({"ids": 4})]
+    [[1, 2, 2, 0], [3, 3, 3, 0]]
     """
     specs = _feature_specs(self._structure, lengths)
     sizes = {key: operator.index(integer(lengths[key], f"lengths[{key!r}]")) for key in specs}

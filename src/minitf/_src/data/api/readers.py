@@ -16,6 +16,7 @@ from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops import arrays
 from minitf._src.ops.conversion import convert_one
 from minitf._src.ops.files.names import as_names
+from minitf._src.ops.hints import FileNames, IntLike
 
 _STRING = TensorSpec((), dtypes.string)
 
@@ -67,14 +68,26 @@ def _check_names(spec: Any) -> None:
 
 
 class TextLineDataset(FileReader):
-    """The lines of text files, without their endings."""
+    r"""The lines of text files, without their endings.
+
+    Args:
+        filenames: A name, a list of them, or a dataset of them.
+        compression_type: "GZIP", "ZLIB", or None if they are not compressed.
+        buffer_size: Has no effect.
+        num_parallel_reads: How many files to take lines from by turns.
+        name: Has no effect.
+
+    >>> tf.io.write_file("words.txt", "one\ntwo\n")
+    >>> list(tf.data.TextLineDataset("words.txt").as_numpy_iterator())
+    [b'one', b'two']
+    """
 
     def __init__(
         self,
-        filenames: Any,
-        compression_type: Any = None,
-        buffer_size: Any = None,
-        num_parallel_reads: Any = None,
+        filenames: FileNames | Dataset,
+        compression_type: str | Tensor | None = None,
+        buffer_size: IntLike | None = None,
+        num_parallel_reads: IntLike | None = None,
         name: str | None = None,
     ) -> None:
         super().__init__(stages.TextLineDataset, filenames, compression_type, num_parallel_reads)
@@ -83,15 +96,27 @@ class TextLineDataset(FileReader):
 class TFRecordDataset(FileReader):
     """The records of TFRecord files, with their checksums verified.
 
-    With `random_access`, the files are indexed at once, which gives a length and a global shuffle.
+    Args:
+        filenames: A name, a list of them, or a dataset of them.
+        compression_type: "GZIP", "ZLIB", or None if they are not compressed.
+        buffer_size: Has no effect.
+        num_parallel_reads: How many files to take records from by turns.
+        name: Has no effect.
+        random_access: Whether to index the files at once, which gives a length and a global
+            shuffle.
+
+    >>> with tf.io.TFRecordWriter("data.tfrecord") as writer:
+    ...     writer.write(b"first")
+    >>> list(tf.data.TFRecordDataset("data.tfrecord").as_numpy_iterator())
+    [b'first']
     """
 
     def __init__(
         self,
-        filenames: Any,
-        compression_type: Any = None,
-        buffer_size: Any = None,
-        num_parallel_reads: Any = None,
+        filenames: FileNames | Dataset,
+        compression_type: str | Tensor | None = None,
+        buffer_size: IntLike | None = None,
+        num_parallel_reads: IntLike | None = None,
         name: str | None = None,
         random_access: bool = False,
     ) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from minitf._src.core import dtypes, nest
+from minitf._src.core.hints import ShapeLike
 from minitf._src.core.shapes import as_shape
 from minitf._src.core.specs import TensorSpec, TypeSpec
 from minitf._src.data.api.base import DatasetBase
@@ -35,7 +36,8 @@ from minitf._src.graph.scope import executing_eagerly, scope
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops import arrays, math
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import constant, convert_to_tensor, static_ints
+from minitf._src.ops.conversion import TensorLike, constant, convert_to_tensor, static_ints
+from minitf._src.ops.hints import IntLike, Nest, TensorNest
 from minitf._src.ops.math.arithmetic import divide_no_nan
 
 if TYPE_CHECKING:
@@ -139,14 +141,31 @@ def bucket_by_sequence_length(
     element_length_func: Function,
     bucket_boundaries: Sequence[int],
     bucket_batch_sizes: Sequence[int],
-    padded_shapes: Any = None,
-    padding_values: Any = None,
+    padded_shapes: Nest[ShapeLike | TensorLike] | None = None,
+    padding_values: TensorNest | None = None,
     pad_to_bucket_boundary: bool = False,
     no_padding: bool = False,
     drop_remainder: bool = False,
     name: str | None = None,
 ) -> Dataset:
-    """Padded batches of elements of similar length."""
+    """Padded batches of elements of similar length.
+
+    Args:
+        element_length_func: Takes an element, and returns its length.
+        bucket_boundaries: The lengths at which a new bucket starts, in rising order.
+        bucket_batch_sizes: A batch size for each bucket: one more than there are boundaries.
+        padded_shapes: As in `padded_batch`.
+        padding_values: As in `padded_batch`.
+        pad_to_bucket_boundary: Whether to pad to the longest that the bucket allows. No element may
+            then reach the last boundary.
+        no_padding: Whether to stack the elements as they are.
+        drop_remainder: Whether to leave out each bucket's last batch if it is short.
+        name: Has no effect.
+
+    >>> rows = tf.data.Dataset.from_tensor_slices([1, 4, 2, 3]).map(lambda n: tf.fill([n], n))
+    >>> [x.numpy().tolist() for x in rows.bucket_by_sequence_length(tf.size, [3], [2, 2])]
+    [[[1, 0], [2, 2]], [[4, 4, 4, 4], [3, 3, 3, 0]]]
+    """
     if len(bucket_batch_sizes) != len(bucket_boundaries) + 1:
         raise ValueError("`bucket_batch_sizes` must have one more item than `bucket_boundaries`.")
     boundaries = np.array(bucket_boundaries, np.int64)
@@ -228,7 +247,7 @@ def weighted_choices(
         return math.reduce_sum(cast(ends[:-1] <= _uniform(draw) * ends[-1], dtypes.int64))
 
     if isinstance(weights, DatasetBase):
-        return datasets, draws.zip(weights, draws).map(choose), False
+        return datasets, draws.zip(weights._dataset, draws).map(choose), False
     shares = convert_to_tensor([1.0] * len(datasets) if weights is None else weights)
     if not shares.shape.is_compatible_with([len(datasets)]):
         raise ValueError(f"{len(datasets)} datasets cannot have weights of shape {shares.shape}.")
@@ -243,14 +262,23 @@ def weighted_choices(
 def rejection_resample(
     self: Dataset,
     class_func: Function,
-    target_dist: Any,
-    initial_dist: Any = None,
-    seed: Any = None,
+    target_dist: TensorLike,
+    initial_dist: TensorLike | None = None,
+    seed: IntLike | None = None,
     name: str | None = None,
 ) -> Dataset:
     """`(class, element)` pairs, with elements dropped until classes have the target's shares.
 
-    Without `initial_dist`, the shares that classes start with are estimated along the way.
+    Args:
+        class_func: Takes an element, and returns its class, an integer from 0.
+        target_dist: The share that each class should have.
+        initial_dist: The share that each has now. Without it, that is estimated along the way.
+        seed: Makes the choice repeatable.
+        name: Has no effect.
+
+    >>> ds = tf.data.Dataset.range(6).rejection_resample(lambda x: x % 2, [0.0, 1.0], [0.5, 0.5])
+    >>> [int(x) for _, x in ds]
+    [1, 3, 5]
     """
     target = cast(target_dist, dtypes.float64)
 

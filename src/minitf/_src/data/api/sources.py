@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -22,15 +22,29 @@ from minitf._src.functions.structure import structure_of
 from minitf._src.graph.scope import init_scope
 from minitf._src.graph.tensor import EagerTensor, static_value
 from minitf._src.ops.files.names import as_names
+from minitf._src.ops.hints import FileNames, SpecNest
 
 if TYPE_CHECKING:
     from minitf._src.data.api.dataset import Dataset
 
 
-def from_source(source: Any, element_spec: Any = None) -> Dataset:
+class Indexable(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> Any: ...
+
+
+def from_source(source: Indexable, element_spec: SpecNest | None = None) -> Dataset:
     """The items of anything with `__len__` and `__getitem__`, each read only when it is needed.
 
     The spec is the first item's, unless it is given.
+
+    Args:
+        source: The items, such as a list or a PyTorch dataset.
+        element_spec: The spec of every item. Give it if their shapes vary.
+
+    >>> ds = tf.data.Dataset.from_source([10, 20, 30])
+    >>> len(ds), int(ds[2])
+    (3, 30)
     """
     if not (hasattr(source, "__len__") and hasattr(source, "__getitem__")):
         raise TypeError(
@@ -54,11 +68,24 @@ def from_source(source: Any, element_spec: Any = None) -> Dataset:
 
 
 def from_parquet(
-    files: Any, columns: Sequence[str] | None = None, defaults: Mapping[str, Any] | None = None
+    files: FileNames,
+    columns: Sequence[str] | None = None,
+    defaults: Mapping[str, Any] | None = None,
 ) -> Dataset:
     """The rows of Parquet files, as dicts. A null fails its row, unless its column has a default.
 
     A name with `*` in it stands for the files that match.
+
+    Args:
+        files: A name or a list of them.
+        columns: The columns to read, or None for all.
+        defaults: What stands in for a null, by column name.
+
+    >>> import pyarrow.parquet
+    >>> pyarrow.parquet.write_table(pyarrow.table({"age": [31, None]}), "people.parquet")
+    >>> ds = tf.data.Dataset.from_parquet("people.parquet", defaults={"age": -1})
+    >>> [int(row["age"]) for row in ds]
+    [31, -1]
     """
     names: list[str] = []
     for name in known_names(files, "files", "from_parquet"):
@@ -72,9 +99,18 @@ def from_parquet(
 
 
 def from_arrow(
-    table: Any, columns: Sequence[str] | None = None, defaults: Mapping[str, Any] | None = None
+    table: object, columns: Sequence[str] | None = None, defaults: Mapping[str, Any] | None = None
 ) -> Dataset:
-    """Like `from_parquet`, for a table or whatever `pyarrow.table` takes. Nothing is copied."""
+    """Like `from_parquet`, for a table or whatever `pyarrow.table` takes. Nothing is copied.
+
+    Args:
+        table: An Arrow table, a pandas DataFrame or a dict of columns.
+        columns: The columns to read, or None for all.
+        defaults: What stands in for a null, by column name.
+
+    >>> [int(row["age"]) for row in tf.data.Dataset.from_arrow({"age": [31, 45]})]
+    [31, 45]
+    """
     pa, given = pyarrow(), _defaults(defaults)
     table = table if isinstance(table, pa.Table) else pa.table(table)
     fields = fields_of(table.schema, _columns(columns), given, tables.THE_TABLE)

@@ -26,6 +26,7 @@ from minitf._src.ops.arrays import reshape, sort
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.files.names import as_path
+from minitf._src.ops.hints import FileName, SpecNest
 
 if TYPE_CHECKING:
     from minitf._src.data.api.dataset import Dataset
@@ -36,8 +37,17 @@ _FILE = "elements.mtf"
 _LEVELS = {None: 0, "": 0, "NONE": 0, "AUTO": 0, "SNAPPY": 1, "GZIP": 6, "ZLIB": 6}
 
 
-def cache(self: Dataset, filename: Any = "", name: str | None = None) -> Dataset:
-    """Keeps the first complete pass for all later ones, in memory or in a file."""
+def cache(self: Dataset, filename: FileName = "", name: str | None = None) -> Dataset:
+    """Keeps the first complete pass for all later ones, in memory or in a file.
+
+    Args:
+        filename: What the file's name starts with. Without it, the elements stay in memory.
+        name: Has no effect.
+
+    >>> ds = tf.data.Dataset.range(3).map(lambda _: tf.random.uniform([])).cache()
+    >>> list(ds.as_numpy_iterator()) == list(ds.as_numpy_iterator())
+    True
+    """
     if isinstance(filename, Tensor) and static_value(filename) is None:
         return self.full_class(named_cache(self._handle, filename), self._structure)
     if not (prefix := local_path(as_path(filename))):
@@ -47,13 +57,24 @@ def cache(self: Dataset, filename: Any = "", name: str | None = None) -> Dataset
 
 def snapshot(
     self: Dataset,
-    path: Any,
+    path: FileName,
     compression: str | None = "AUTO",
     reader_func: Function | None = None,
     shard_func: Function | None = None,
     name: str | None = None,
 ) -> Dataset:
-    """A file cache in the folder `path`, named after the pipeline so that no other uses it."""
+    """A file cache in the folder `path`, named after the pipeline so that no other uses it.
+
+    Args:
+        path: The folder, which is made if it is missing.
+        compression: "GZIP" or "SNAPPY". "AUTO" and None do not compress.
+        reader_func: Takes a dataset of shards, each a dataset, and returns the elements to yield.
+        shard_func: Takes an element, and returns the number of its shard.
+        name: Has no effect.
+
+    >>> [int(x) for x in tf.data.Dataset.range(3).map(lambda x: x * 2).snapshot("snapshots")]
+    [0, 2, 4]
+    """
     stage, folder = self._stage, local_path(as_path(path))
     settings: dict[str, Any] = {"makes_folder": True, "level": _level(compression)}
     if stage.traits.effect < Effect.READS_STATE:
@@ -95,12 +116,23 @@ def _level(compression: Any) -> int:
 
 def save(
     self: Dataset,
-    path: Any,
+    path: FileName,
     compression: str | None = None,
     shard_func: Function | None = None,
-    checkpoint_args: Any = None,
+    checkpoint_args: None = None,
 ) -> None:
-    """Write the elements to the folder `path`, for `load`, each in the shard that it is given."""
+    """Write the elements to the folder `path`, for `load`, each in the shard that it is given.
+
+    Args:
+        path: The folder, which is made if it is missing.
+        compression: "GZIP", "SNAPPY" or None.
+        shard_func: Takes an element, and returns the number of its shard.
+        checkpoint_args: Must be None.
+
+    >>> tf.data.Dataset.range(3).save("numbers")
+    >>> [int(x) for x in tf.data.Dataset.load("numbers")]
+    [0, 1, 2]
+    """
     refuse_arguments("Dataset.save", checkpoint_args=checkpoint_args is not None)
     folder, sizes = local_path(as_path(path)), self._stage.batch_sizes
     file, has_shards = os.path.join(folder, _FILE), shard_func is not None
@@ -110,15 +142,24 @@ def save(
 
 
 def load(
-    path: Any,
-    element_spec: Any = None,
+    path: FileName,
+    element_spec: SpecNest | None = None,
     compression: str | None = None,
     reader_func: Function | None = None,
     wait: bool = False,
 ) -> Dataset:
     """The elements that `save` wrote, in that order, or what `reader_func` makes of their shards.
 
-    The file says how it is compressed, so `compression` is not needed.
+    Args:
+        path: The folder that `save` was given.
+        element_spec: The elements' specs. By default, those that were saved.
+        compression: Not needed: the file says how it is compressed.
+        reader_func: Takes a dataset of shards, each a dataset, and returns the elements to yield.
+        wait: Must be False.
+
+    >>> tf.data.Dataset.range(3).save("numbers")
+    >>> len(tf.data.Dataset.load("numbers"))
+    3
     """
     refuse_arguments("Dataset.load", wait=wait)
     file = joined(file_name(as_path(path)), _FILE)

@@ -16,7 +16,7 @@ def _joined(rows: Sequence[Sequence[Tensor | None]]) -> Tensor:
     """One matrix of rows of blocks, each of which ends on the diagonal. None stands for zeros."""
     given = [block for row in rows for block in row if block is not None]
     stack = functools.reduce(broadcast_dynamic_shape, [shape(block)[:-2] for block in given])
-    sizes = [shape(row[-1]) for row in rows]
+    sizes = [shape(row[-1]) for row in rows]  # type: ignore[arg-type]
 
     def block(i: int, j: int) -> Tensor:
         found = rows[i][j] if j <= i else None

@@ -8,6 +8,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.shapes import resolve_axis
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
@@ -22,8 +23,15 @@ from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import expand_dims, move_axis
 from minitf._src.ops.arrays.varying import Varying, are_static, is_sequence, on_joined_rows
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_indices, convert_one, convert_to_tensor, static_int
+from minitf._src.ops.conversion import (
+    TensorLike,
+    convert_indices,
+    convert_one,
+    convert_to_tensor,
+    static_int,
+)
 from minitf._src.ops.dispatch import composite_dispatch, on_values
+from minitf._src.ops.hints import IntLike
 from minitf._src.runtime.budget import check_budget
 
 
@@ -122,17 +130,27 @@ class Bitcast(Op):
 
 @composite_dispatch
 def one_hot(
-    indices: Any,
-    depth: Any,
-    on_value: Any = None,
-    off_value: Any = None,
-    axis: Any = None,
-    dtype: Any = None,
+    indices: TensorLike,
+    depth: IntLike,
+    on_value: TensorLike | None = None,
+    off_value: TensorLike | None = None,
+    axis: IntLike | None = None,
+    dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """A new axis of size `depth`, with `on_value` (1) at each index and `off_value` (0) elsewhere.
+    """A new axis of size `depth`, with `on_value` at each index and `off_value` elsewhere.
 
-    An index outside the axis turns nothing on.
+    Args:
+        indices: Integers. One that is outside the axis turns nothing on.
+        depth: The number of classes.
+        on_value: A scalar, by default 1.
+        off_value: A scalar, by default 0.
+        axis: Where the new axis goes. By default, last.
+        dtype: By default, that of the two values, or float32.
+        name: Has no effect.
+
+    >>> tf.one_hot([0, 2], 3, dtype=tf.int32).numpy().tolist()
+    [[1, 0, 0], [0, 0, 1]]
     """
     on, off = (
         None if value is None else convert_to_tensor(value, dtype_hint=dtype)

@@ -9,6 +9,7 @@ import numpy as np
 from minitf._src.core import arrays, columns, dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
@@ -19,8 +20,9 @@ from minitf._src.ops.arrays.measuring import convert_sizes, listed, static_liste
 from minitf._src.ops.arrays.varying import Varying, shared_row
 from minitf._src.ops.broadcasting import BroadcastLike, unbroadcast
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_to_tensor, from_array
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor, from_array
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import Sizes
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget
 from minitf._src.runtime.native import views
@@ -106,8 +108,18 @@ def _check_broadcast(dims: tuple[Any, ...], wanted: list[Any]) -> None:
 
 
 @composite_dispatch
-def fill(dims: Any, value: Any, name: str | None = None, layout: None = None) -> Tensor:
-    """A tensor of shape `dims` whose every item is the scalar `value`."""
+def fill(dims: Sizes, value: TensorLike, name: str | None = None, layout: None = None) -> Tensor:
+    """A tensor of shape `dims` whose every item is the scalar `value`.
+
+    Args:
+        dims: The size of each axis.
+        value: It also gives the dtype.
+        name: Has no effect.
+        layout: Must be None.
+
+    >>> tf.fill([2, 2], 7).numpy().tolist()
+    [[7, 7], [7, 7]]
+    """
     _refuse_layout("fill", layout)
     return Fill()(convert_sizes("Fill", dims), convert_to_tensor(value))
 
@@ -145,26 +157,56 @@ def one(dtype: DType) -> Tensor:
 
 
 def zeros(
-    shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: None = None
+    shape: Sizes, dtype: DTypeLike = dtypes.float32, name: str | None = None, layout: None = None
 ) -> Tensor:
-    """A tensor of zeros, of False, or of empty strings."""
+    """A tensor of zeros, of False, or of empty strings.
+
+    Args:
+        shape: The size of each axis.
+        dtype: The result's dtype.
+        name: Has no effect.
+        layout: Must be None.
+
+    >>> tf.zeros([1, 2]).numpy().tolist()
+    [[0.0, 0.0]]
+    """
     _refuse_layout("zeros", layout)
     return fill(_whole_sizes(shape), zero(as_dtype(dtype)))
 
 
 def ones(
-    shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: None = None
+    shape: Sizes, dtype: DTypeLike = dtypes.float32, name: str | None = None, layout: None = None
 ) -> Tensor:
-    """A tensor of ones, or of True."""
+    """A tensor of ones, or of True.
+
+    Args:
+        shape: The size of each axis.
+        dtype: The result's dtype.
+        name: Has no effect.
+        layout: Must be None.
+
+    >>> tf.ones([3], tf.int32).numpy().tolist()
+    [1, 1, 1]
+    """
     _refuse_layout("ones", layout)
     return fill(_whole_sizes(shape), one(as_dtype(dtype)))
 
 
 @composite_dispatch
 def zeros_like(
-    input: Any, dtype: Any = None, name: str | None = None, layout: None = None
+    input: TensorLike, dtype: DTypeLike | None = None, name: str | None = None, layout: None = None
 ) -> Tensor:
-    """`zeros` with the input's shape and, by default, its dtype."""
+    """`zeros` with the input's shape and, by default, its dtype.
+
+    Args:
+        input: Any tensor.
+        dtype: The result's dtype, if not the input's.
+        name: Has no effect.
+        layout: Must be None.
+
+    >>> tf.zeros_like([4, 5]).numpy().tolist()
+    [0, 0]
+    """
     _refuse_layout("zeros_like", layout)
     like = convert_to_tensor(input)
     return _fill_like(like, zero(like.dtype if dtype is None else as_dtype(dtype)))
@@ -172,9 +214,19 @@ def zeros_like(
 
 @composite_dispatch
 def ones_like(
-    input: Any, dtype: Any = None, name: str | None = None, layout: None = None
+    input: TensorLike, dtype: DTypeLike | None = None, name: str | None = None, layout: None = None
 ) -> Tensor:
-    """`ones` with the input's shape and, by default, its dtype."""
+    """`ones` with the input's shape and, by default, its dtype.
+
+    Args:
+        input: Any tensor.
+        dtype: The result's dtype, if not the input's.
+        name: Has no effect.
+        layout: Must be None.
+
+    >>> tf.ones_like([4, 5], tf.bool).numpy().tolist()
+    [True, True]
+    """
     _refuse_layout("ones_like", layout)
     like = convert_to_tensor(input)
     return _fill_like(like, one(like.dtype if dtype is None else as_dtype(dtype)))
@@ -182,4 +234,4 @@ def ones_like(
 
 def _fill_like(like: Tensor, value: Tensor) -> Tensor:
     dims = like.shape
-    return fill(dims.dims, value) if dims.is_fully_defined() else BroadcastLike()(value, like)
+    return fill(dims.as_list(), value) if dims.is_fully_defined() else BroadcastLike()(value, like)

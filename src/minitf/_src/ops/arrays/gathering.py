@@ -21,8 +21,9 @@ from minitf._src.ops.arrays.reshaping import move_axis, reshape, reshape_like
 from minitf._src.ops.arrays.varying import Varying, are_static, is_sequence, on_joined_rows
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_indices, convert_to_tensor, static_int
+from minitf._src.ops.conversion import TensorLike, convert_indices, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import IntLike
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget
 from minitf._src.runtime.native import views
@@ -240,16 +241,25 @@ def send_back(op: Op, dy: Tensor, x: Tensor, *others: Tensor) -> Gradients:
 
 @composite_dispatch
 def gather(
-    params: Any,
-    indices: Any,
-    validate_indices: Any = None,
-    axis: Any = None,
+    params: TensorLike,
+    indices: TensorLike,
+    validate_indices: bool | None = None,
+    axis: IntLike | None = None,
     batch_dims: int = 0,
     name: str | None = None,
 ) -> Tensor:
-    """The slices of `params` at `indices` along an axis. Indices are always checked.
+    """The slices of `params` at `indices` along an axis.
 
-    The first `batch_dims` axes of the two run in step.
+    Args:
+        params: The tensor to take from.
+        indices: Integers from 0. Their shape takes the place of the axis.
+        validate_indices: Has no effect: indices are always checked.
+        axis: By default, the first after `batch_dims`.
+        batch_dims: How many leading axes of `params` and `indices` run in step.
+        name: Has no effect.
+
+    >>> tf.gather([10, 20, 30], [2, 0, 2]).numpy().tolist()
+    [30, 10, 30]
     """
     params, indices = convert_to_tensor(params), convert_indices("GatherV2", indices)
     batch_dims = static_int(batch_dims, "batch_dims")

@@ -5,6 +5,7 @@ from typing import Any
 
 from minitf._src.core import nest
 from minitf._src.core.arrays import Array
+from minitf._src.core.hints import ShapeLike
 from minitf._src.core.shapes import TensorShape, as_shape
 from minitf._src.core.specs import CompositeTensor, TensorSpec
 from minitf._src.graph.examples import Draw, Example
@@ -96,8 +97,16 @@ class EnsureShape(Moving):
         return flow.fitted(x, self.shape.dims, x.dtype)
 
 
-def identity(input: Any, name: str | None = None) -> Any:
-    """A new tensor with the same value. Of a Variable, the value that it has now."""
+def identity(input: TensorLike, name: str | None = None) -> Any:
+    """A new tensor with the same value. Of a Variable, the value that it has now.
+
+    Args:
+        input: A tensor of any kind, or a Variable.
+        name: Has no effect.
+
+    >>> tf.identity(tf.Variable([1, 2])).numpy().tolist()
+    [1, 2]
+    """
     return Identity().on_each(input)
 
 
@@ -121,8 +130,17 @@ def stop_gradient(input: Any, name: str | None = None) -> Any:
     return StopGradient().on_each(input)
 
 
-def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
-    """x with a better known static shape, which is checked when it runs."""
+def ensure_shape(x: TensorLike, shape: ShapeLike, name: str | None = None) -> Tensor:
+    """x with a better known static shape, which is checked when it runs.
+
+    Args:
+        x: Any tensor.
+        shape: The shape that it must have, with None for any size.
+        name: Has no effect.
+
+    >>> tf.ensure_shape([[1, 2]], [None, 2]).numpy().tolist()
+    [[1, 2]]
+    """
     return EnsureShape(as_shape(shape))(convert_to_tensor(x))
 
 

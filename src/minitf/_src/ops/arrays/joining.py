@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,7 @@ from minitf._src.ops.arrays.slicing import getitem
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import IntLike
 from minitf._src.ops.movement import Movement, Pack, Unpack
 from minitf._src.runtime.native import views
 from minitf._src.runtime.native.builder import Builder
@@ -150,8 +151,17 @@ def slice_along(x: Tensor, axis: int, start: Any, stop: Any) -> Tensor:
 
 
 @composite_dispatch
-def concat(values: Any, axis: Any, name: str | None = None) -> Tensor:
-    """The tensors joined along an axis that they have already."""
+def concat(values: TensorLike, axis: IntLike, name: str | None = None) -> Tensor:
+    """The tensors joined along an axis that they have already.
+
+    Args:
+        values: A list of tensors, whose shapes differ only along the axis.
+        axis: The axis that grows.
+        name: Has no effect.
+
+    >>> tf.concat([[1, 2], [3]], axis=0).numpy().tolist()
+    [1, 2, 3]
+    """
     values = values if isinstance(values, list | tuple) else [values]
     if not values:
         raise bad_value("tf.concat needs at least one tensor.")
@@ -161,8 +171,17 @@ def concat(values: Any, axis: Any, name: str | None = None) -> Tensor:
 
 
 @composite_dispatch
-def stack(values: Any, axis: Any = 0, name: str | None = None) -> Tensor:
-    """The tensors, all of one shape, joined along a new axis."""
+def stack(values: Iterable[TensorLike], axis: IntLike = 0, name: str | None = None) -> Tensor:
+    """The tensors, all of one shape, joined along a new axis.
+
+    Args:
+        values: A list of tensors.
+        axis: Where the new axis goes.
+        name: Has no effect.
+
+    >>> tf.stack([[1, 2], [3, 4]], axis=1).numpy().tolist()
+    [[1, 3], [2, 4]]
+    """
     axis = static_int(axis, "axis")
     if axis == 0 and not (isinstance(values, list | tuple) and values):
         return convert_to_tensor(values)
@@ -203,9 +222,19 @@ def split(
 
 
 def unstack(
-    value: Any, num: int | None = None, axis: int = 0, name: str | None = None
+    value: TensorLike, num: int | None = None, axis: int = 0, name: str | None = None
 ) -> list[Tensor]:
-    """The slices along an axis, which they lack. `num` gives their count if the shape does not."""
+    """The slices along an axis, which they lack.
+
+    Args:
+        value: The tensor to take apart.
+        num: The number of slices, if the static shape does not give it.
+        axis: The axis to slice along.
+        name: Has no effect.
+
+    >>> [x.numpy().tolist() for x in tf.unstack([[1, 2], [3, 4]], axis=1)]
+    [[1, 3], [2, 4]]
+    """
     x, axis = convert_to_tensor(value), static_int(axis, "axis")
     if num is None and x.shape.rank is not None:
         num = x.shape[resolve_axis(axis, x.shape.rank)]

@@ -9,6 +9,7 @@ import numpy as np
 from minitf._src.core import columns, dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.shapes import TensorShape, as_shape, broadcast_shapes
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
@@ -16,7 +17,7 @@ from minitf._src.graph.op import Op
 from minitf._src.graph.packing import Moving
 from minitf._src.graph.tensor import EagerTensor, SymbolicTensor, Tensor, static_shape, static_value
 from minitf._src.ops.arrays.varying import Varying
-from minitf._src.ops.conversion import convert_indices, convert_to_tensor, from_array
+from minitf._src.ops.conversion import TensorLike, convert_indices, convert_to_tensor, from_array
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.runtime.native.builder import Builder
 from minitf._src.runtime.native.values import Value
@@ -100,8 +101,17 @@ class BroadcastArgs(Op):
 
 
 @composite_dispatch
-def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
-    """The size of each axis, as a vector. Unlike `x.shape`, it has no unknowns when it runs."""
+def shape(input: TensorLike, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The size of each axis, as a vector. Unlike `x.shape`, it has no unknowns when it runs.
+
+    Args:
+        input: Any tensor.
+        out_type: `tf.int32`, the default, or `tf.int64`.
+        name: Has no effect.
+
+    >>> tf.shape([[1, 2, 3]]).numpy().tolist()
+    [1, 3]
+    """
     return Shape(as_dtype(out_type or dtypes.int32)).of(input)
 
 
@@ -111,8 +121,17 @@ def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -
 
 
 @composite_dispatch
-def size(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
-    """The number of items."""
+def size(input: TensorLike, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The number of items.
+
+    Args:
+        input: Any tensor.
+        out_type: `tf.int32`, the default, or `tf.int64`.
+        name: Has no effect.
+
+    >>> int(tf.size([[1, 2, 3], [4, 5, 6]]))
+    6
+    """
     return Size(as_dtype(out_type or dtypes.int32)).of(input)
 
 

@@ -17,7 +17,7 @@ from minitf._src.ops.arrays.filling import zero
 from minitf._src.ops.arrays.gathering import send_back
 from minitf._src.ops.arrays.measuring import convert_sizes, shape
 from minitf._src.ops.arrays.varying import Varying, places_in_runs, shared_row
-from minitf._src.ops.conversion import convert_alike, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget
 from minitf._src.runtime.native import views
@@ -168,15 +168,23 @@ def _some_paddings(draw: Draw, x: TensorSpec, most: int) -> Any:
 
 
 def pad(
-    tensor: Any,
-    paddings: Any,
+    tensor: TensorLike,
+    paddings: TensorLike,
     mode: str = "CONSTANT",
-    constant_values: Any = 0,
+    constant_values: TensorLike = 0,
     name: str | None = None,
 ) -> Tensor:
-    """The tensor with `paddings[axis] = [before, after]` items added along each axis.
+    """The tensor with items added before and after each axis.
 
-    They are `constant_values`, or a mirror image: "SYMMETRIC" repeats the edge, "REFLECT" does not.
+    Args:
+        tensor: Any tensor.
+        paddings: A pair of counts, `[before, after]`, for each axis.
+        mode: "CONSTANT", or a mirror image: "SYMMETRIC" repeats the edge, and "REFLECT" does not.
+        constant_values: The scalar that "CONSTANT" adds.
+        name: Has no effect.
+
+    >>> tf.pad([1, 2, 3], [[1, 2]]).numpy().tolist()
+    [0, 1, 2, 3, 0, 0]
     """
     x, widths = convert_to_tensor(tensor), convert_sizes("Pad", paddings)
     match mode.upper():

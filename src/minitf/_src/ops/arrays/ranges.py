@@ -8,6 +8,7 @@ import numpy as np
 from minitf._src.core import columns, dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, OneOf, Within
 from minitf._src.graph.op import Gradients
@@ -15,7 +16,7 @@ from minitf._src.graph.scope import bad_type
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.arrays.varying import Varying, places_in_runs
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_to_tensor, is_tensor
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor, is_tensor
 from minitf._src.runtime.budget import check_budget
 from minitf._src.runtime.native.builder import Builder
 from minitf._src.runtime.native.scalars import converted
@@ -86,9 +87,24 @@ def _count(start: Array, limit: Array, delta: Array) -> int:
 
 
 def range_(
-    start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str | None = None
+    start: TensorLike,
+    limit: TensorLike | None = None,
+    delta: TensorLike = 1,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
 ) -> Tensor:
-    """The numbers from `start`, `delta` apart, that come before `limit`. With one bound, from 0."""
+    """The numbers from `start`, `delta` apart, that come before `limit`. With one bound, from 0.
+
+    Args:
+        start: The first number, or the limit if it is the only bound.
+        limit: Where to stop. It is left out.
+        delta: The step, which may be negative.
+        dtype: By default, the widest of the arguments' dtypes.
+        name: Has no effect.
+
+    >>> tf.range(2, 10, 3).numpy().tolist()
+    [2, 5, 8]
+    """
     given = (0, start, delta) if limit is None else (start, limit, delta)
     bounds = [convert_to_tensor(x, None if is_tensor(x) else dtype) for x in given]
     found = [bound.dtype for bound in bounds] if dtype is None else [as_dtype(dtype)]

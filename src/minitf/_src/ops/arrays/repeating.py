@@ -18,8 +18,9 @@ from minitf._src.ops.arrays.gathering import send_back
 from minitf._src.ops.arrays.measuring import convert_sizes, listed, size, static_listed
 from minitf._src.ops.arrays.reshaping import reshape
 from minitf._src.ops.arrays.varying import Varying, shared_row
-from minitf._src.ops.conversion import convert_alike, convert_to_tensor, static_int
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import Sizes
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget
 from minitf._src.runtime.native import views
@@ -129,8 +130,17 @@ class Repeat(Varying, Movement):
 
 
 @composite_dispatch
-def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
-    """Whole copies of the tensor side by side, `multiples[axis]` of them along each axis."""
+def tile(input: TensorLike, multiples: Sizes, name: str | None = None) -> Tensor:
+    """Whole copies of the tensor side by side, `multiples[axis]` of them along each axis.
+
+    Args:
+        input: Any tensor.
+        multiples: A count for each axis.
+        name: Has no effect.
+
+    >>> tf.tile([1, 2], [3]).numpy().tolist()
+    [1, 2, 1, 2, 1, 2]
+    """
     return Tile()(convert_to_tensor(input), convert_sizes("Tile", multiples))
 
 

@@ -17,9 +17,10 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.axes import on_axes, on_axis
 from minitf._src.ops.arrays.measuring import convert_sizes, listed, shape, static_listed
 from minitf._src.ops.batching import reshape_rows, shifted
-from minitf._src.ops.conversion import convert_to_tensor, static_ints
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor, static_ints
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import conjugated
+from minitf._src.ops.hints import Axes, IntLike, Sizes
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.native import views
 from minitf._src.runtime.native.builder import Builder
@@ -221,8 +222,17 @@ class Transpose(Permuting):
 
 
 @composite_dispatch
-def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
-    """The same items in another shape, in which one size may be -1 for "the rest"."""
+def reshape(tensor: TensorLike, shape: Sizes, name: str | None = None) -> Tensor:
+    """The same items in another shape, in which one size may be -1 for "the rest".
+
+    Args:
+        tensor: Its items are read with the last axis changing fastest.
+        shape: The new size of each axis.
+        name: Has no effect.
+
+    >>> tf.reshape(tf.range(6), [2, -1]).numpy().tolist()
+    [[0, 1, 2], [3, 4, 5]]
+    """
     return Reshape()(convert_to_tensor(tensor), convert_sizes("Reshape", shape))
 
 
@@ -231,20 +241,50 @@ def reshape_like(x: Tensor, like: Tensor) -> Tensor:
 
 
 @composite_dispatch
-def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
-    """The tensor with a new axis of size 1."""
+def expand_dims(input: TensorLike, axis: IntLike, name: str | None = None) -> Tensor:
+    """The tensor with a new axis of size 1.
+
+    Args:
+        input: Any tensor.
+        axis: Where the new axis goes. -1 puts it last.
+        name: Has no effect.
+
+    >>> tf.expand_dims([1, 2], -1).numpy().tolist()
+    [[1], [2]]
+    """
     return on_axis(ExpandDims, axis)(convert_to_tensor(input))
 
 
 @composite_dispatch
-def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
-    """The tensor without the given axes, which must have size 1, or without all such axes."""
+def squeeze(input: TensorLike, axis: Axes | None = None, name: str | None = None) -> Tensor:
+    """The tensor without the given axes, which must have size 1, or without all such axes.
+
+    Args:
+        input: Any tensor.
+        axis: The axis or axes to remove.
+        name: Has no effect.
+
+    >>> tf.squeeze([[1], [2]]).numpy().tolist()
+    [1, 2]
+    """
     axes = () if axis is None else tuple(static_ints(axis, "axis"))
     return Squeeze(axes)(convert_to_tensor(input))
 
 
-def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | None = None) -> Tensor:
-    """The axes in the order `perm`, or reversed."""
+def transpose(
+    a: TensorLike, perm: Axes | None = None, conjugate: bool = False, name: str | None = None
+) -> Tensor:
+    """The axes in the order `perm`, or reversed.
+
+    Args:
+        a: Any tensor.
+        perm: For each axis of the result, the axis of `a` that it was.
+        conjugate: Whether to negate imaginary parts too.
+        name: Has no effect.
+
+    >>> tf.transpose([[1, 2, 3]]).numpy().tolist()
+    [[1], [2], [3]]
+    """
     op, x = on_axes(Transpose, perm, "perm"), convert_to_tensor(a)
     return op(conjugated(x) if conjugate else x)
 

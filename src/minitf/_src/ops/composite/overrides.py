@@ -63,8 +63,9 @@ def split(
         return [value.with_values(part) for part in parts]
     if axis == 1 and value.uniform_row_length is None:
         raise ValueError("Cannot split a ragged axis. Take slices, such as [:, :2].")
+    length: Any = value.uniform_row_length if axis else value.nrows()
     # The dense function checks the sizes, and works out the one that is -1.
-    places = arrays.range(value.uniform_row_length if axis else value.nrows())
+    places = arrays.range(length)
     sizes = [arrays.size(part) for part in arrays.split(places, num_or_size_splits, 0, num)]
     ends = itertools.pairwise([0, *itertools.accumulate(sizes)])
     return [value[(*[slice(None)] * axis, slice(start, end))] for start, end in ends]

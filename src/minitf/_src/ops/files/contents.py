@@ -14,6 +14,7 @@ from minitf._src.graph.op import Effect, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import convert_one
 from minitf._src.ops.files.names import as_names
+from minitf._src.ops.hints import FileName
 
 
 def _only(strings: Array, argument: str) -> bytes:
@@ -71,8 +72,17 @@ class MatchingFiles(Op):
         return TensorSpec([None], dtypes.string)
 
 
-def read_file(filename: Any, name: str | None = None) -> Tensor:
-    """All the bytes of a file, as a string scalar."""
+def read_file(filename: FileName, name: str | None = None) -> Tensor:
+    """All the bytes of a file, as a string scalar.
+
+    Args:
+        filename: A path or a URL.
+        name: Has no effect.
+
+    >>> tf.io.write_file("note.txt", "hello")
+    >>> tf.io.read_file("note.txt").numpy()
+    b'hello'
+    """
     return ReadFile()(as_names(filename, "filename"))
 
 

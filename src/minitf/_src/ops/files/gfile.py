@@ -4,12 +4,12 @@ import io
 import os
 import shutil
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from stat import S_ISDIR
 from typing import IO, Any, NamedTuple, Self
 
 from minitf._src.core import errors
-from minitf._src.core.files import file_error, file_errors, is_url, replacing
+from minitf._src.core.files import PathLike, file_error, file_errors, is_url, replacing
 from minitf._src.formats.files import remote
 from minitf._src.formats.files.opening import open_to_read, open_to_write
 from minitf._src.formats.files.paths import file_name, joined, matches
@@ -19,9 +19,21 @@ _REFUSED = {"r": ("write",), "w": _READING, "a": _READING, "r+": (), "w+": (), "
 
 
 class GFile:
-    """A file that opens when it is first used. Positions and sizes count bytes in any mode."""
+    """A file that opens when it is first used. Positions and sizes count bytes in any mode.
 
-    def __init__(self, name: Any, mode: str = "r", encoding: str = "utf-8") -> None:
+    Args:
+        name: A path or a URL.
+        mode: "r", "w", "a", "r+", "w+" or "a+", with "b" for bytes.
+        encoding: How text is stored.
+
+    >>> with tf.io.gfile.GFile("note.txt", "w") as file:
+    ...     _ = file.write("hello")
+    >>> with tf.io.gfile.GFile("note.txt") as file:
+    ...     print(file.read())
+    hello
+    """
+
+    def __init__(self, name: PathLike, mode: str = "r", encoding: str = "utf-8") -> None:
         self.name, self.mode, self._encoding = file_name(name), mode, encoding
         self._access = mode.replace("b", "")
         if self._access not in _REFUSED:
@@ -135,8 +147,15 @@ def _on(path: Any, action: Callable[[str], Any], method: str, **options: Any) ->
         return action(name)
 
 
-def exists(path: Any) -> bool:
-    """Whether there is a file or a folder of this name."""
+def exists(path: PathLike) -> bool:
+    """Whether there is a file or a folder of this name.
+
+    Args:
+        path: A path or a URL.
+
+    >>> tf.io.gfile.exists("missing.txt")
+    False
+    """
     name = file_name(path)
     return remote.details(name) is not None if is_url(name) else os.path.exists(name)
 
@@ -158,14 +177,30 @@ def stat(path: Any) -> FileStatistics:
     return FileStatistics(found["size"] or 0, nanoseconds, found["type"] == "directory")
 
 
-def glob(pattern: Any) -> list[str]:
-    """The names that match a pattern, or each of a list of them."""
+def glob(pattern: PathLike | Sequence[PathLike]) -> list[str]:
+    """The names that match a pattern, or each of a list of them.
+
+    Args:
+        pattern: A name with `*`, `?` or `[...]` in it.
+
+    >>> tf.io.write_file("data/a.txt", "")
+    >>> len(tf.io.gfile.glob("data/*.txt"))
+    1
+    """
     patterns = pattern if isinstance(pattern, list | tuple) else [pattern]
     return [name for each in patterns for name in matches(each)]
 
 
-def listdir(path: Any) -> list[str]:
-    """The sorted names of what is in a folder."""
+def listdir(path: PathLike) -> list[str]:
+    """The sorted names of what is in a folder.
+
+    Args:
+        path: A path or a URL.
+
+    >>> tf.io.gfile.makedirs("runs/first")
+    >>> tf.io.gfile.listdir("runs")
+    ['first']
+    """
     if not isdir(path):
         raise errors.NotFoundError(f"Could not find the directory {file_name(path)}.")
     with file_errors(name := file_name(path)):
@@ -215,8 +250,16 @@ def mkdir(path: Any) -> None:
         _on(path, os.mkdir, "makedirs", exist_ok=True)
 
 
-def makedirs(path: Any) -> None:
-    """Make a folder and those above it, unless they are there already."""
+def makedirs(path: PathLike) -> None:
+    """Make a folder and those above it, unless they are there already.
+
+    Args:
+        path: A path or a URL.
+
+    >>> tf.io.gfile.makedirs("runs/first")
+    >>> tf.io.gfile.isdir("runs")
+    True
+    """
     _on(path, lambda name: os.makedirs(name or ".", exist_ok=True), "makedirs", exist_ok=True)
 
 

@@ -137,7 +137,7 @@ def _channels(channels: Any) -> int:
 
 
 def decode_jpeg(
-    contents: Any,
+    contents: TensorLike,
     channels: int = 0,
     ratio: int = 1,
     fancy_upscaling: bool = True,
@@ -146,10 +146,22 @@ def decode_jpeg(
     dct_method: str = "",
     name: str | None = None,
 ) -> Tensor:
-    """A JPEG, PNG, or still GIF or WebP, as uint8. `ratio` shrinks a JPEG as it is decoded.
+    """A JPEG, PNG, or still GIF or WebP, as uint8 of shape `[height, width, channels]`.
 
-    A JPEG that is cut short is an error. But with `try_recover_truncated` its missing part is grey,
-    and otherwise, if `acceptable_fraction` of its rows are there, the rest are black.
+    Args:
+        contents: The file's bytes, as a string scalar.
+        channels: 1 for grey, 3 for RGB, or 0 for what the file has.
+        ratio: 1, 2, 4 or 8: how much a JPEG shrinks as it is decoded.
+        fancy_upscaling: Whether colour that is stored at a lower resolution is interpolated.
+        try_recover_truncated: Whether a JPEG that is cut short is filled with grey, and no error.
+        acceptable_fraction: Otherwise, the share of its rows that must be there. The rest are
+            black.
+        dct_method: "INTEGER_FAST", the default, or "INTEGER_ACCURATE".
+        name: Has no effect.
+
+    >>> jpeg = tf.io.encode_jpeg(tf.zeros([8, 16, 3], tf.uint8))
+    >>> tf.io.decode_jpeg(jpeg, ratio=2).shape.as_list()
+    [4, 8, 3]
     """
     if ratio not in (1, 2, 4, 8):
         raise bad_value(f"`ratio` must be 1, 2, 4 or 8, not {ratio!r}.")

@@ -9,6 +9,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.lowering import Composed
@@ -16,7 +17,7 @@ from minitf._src.graph.op import Batched
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import shape
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_one, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
 from minitf._src.ops.elementwise import Elementwise
 from minitf._src.ops.images.layout import as_images, check_rank, example_images, fill_by_pieces
 from minitf._src.ops.math import abs, maximum, reduce_mean, reduce_prod, reduce_sum, sqrt
@@ -27,9 +28,19 @@ _IMAGE_AXES = (-3, -2, -1)
 
 
 def convert_image_dtype(
-    image: Any, dtype: Any, saturate: bool = False, name: str | None = None
+    image: TensorLike, dtype: DTypeLike, saturate: bool = False, name: str | None = None
 ) -> Tensor:
-    """The image in another dtype, rescaled: floats run from 0 to 1, integers to their maximum."""
+    """The image in another dtype, rescaled: floats run from 0 to 1, integers to their maximum.
+
+    Args:
+        image: Pixels, in any shape.
+        dtype: The result's dtype.
+        saturate: Whether to clip what the new dtype cannot hold.
+        name: Has no effect.
+
+    >>> tf.image.convert_image_dtype(np.uint8([0, 255]), tf.float32).numpy().tolist()
+    [0.0, 1.0]
+    """
     image, dtype = convert_to_tensor(image), as_dtype(dtype)
     if image.dtype is dtype:
         return image

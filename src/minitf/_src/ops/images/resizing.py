@@ -15,8 +15,9 @@ from minitf._src.graph.tensor import Tensor, static_shape, static_value
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_one, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import Sizes
 from minitf._src.ops.images import resampling
 from minitf._src.ops.images.cropping import ExtractWindow
 from minitf._src.ops.images.layout import (
@@ -139,16 +140,25 @@ class ResizeGrad(Op):
 
 @composite_dispatch
 def resize(
-    images: Any,
-    size: Any,
+    images: TensorLike,
+    size: Sizes,
     method: str = ResizeMethod.BILINEAR,
     preserve_aspect_ratio: bool = False,
     antialias: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """Each image at the size [height, width], in float32 unless the method is "nearest".
+    """Each image at another size, in float32 unless the method is "nearest".
 
-    With `preserve_aspect_ratio`, the result is the largest that fits in that size.
+    Args:
+        images: `[height, width, channels]`, or a batch of those.
+        size: The new `[height, width]`.
+        method: One of `tf.image.ResizeMethod`.
+        preserve_aspect_ratio: Whether to give the largest undistorted image that fits in `size`.
+        antialias: Whether to widen the filter when shrinking, so that every pixel counts.
+        name: Has no effect.
+
+    >>> tf.image.resize(tf.zeros([8, 8, 3]), [4, 6]).shape.as_list()
+    [4, 6, 3]
     """
     if method not in resampling.METHODS:
         raise ValueError(f"`method` must be one of {resampling.METHODS}, not {method!r}.")

@@ -17,9 +17,10 @@ from minitf._src.ops.arrays.axes import on_axis
 from minitf._src.ops.arrays.joining import concat
 from minitf._src.ops.arrays.reshaping import move_axis
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_one, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
 from minitf._src.ops.dispatch import composite_dispatch, on_values
 from minitf._src.ops.elementwise import Elementwise, elementwise
+from minitf._src.ops.hints import IntLike
 from minitf._src.ops.math.comparison import maximum, minimum, where
 from minitf._src.ops.math.logistic import sigmoid
 from minitf._src.ops.math.powers import exp, expm1, log, square
@@ -120,8 +121,17 @@ class LogSoftmax(OverClasses):
 
 
 @composite_dispatch
-def softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
-    """exp(logits), scaled to sum to 1 along the axis, which is the last if not given."""
+def softmax(logits: TensorLike, axis: IntLike | None = None, name: str | None = None) -> Tensor:
+    """exp(logits), scaled to sum to 1 along the axis, which is the last if not given.
+
+    Args:
+        logits: Floats.
+        axis: The axis of the classes.
+        name: Has no effect.
+
+    >>> tf.nn.softmax([3.0, 3.0]).numpy().tolist()
+    [0.5, 0.5]
+    """
     op = on_axis(Softmax, -1 if axis is None else axis)
     return op(convert_one(op.type, logits, dtypes.FLOATS))
 
@@ -133,8 +143,16 @@ def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tenso
     return op(convert_one(op.type, logits, dtypes.FLOATS))
 
 
-def relu(features: Any, name: str | None = None) -> Tensor:
-    """max(features, 0)."""
+def relu(features: TensorLike, name: str | None = None) -> Tensor:
+    """max(features, 0).
+
+    Args:
+        features: Real numbers.
+        name: Has no effect.
+
+    >>> tf.nn.relu([-1.0, 2.0]).numpy().tolist()
+    [0.0, 2.0]
+    """
     return elementwise(Relu(), features)
 
 

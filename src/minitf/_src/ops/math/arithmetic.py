@@ -225,8 +225,17 @@ _ADD, _REAL_DIV, _DIV_NO_NAN = AddV2(), RealDiv(), DivNoNan()
 _ANY_NUMBERS = (*dtypes.SUMMABLE, dtypes.bfloat16)
 
 
-def add(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """x + y. Strings are joined."""
+def add(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """x + y. Strings are joined.
+
+    Args:
+        x: Numbers or strings.
+        y: A tensor of the same dtype. The two broadcast.
+        name: Has no effect.
+
+    >>> tf.add([1, 2], 10).numpy().tolist()
+    [11, 12]
+    """
     try:
         return elementwise(_ADD, x, y)
     except TypeError as error:

@@ -118,42 +118,114 @@ def _routed(to_first: Tensor, dy: Tensor) -> Gradients:
 
 
 def equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
-    """x == y, item by item."""
+    """x == y, item by item.
+
+    Args:
+        x: A tensor of any dtype.
+        y: One of the same dtype. The two broadcast.
+        name: Has no effect.
+
+    >>> tf.equal([1, 2, 3], 2).numpy().tolist()
+    [False, True, False]
+    """
     return elementwise(Equal(), x, y)
 
 
 def not_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
-    """x != y, item by item."""
+    """x != y, item by item.
+
+    Args:
+        x: A tensor of any dtype.
+        y: One of the same dtype. The two broadcast.
+        name: Has no effect.
+
+    >>> tf.not_equal([1, 2, 3], 2).numpy().tolist()
+    [True, False, True]
+    """
     return elementwise(NotEqual(), x, y)
 
 
 def less(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
-    """x < y."""
+    """x < y.
+
+    Args:
+        x: Real numbers.
+        y: A tensor of the same dtype. The two broadcast.
+        name: Has no effect.
+
+    >>> tf.less([1, 2, 3], 2).numpy().tolist()
+    [True, False, False]
+    """
     return elementwise(Less(), x, y)
 
 
 def less_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
-    """x <= y."""
+    """x <= y.
+
+    Args:
+        x: Real numbers.
+        y: A tensor of the same dtype. The two broadcast.
+        name: Has no effect.
+
+    >>> tf.less_equal([1, 2, 3], 2).numpy().tolist()
+    [True, True, False]
+    """
     return elementwise(LessEqual(), x, y)
 
 
 def greater(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
-    """x > y."""
+    """x > y.
+
+    Args:
+        x: Real numbers.
+        y: A tensor of the same dtype. The two broadcast.
+        name: Has no effect.
+
+    >>> tf.greater([1, 2, 3], 2).numpy().tolist()
+    [False, False, True]
+    """
     return elementwise(Greater(), x, y)
 
 
 def greater_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
-    """x >= y."""
+    """x >= y.
+
+    Args:
+        x: Real numbers.
+        y: A tensor of the same dtype. The two broadcast.
+        name: Has no effect.
+
+    >>> tf.greater_equal([1, 2, 3], 2).numpy().tolist()
+    [False, True, True]
+    """
     return elementwise(GreaterEqual(), x, y)
 
 
 def maximum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
-    """The greater of x and y. At a tie, the gradient goes to x."""
+    """The greater of x and y. At a tie, the gradient goes to x.
+
+    Args:
+        x: Real numbers.
+        y: A tensor of the same dtype. The two broadcast.
+        name: Has no effect.
+
+    >>> tf.maximum([1, 2, 3], 2).numpy().tolist()
+    [2, 2, 3]
+    """
     return elementwise(Maximum(), x, y)
 
 
 def minimum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
-    """The lesser of x and y. At a tie, the gradient goes to x."""
+    """The lesser of x and y. At a tie, the gradient goes to x.
+
+    Args:
+        x: Real numbers.
+        y: A tensor of the same dtype. The two broadcast.
+        name: Has no effect.
+
+    >>> tf.minimum([1, 2, 3], 2).numpy().tolist()
+    [1, 2, 2]
+    """
     return elementwise(Minimum(), x, y)
 
 
@@ -161,8 +233,23 @@ _SELECT = SelectV2()
 
 
 @composite_dispatch
-def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
-    """x where the condition holds and y elsewhere. Given neither, the indices where it holds."""
+def where(
+    condition: TensorLike,
+    x: TensorLike | None = None,
+    y: TensorLike | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """x where the condition holds and y elsewhere. Given neither, the indices where it holds.
+
+    Args:
+        condition: Bools. They broadcast with x and y.
+        x: The items to take where it is true.
+        y: The items to take where it is false.
+        name: Has no effect.
+
+    >>> tf.where([True, False], [1, 2], 0).numpy().tolist()
+    [1, 0]
+    """
     if x is None and y is None:
         return where_true(condition)
     if x is None or y is None:
@@ -173,9 +260,19 @@ def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None)
 
 @composite_dispatch
 def clip_by_value(
-    t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None
+    t: TensorLike, clip_value_min: TensorLike, clip_value_max: TensorLike, name: str | None = None
 ) -> Tensor:
-    """t, with whatever lies beyond a bound replaced by that bound."""
+    """t, with whatever lies beyond a bound replaced by that bound.
+
+    Args:
+        t: Real numbers.
+        clip_value_min: The lower bound, which broadcasts to t.
+        clip_value_max: The upper bound, which broadcasts to t.
+        name: Has no effect.
+
+    >>> tf.clip_by_value([-5, 1, 9], 0, 3).numpy().tolist()
+    [0, 1, 3]
+    """
     t, low, high = convert_alike("clip_by_value", (t, clip_value_min, clip_value_max))
     clipped = maximum(minimum(t, high), low)
     t.shape.assert_is_compatible_with(clipped.shape)

@@ -76,7 +76,16 @@ def _within_width(shift: Array) -> Array:
 
 
 def logical_and(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
-    """Whether both x and y hold."""
+    """Whether both x and y hold.
+
+    Args:
+        x: Bools.
+        y: Bools. The two broadcast.
+        name: Has no effect.
+
+    >>> tf.logical_and([True, False], True).numpy().tolist()
+    [True, False]
+    """
     return elementwise(LogicalAnd(), x, y)
 
 

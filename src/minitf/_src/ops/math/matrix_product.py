@@ -8,6 +8,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.shapes import TensorShape, broadcast_shapes
 from minitf._src.core.specs import TensorSpec
@@ -16,7 +17,7 @@ from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import aligned
 from minitf._src.ops.broadcasting import unbroadcast
-from minitf._src.ops.conversion import convert_alike
+from minitf._src.ops.conversion import TensorLike, convert_alike
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import apply_accepted, conjugated
 
@@ -80,20 +81,38 @@ class MatMul(Op):
 
 @composite_dispatch
 def matmul(
-    a: Any,
-    b: Any,
+    a: TensorLike,
+    b: TensorLike,
     transpose_a: bool = False,
     transpose_b: bool = False,
     adjoint_a: bool = False,
     adjoint_b: bool = False,
     a_is_sparse: bool = False,
     b_is_sparse: bool = False,
-    output_type: Any = None,
+    output_type: DTypeLike | None = None,
     grad_a: bool = False,
     grad_b: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """The product of the matrices in the last two axes. The hints, such as `grad_a`, do nothing."""
+    """The product of the matrices in the last two axes. The other axes broadcast.
+
+    Args:
+        a: Matrices of shape `[..., n, k]`.
+        b: Matrices of shape `[..., k, m]`, with the same dtype.
+        transpose_a: Whether to transpose `a` first.
+        transpose_b: Whether to transpose `b` first.
+        adjoint_a: Whether to transpose and conjugate `a` first.
+        adjoint_b: Whether to transpose and conjugate `b` first.
+        a_is_sparse: Has no effect.
+        b_is_sparse: Has no effect.
+        output_type: If given, it must be the operands' dtype.
+        grad_a: Has no effect.
+        grad_b: Has no effect.
+        name: Has no effect.
+
+    >>> tf.matmul([[1, 2]], [[3], [4]]).numpy().tolist()
+    [[11]]
+    """
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
         raise ValueError("An operand can be transposed or adjoint, but not both.")
     a, b = convert_alike("MatMul", (a, b))

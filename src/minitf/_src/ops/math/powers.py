@@ -156,7 +156,15 @@ def unstrided(*operands: Array) -> list[Array]:
 
 
 def exp(x: TensorLike, name: str | None = None) -> Tensor:
-    """e to the power x."""
+    """e to the power x.
+
+    Args:
+        x: Floats or complex numbers.
+        name: Has no effect.
+
+    >>> round(float(tf.exp(1.0)), 3)
+    2.718
+    """
     return elementwise(Exp(), x)
 
 
@@ -166,7 +174,15 @@ def expm1(x: TensorLike, name: str | None = None) -> Tensor:
 
 
 def log(x: TensorLike, name: str | None = None) -> Tensor:
-    """The natural logarithm of x."""
+    """The natural logarithm of x.
+
+    Args:
+        x: Floats or complex numbers. A negative float gives NaN.
+        name: Has no effect.
+
+    >>> tf.math.log([1.0, 0.0]).numpy().tolist()
+    [0.0, -inf]
+    """
     return elementwise(Log(), x)
 
 
@@ -176,12 +192,28 @@ def log1p(x: TensorLike, name: str | None = None) -> Tensor:
 
 
 def square(x: TensorLike, name: str | None = None) -> Tensor:
-    """x * x."""
+    """x * x.
+
+    Args:
+        x: Numbers.
+        name: Has no effect.
+
+    >>> tf.square([-2, 3]).numpy().tolist()
+    [4, 9]
+    """
     return elementwise(Square(), x)
 
 
 def sqrt(x: TensorLike, name: str | None = None) -> Tensor:
-    """The square root of x."""
+    """The square root of x.
+
+    Args:
+        x: Floats or complex numbers. A negative float gives NaN.
+        name: Has no effect.
+
+    >>> tf.sqrt([4.0, 9.0]).numpy().tolist()
+    [2.0, 3.0]
+    """
     return elementwise(Sqrt(), x)
 
 

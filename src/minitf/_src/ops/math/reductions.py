@@ -10,6 +10,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.shapes import resolve_axis
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
@@ -19,9 +20,10 @@ from minitf._src.ops.arrays.axes import on_axes, on_axis
 from minitf._src.ops.arrays.filling import ones_like
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_ints
+from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor, static_ints
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import apply_accepted
+from minitf._src.ops.hints import Axes, IntLike
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.folding import fold
 from minitf._src.ops.math.rounding import is_finite, sign
@@ -280,9 +282,31 @@ def static_axes(axis: Any) -> tuple[int, ...] | None:
     return None if axis is None else tuple(static_ints(axis, "axis"))
 
 
-def _public(name: str, kind: type[Reduction], doc: str) -> Callable[..., Tensor]:
+_HELP = """{summary}
+
+Args:
+    input_tensor: The items to reduce.
+    axis: An axis or a list of them. By default, all.
+    keepdims: Whether those axes stay, with size 1.
+    name: Has no effect.
+
+>>> tf.{name}({rows}, axis=1).numpy().tolist()
+{result}
+"""
+
+
+def _public(
+    name: str, kind: type[Reduction], summary: str, result: list[int]
+) -> Callable[..., Tensor]:
+    """`result` is what the docstring's example gives."""
+    rows = [[True, False], [True, True]] if kind in (Any_, All) else [[1, 3], [4, 6]]
+    doc = _HELP.format(summary=summary, name=name, rows=rows, result=result)
+
     def function(
-        input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+        input_tensor: TensorLike,
+        axis: Axes | None = None,
+        keepdims: bool = False,
+        name: str | None = None,
     ) -> Tensor:
         op = on_axes(lambda axes: kind(axes, bool(keepdims)), axis)
         if isinstance(input_tensor, list | tuple) and not input_tensor:
@@ -293,19 +317,34 @@ def _public(name: str, kind: type[Reduction], doc: str) -> Callable[..., Tensor]
     return composite_dispatch(function)
 
 
-reduce_sum = _public("reduce_sum", Sum, "The sum over the axes, or over all of them.")
-reduce_mean = _public("reduce_mean", Mean, "The mean over the axes. Integers round toward zero.")
-reduce_prod = _public("reduce_prod", Prod, "The product over the axes, or over all of them.")
-reduce_max = _public("reduce_max", Max, "The greatest item over the axes, or over all of them.")
-reduce_min = _public("reduce_min", Min, "The least item over the axes, or over all of them.")
-reduce_any = _public("reduce_any", Any_, "Whether any item holds, over the axes.")
-reduce_all = _public("reduce_all", All, "Whether every item holds, over the axes.")
+reduce_sum = _public("reduce_sum", Sum, "The sum over the axes.", [4, 10])
+reduce_mean = _public(
+    "reduce_mean", Mean, "The mean over the axes. Integers round toward zero.", [2, 5]
+)
+reduce_prod = _public("reduce_prod", Prod, "The product over the axes.", [3, 24])
+reduce_max = _public("reduce_max", Max, "The greatest item over the axes.", [3, 6])
+reduce_min = _public("reduce_min", Min, "The least item over the axes.", [1, 4])
+reduce_any = _public("reduce_any", Any_, "Whether any item holds, over the axes.", [True, True])
+reduce_all = _public("reduce_all", All, "Whether every item holds, over the axes.", [False, True])
 
 
 def argmax(
-    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
+    input: TensorLike,
+    axis: IntLike | None = None,
+    output_type: DTypeLike = dtypes.int64,
+    name: str | None = None,
 ) -> Tensor:
-    """Where the first greatest item is along the axis, which is 0 if not given."""
+    """Where the first greatest item is along the axis, which is 0 if not given.
+
+    Args:
+        input: Real numbers or bools.
+        axis: The axis to search, which the result lacks.
+        output_type: An integer dtype for the result.
+        name: Has no effect.
+
+    >>> tf.argmax([[1, 9], [7, 3]], axis=1).numpy().tolist()
+    [1, 0]
+    """
     return _find(ArgMax, input, axis, output_type)
 
 

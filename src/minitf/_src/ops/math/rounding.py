@@ -113,7 +113,15 @@ def rint(x: TensorLike, name: str | None = None) -> Tensor:
 
 
 def round(x: TensorLike, name: str | None = None) -> Tensor:
-    """The whole number nearest to x. Halves go to the even one."""
+    """The whole number nearest to x. Halves go to the even one.
+
+    Args:
+        x: Numbers. The dtype stays as it is.
+        name: Has no effect.
+
+    >>> tf.round([0.5, 1.5, 2.7]).numpy().tolist()
+    [0.0, 2.0, 3.0]
+    """
     return elementwise(Round(), x)
 
 
@@ -123,7 +131,15 @@ def sign(x: TensorLike, name: str | None = None) -> Tensor:
 
 
 def abs(x: TensorLike, name: str | None = None) -> Tensor:
-    """The absolute value of x, which is real even if x is complex."""
+    """The absolute value of x, which is real even if x is complex.
+
+    Args:
+        x: Numbers.
+        name: Has no effect.
+
+    >>> tf.abs([-2, 3]).numpy().tolist()
+    [2, 3]
+    """
     return elementwise(Abs(), x)
 
 

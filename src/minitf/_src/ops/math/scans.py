@@ -17,6 +17,7 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_one
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import apply_accepted
+from minitf._src.ops.hints import IntLike
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.powers import exp, log
 from minitf._src.runtime.native.builder import Builder
@@ -114,9 +115,24 @@ class CumulativeLogsumexp(Running):
 
 @composite_dispatch
 def cumsum(
-    x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+    x: TensorLike,
+    axis: IntLike = 0,
+    exclusive: bool = False,
+    reverse: bool = False,
+    name: str | None = None,
 ) -> Tensor:
-    """The running sum along the axis. `exclusive` starts it at 0, and `reverse` from the end."""
+    """The running sum along an axis.
+
+    Args:
+        x: Numbers.
+        axis: The axis to sum along.
+        exclusive: Whether each sum leaves out its own item, so that the first is 0.
+        reverse: Whether to start from the end.
+        name: Has no effect.
+
+    >>> tf.cumsum([1, 2, 3]).numpy().tolist()
+    [1, 3, 6]
+    """
     op = on_axis(lambda axis: Cumsum(axis, bool(exclusive), bool(reverse)), axis)
     return apply_accepted(op, dtypes.SUMMABLE, convert_one(op.type, x))
 

@@ -3,35 +3,62 @@
 from typing import Any
 
 from minitf._src.core import dtypes
+from minitf._src.core.hints import DTypeLike
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor
+from minitf._src.ops.hints import IntLike, Sizes
 from minitf._src.ops.random import keyed
 from minitf._src.ops.seeds import op_key
 
 
 def uniform(
-    shape: Any,
-    minval: Any = 0,
-    maxval: Any = None,
-    dtype: Any = dtypes.float32,
-    seed: Any = None,
+    shape: Sizes,
+    minval: TensorLike = 0,
+    maxval: TensorLike | None = None,
+    dtype: DTypeLike = dtypes.float32,
+    seed: IntLike | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Evenly spread values in [minval, maxval). For floats, maxval defaults to 1."""
+    """Evenly spread values in [minval, maxval). For floats, maxval defaults to 1.
+
+    Args:
+        shape: The size of each axis.
+        minval: The least that can be drawn.
+        maxval: The bound that is never reached. Integers need one.
+        dtype: A float or an integer dtype.
+        seed: With `tf.random.set_seed`, it fixes this call's own stream.
+        name: Has no effect.
+
+    >>> dice = tf.random.uniform([100], 1, 7, tf.int32)
+    >>> bool(tf.reduce_all((1 <= dice) & (dice <= 6)))
+    True
+    """
     return keyed.uniform(op_key(seed), shape, minval, maxval, dtype)
 
 
 def normal(
-    shape: Any,
-    mean: Any = 0.0,
-    stddev: Any = 1.0,
-    dtype: Any = dtypes.float32,
-    seed: Any = None,
+    shape: Sizes,
+    mean: TensorLike = 0.0,
+    stddev: TensorLike = 1.0,
+    dtype: DTypeLike = dtypes.float32,
+    seed: IntLike | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Normally distributed values."""
+    """Normally distributed values.
+
+    Args:
+        shape: The size of each axis.
+        mean: The centre.
+        stddev: The standard deviation.
+        dtype: A float dtype.
+        seed: With `tf.random.set_seed`, it fixes this call's own stream.
+        name: Has no effect.
+
+    >>> round(float(tf.reduce_mean(tf.random.normal([1000], mean=5.0))))
+    5
+    """
     return keyed.normal(op_key(seed), shape, mean, stddev, dtype)
 
 

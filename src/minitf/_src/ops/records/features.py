@@ -4,14 +4,26 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from minitf._src.core import dtypes
+from minitf._src.core.hints import DTypeLike, ShapeLike
+from minitf._src.ops.conversion import TensorLike
 
 
 class FixedLenFeature(NamedTuple):
-    """A dense tensor of one shape. Without `default_value`, every record must have it."""
+    """A feature that is a dense tensor of one shape.
 
-    shape: Any
-    dtype: Any
-    default_value: Any = None
+    Args:
+        shape: Its shape in one record. `[]` is a scalar.
+        dtype: `tf.int64`, `tf.float32` or `tf.string`.
+        default_value: Stands in where a record lacks the feature, which is otherwise an error.
+
+    >>> features = {"age": tf.io.FixedLenFeature([], tf.int64, default_value=-1)}
+    >>> int(tf.io.parse_single_example(b"", features)["age"])
+    -1
+    """
+
+    shape: ShapeLike
+    dtype: DTypeLike
+    default_value: TensorLike | None = None
 
 
 class FixedLenSequenceFeature(NamedTuple):

@@ -15,7 +15,13 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.composite import RaggedTensor, SparseTensor
 from minitf._src.ops.composite.sparse import reorder
-from minitf._src.ops.conversion import constant, convert_one, convert_to_tensor, from_array
+from minitf._src.ops.conversion import (
+    TensorLike,
+    constant,
+    convert_one,
+    convert_to_tensor,
+    from_array,
+)
 from minitf._src.ops.math.value_checks import assert_equal
 from minitf._src.ops.records import layouts
 from minitf._src.ops.records.example_ops import ParseExample
@@ -53,9 +59,25 @@ def parse_example(
 
 
 def parse_single_example(
-    serialized: Any, features: Features, example_names: Any = None, name: str | None = None
+    serialized: TensorLike,
+    features: Features,
+    example_names: TensorLike | None = None,
+    name: str | None = None,
 ) -> Parsed:
-    """A dict with each feature of one serialized Example."""
+    """A dict with each feature of one serialized Example.
+
+    Args:
+        serialized: A string scalar.
+        features: How to read each feature, by its name.
+        example_names: Has no effect.
+        name: Has no effect.
+
+    >>> example = tf.train.Example()
+    >>> example.features.feature["age"].int64_list.value.append(31)
+    >>> features = {"age": tf.io.FixedLenFeature([], tf.int64)}
+    >>> int(tf.io.parse_single_example(example.SerializeToString(), features)["age"])
+    31
+    """
     return parse_example(_scalar(serialized, "parse_example"), features)
 
 

@@ -194,4 +194,5 @@ def format(
             f"The template has {len(pieces) - 1} placeholders, but there are {len(inputs)} inputs."
         )
     shown = [_summary(x, int(summarize)) for x in inputs]
-    return join([*itertools.chain(*zip(pieces, shown, strict=False)), pieces[-1]])
+    parts: list[Any] = [*itertools.chain(*zip(pieces, shown, strict=False)), pieces[-1]]
+    return join(parts)

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +25,7 @@ from minitf._src.ops.batching import shifted
 from minitf._src.ops.composite import flattening, partitions
 from minitf._src.ops.composite.ragged import RaggedTensor, as_ragged
 from minitf._src.ops.composite.reductions import reduce_ragged
-from minitf._src.ops.conversion import convert_to_tensor, static_int, static_ints
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor, static_int, static_ints
 from minitf._src.ops.dispatch import composite_dispatch, first_composite, stands_in
 from minitf._src.ops.elementwise import broadcasting_specs
 from minitf._src.ops.text.families import PerItem, as_strings, ragged_strings, static_text
@@ -217,8 +217,17 @@ class StringNGrams(TakesPacked):
         return op, TensorSpec([splits[-1]], dtypes.string), splits
 
 
-def join(inputs: Any, separator: str | bytes = "", name: str | None = None) -> Any:
-    """The inputs joined item by item. They have one shape, or are scalars."""
+def join(inputs: Iterable[TensorLike], separator: str | bytes = "", name: str | None = None) -> Any:
+    """The inputs joined item by item. They have one shape, or are scalars.
+
+    Args:
+        inputs: A list of string tensors.
+        separator: What goes between them.
+        name: Has no effect.
+
+    >>> tf.strings.join([["a", "b"], "txt"], ".").numpy().tolist()
+    [b'a.txt', b'b.txt']
+    """
     inputs = list(inputs)
     if (found := first_composite(inputs)) is not None:
         return found.map_values(lambda *flat: join(flat, separator), inputs)

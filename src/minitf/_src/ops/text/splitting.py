@@ -12,7 +12,8 @@ from minitf._src.core.packed import Packed
 from minitf._src.formats.strings.cutting import split_at, split_words
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.packing import FEW, TakesPacked
-from minitf._src.ops.conversion import static_int
+from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.conversion import TensorLike, static_int
 from minitf._src.ops.text.families import Splitting, ragged_strings, split_strings, static_text
 
 _SINGLE_BYTES = objects([bytes([value]) for value in range(256)])
@@ -63,8 +64,23 @@ class BytesSplit(Splitting):
         return cls(), draw.spec([dtypes.string], 1, 1)
 
 
-def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Any:
-    """The parts between `sep`, or whitespace: a vector from one string, ragged from a vector."""
+def split(
+    input: TensorLike,
+    sep: str | bytes | Tensor | None = None,
+    maxsplit: int = -1,
+    name: str | None = None,
+) -> Any:
+    """The parts between `sep`, or whitespace: a vector from one string, ragged from a vector.
+
+    Args:
+        input: Strings.
+        sep: What to split at. By default, any run of whitespace.
+        maxsplit: The most splits to make in a string, or -1 for no limit.
+        name: Has no effect.
+
+    >>> tf.strings.split(["a b", "c"]).to_list()
+    [[b'a', b'b'], [b'c']]
+    """
     separator = b"" if sep is None else static_text(sep, "sep")
     return split_strings(StringSplitV2(separator, static_int(maxsplit, "maxsplit")), input)
 

@@ -14,6 +14,8 @@ from minitf._src.data.stages import (
     combining,
 )
 from minitf._src.functions.structure import joined
+from minitf._src.ops.conversion import TensorLike
+from minitf._src.ops.hints import IntLike, Nest
 
 if TYPE_CHECKING:
     from minitf._src.data.api.dataset import Dataset
@@ -21,8 +23,20 @@ if TYPE_CHECKING:
 
 class CombiningMethods(DatasetBase):
     @staticmethod
-    def zip(*args: Any, datasets: Any = None, name: Name = None) -> Dataset:
-        """Elements side by side, in the structure that the datasets are given in."""
+    def zip(
+        *args: Nest[Dataset], datasets: Nest[Dataset] | None = None, name: Name = None
+    ) -> Dataset:
+        """Elements side by side, in the structure that the datasets are given in.
+
+        Args:
+            *args: Datasets, or one tuple or dict of them. The shortest sets the length.
+            datasets: The same, by keyword.
+            name: Has no effect.
+
+        >>> ds = tf.data.Dataset.zip(tf.data.Dataset.range(2), tf.data.Dataset.counter(10))
+        >>> [(int(a), int(b)) for a, b in ds]
+        [(0, 10), (1, 11)]
+        """
         if (datasets is None) == (not args):
             raise TypeError("Pass the datasets to zip either by position or as `datasets`.")
         given = datasets if not args else args[0] if len(args) == 1 else args
@@ -32,12 +46,28 @@ class CombiningMethods(DatasetBase):
         structure = nest.map_leaves(lambda each: each._structure, given)
         return DatasetBase.from_op(combining.ZipDataset, structure, sources=leaves)
 
-    def enumerate(self, start: Any = 0, name: Name = None) -> Dataset:
-        """`(index, element)` pairs."""
-        return self.zip(self.full_class.counter(start), self)
+    def enumerate(self, start: IntLike = 0, name: Name = None) -> Dataset:
+        """`(index, element)` pairs.
+
+        Args:
+            start: The first element's index.
+            name: Has no effect.
+
+        >>> [(int(i), int(x)) for i, x in tf.data.Dataset.range(7, 9).enumerate()]
+        [(0, 7), (1, 8)]
+        """
+        return self.zip(self.full_class.counter(start), self._dataset)
 
     def concatenate(self, dataset: Dataset, name: Name = None) -> Dataset:
-        """This dataset's elements, and then the other's."""
+        """This dataset's elements, and then the other's.
+
+        Args:
+            dataset: Its elements have the same structure and dtypes. Their shapes may differ.
+            name: Has no effect.
+
+        >>> [int(x) for x in tf.data.Dataset.range(2).concatenate(tf.data.Dataset.range(7, 9))]
+        [0, 1, 7, 8]
+        """
         structure = _common_structure(_datasets([self, dataset], "concatenate"))
         return self.from_op(combining.ConcatenateDataset, structure, source=self, another=dataset)
 
@@ -45,7 +75,18 @@ class CombiningMethods(DatasetBase):
     def choose_from_datasets(
         datasets: Sequence[Dataset], choice_dataset: Dataset, stop_on_empty_dataset: bool = True
     ) -> Dataset:
-        """For each index in `choice_dataset`, the next element of that dataset."""
+        """For each index in `choice_dataset`, the next element of that dataset.
+
+        Args:
+            datasets: Their elements have the same structure and dtypes.
+            choice_dataset: Scalar int64 positions in `datasets`.
+            stop_on_empty_dataset: Whether choosing one that has run out ends it, or is passed over.
+
+        >>> both = [tf.data.Dataset.counter(0), tf.data.Dataset.counter(100)]
+        >>> choices = tf.data.Dataset.range(2).repeat(2)
+        >>> [int(x) for x in tf.data.Dataset.choose_from_datasets(both, choices)]
+        [0, 100, 1, 101]
+        """
         if _datasets([choice_dataset], "choose_from_datasets")[0]._structure != _INDEX:
             raise TypeError("`choice_dataset` must yield scalar int64 indices.")
         return _directed(datasets, choice_dataset, stop_on_empty_dataset, reaches_all=False)
@@ -53,12 +94,24 @@ class CombiningMethods(DatasetBase):
     @staticmethod
     def sample_from_datasets(
         datasets: Sequence[Dataset],
-        weights: Any = None,
-        seed: Any = None,
+        weights: TensorLike | Dataset | None = None,
+        seed: IntLike | None = None,
         stop_on_empty_dataset: bool = False,
         rerandomize_each_iteration: bool | None = None,
     ) -> Dataset:
-        """Each element comes from a dataset drawn by the weights, which may be a dataset too."""
+        """Each element comes from a dataset drawn by the weights, which may be a dataset too.
+
+        Args:
+            datasets: Their elements have the same structure and dtypes.
+            weights: How likely each is to be drawn. By default, all are equally likely.
+            seed: Makes the draws repeatable.
+            stop_on_empty_dataset: Whether drawing one that has run out ends it, or is passed over.
+            rerandomize_each_iteration: Whether each pass draws afresh.
+
+        >>> both = [tf.data.Dataset.range(3), tf.data.Dataset.range(100, 103)]
+        >>> [int(x) for x in tf.data.Dataset.sample_from_datasets(both, [0.5, 0.5], seed=1)]
+        [100, 0, 1, 2, 101, 102]
+        """
         draws = DatasetBase.full_class.random(seed, rerandomize_each_iteration)
         given = _datasets(datasets, "sample_from_datasets")
         kept, choices, reaches_all = recipes.weighted_choices(given, weights, draws)

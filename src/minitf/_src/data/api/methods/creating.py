@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from minitf._src.core import dtypes
+from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.specs import BatchableSpec, TensorSpec, TypeSpec
 from minitf._src.data.api import recipes
 from minitf._src.data.api.base import DatasetBase, Function, Name
@@ -26,6 +27,7 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.files.contents import MatchingFiles
 from minitf._src.ops.files.names import as_names
+from minitf._src.ops.hints import FileNames, IntLike, Nest, SpecNest, TensorNest
 
 if TYPE_CHECKING:
     from minitf._src.data.api.dataset import Dataset
@@ -33,8 +35,17 @@ if TYPE_CHECKING:
 
 class SourceMethods(DatasetBase):
     @staticmethod
-    def range(*args: Any, output_type: Any = dtypes.int64, name: Name = None) -> Dataset:
-        """The integers of Python's `range`."""
+    def range(*args: IntLike, output_type: DTypeLike = dtypes.int64, name: Name = None) -> Dataset:
+        """The integers of Python's `range`.
+
+        Args:
+            *args: `stop`, or `start, stop`, or `start, stop, step`.
+            output_type: The elements' dtype.
+            name: Has no effect.
+
+        >>> [int(x) for x in tf.data.Dataset.range(2, 10, 3)]
+        [2, 5, 8]
+        """
         if not 1 <= len(args) <= 3:
             raise ValueError(f"Dataset.range takes 1, 2 or 3 arguments, not {len(args)}.")
         start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
@@ -50,9 +61,22 @@ class SourceMethods(DatasetBase):
 
     @staticmethod
     def counter(
-        start: Any = 0, step: Any = 1, dtype: Any = dtypes.int64, name: Name = None
+        start: IntLike | float = 0,
+        step: IntLike | float = 1,
+        dtype: DTypeLike = dtypes.int64,
+        name: Name = None,
     ) -> Dataset:
-        """Counts for ever."""
+        """Counts for ever.
+
+        Args:
+            start: The first element.
+            step: What is added to get each next one.
+            dtype: The elements' dtype.
+            name: Has no effect.
+
+        >>> [int(x) for x in tf.data.Dataset.counter(10, -2).take(3)]
+        [10, 8, 6]
+        """
         spec = TensorSpec((), dtype)
         if spec.dtype.is_floating:
             return SourceMethods.counter().map(
@@ -65,15 +89,35 @@ class SourceMethods(DatasetBase):
 
     @staticmethod
     def random(
-        seed: Any = None, rerandomize_each_iteration: bool | None = None, name: Name = None
+        seed: IntLike | None = None,
+        rerandomize_each_iteration: bool | None = None,
+        name: Name = None,
     ) -> Dataset:
-        """Endless random integers below 2**32."""
+        """Endless random integers below 2**32.
+
+        Args:
+            seed: Makes the numbers repeatable.
+            rerandomize_each_iteration: Whether each pass draws other numbers.
+            name: Has no effect.
+
+        >>> ds = tf.data.Dataset.random(seed=1).take(3)
+        >>> [int(x) for x in ds] == [int(x) for x in ds]
+        True
+        """
         seeding = seeding_arguments(seed, rerandomize_each_iteration)
         return DatasetBase.from_op(sources.RandomDataset, TensorSpec((), dtypes.int64), **seeding)
 
     @staticmethod
-    def from_tensors(tensors: Any, name: Name = None) -> Dataset:
-        """One element."""
+    def from_tensors(tensors: TensorNest, name: Name = None) -> Dataset:
+        """One element.
+
+        Args:
+            tensors: The element, whole: a tensor, or a tuple or dict of them.
+            name: Has no effect.
+
+        >>> [x.numpy().tolist() for x in tf.data.Dataset.from_tensors([1, 2, 3])]
+        [[1, 2, 3]]
+        """
         element = as_element(tensors)
         components = tuple(flat_tensors(element))
         return DatasetBase.from_op(
@@ -81,8 +125,17 @@ class SourceMethods(DatasetBase):
         )
 
     @staticmethod
-    def from_tensor_slices(tensors: Any, name: Name = None) -> Dataset:
-        """An element for each index along the first axis, which all the tensors must share."""
+    def from_tensor_slices(tensors: TensorNest, name: Name = None) -> Dataset:
+        """An element for each index along the first axis, which all the tensors must share.
+
+        Args:
+            tensors: A tensor, or a tuple or dict of them. A list counts as one tensor.
+            name: Has no effect.
+
+        >>> ds = tf.data.Dataset.from_tensor_slices(([[1, 2], [3, 4]], [0, 1]))
+        >>> [(x.numpy().tolist(), int(label)) for x, label in ds]
+        [([1, 2], 0), ([3, 4], 1)]
+        """
         whole = as_element(with_maps_in_place(tensors))
         structure = structure_of(whole)
         boxed = map_specs(_split_into_boxes, structure, whole)
@@ -101,13 +154,28 @@ class SourceMethods(DatasetBase):
     @staticmethod
     def from_generator(
         generator: Function,
-        output_types: Any = None,
-        output_shapes: Any = None,
+        output_types: Nest[DTypeLike] | None = None,
+        output_shapes: Nest[ShapeLike] | None = None,
         args: Sequence[Any] | None = None,
-        output_signature: Any = None,
+        output_signature: SpecNest | None = None,
         name: Name = None,
     ) -> Dataset:
-        """What `generator(*args)` yields. It is called again for each pass."""
+        """What `generator(*args)` yields. It is called again for each pass.
+
+        Args:
+            generator: A function that returns an iterable.
+            output_types: The elements' dtypes, if there is no `output_signature`.
+            output_shapes: The shapes that go with `output_types`.
+            args: Tensors, which the function receives as NumPy values.
+            output_signature: A spec for each tensor of an element. Each element is checked against
+                it.
+            name: Has no effect.
+
+        >>> spec = tf.TensorSpec([None], tf.int32)
+        >>> ds = tf.data.Dataset.from_generator(lambda: [[1], [2, 3]], output_signature=spec)
+        >>> [x.numpy().tolist() for x in ds]
+        [[1], [2, 3]]
+        """
         if not callable(generator):
             raise TypeError("`generator` must be a function that returns an iterable.")
         structure = recipes.generator_signature(output_signature, output_types, output_shapes)
@@ -121,9 +189,24 @@ class SourceMethods(DatasetBase):
 
     @staticmethod
     def list_files(
-        file_pattern: Any, shuffle: bool | None = None, seed: Any = None, name: Name = None
+        file_pattern: FileNames,
+        shuffle: bool | None = None,
+        seed: IntLike | None = None,
+        name: Name = None,
     ) -> Dataset:
-        """The names that match any pattern, shuffled for each pass unless `shuffle=False`."""
+        """The names that match any pattern, shuffled for each pass unless `shuffle=False`.
+
+        Args:
+            file_pattern: A glob pattern or a list of them. It is an error if nothing matches.
+            shuffle: False gives the names in sorted order.
+            seed: Makes the order repeatable.
+            name: Has no effect.
+
+        >>> for name in ["b.txt", "a.txt", "c.csv"]:
+        ...     tf.io.write_file(name, "")
+        >>> [name.numpy()[-5:] for name in tf.data.Dataset.list_files("*.txt", shuffle=False)]
+        [b'a.txt', b'b.txt']
+        """
         names = MatchingFiles(must_match=True)(as_names(file_pattern, "file_pattern"))
         dataset = SourceMethods.from_tensor_slices(names)
         return dataset.shuffle(UNKNOWN, seed) if shuffle is None or shuffle else dataset
