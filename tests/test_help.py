@@ -28,13 +28,21 @@ TIER_1 = """
     io.gfile.listdir strings.join strings.split nest.map_structure errors.InvalidArgumentError
 """
 OWN = """
-    ConcreteFunction FuncGraph placeholder save load explore.Picture explore.Profile explore.draw
-    explore.profile extend.Bounds extend.DatasetOp extend.Draw extend.Elementwise extend.OneOf
-    extend.Within testing.check_dataset testing.check_function training.DataHandler
+    ConcreteFunction FuncGraph placeholder save load as_tensorflow
+    explore.Picture explore.Profile explore.Step explore.draw explore.native_code explore.page
+    explore.profile explore.steps extend.Bounds extend.Cursor extend.DatasetOp extend.Draw
+    extend.Elementwise extend.OneOf extend.Within extend.add_rewrite testing.UnluckyJob
+    testing.check_dataset testing.check_function testing.check_op testing.datasets
+    testing.functions testing.seeded testing.tensor_specs testing.tensors training.DataHandler
     training.History training.fit training.to_keras training.to_torch
 """
 # minitf makes their instances, so their constructors are not for users.
-NOT_CONSTRUCTED = {"data.Dataset", "errors.InvalidArgumentError", "explore.Picture"}
+NOT_CONSTRUCTED = {
+    "data.Dataset",
+    "errors.InvalidArgumentError",
+    "explore.Picture",
+    "extend.Cursor",
+}
 # These are refused, or passed on as they are.
 TAKES_ANYTHING = {"TensorArray": {"handle", "flow"}, "training.fit": {"options"}}
 

@@ -7,7 +7,7 @@ import inspect
 import json
 import string
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any
@@ -46,15 +46,26 @@ class Page:
         )
 
 
-def page(subject: Any, path: PathLike | None = None, *args: Any, **kwargs: Any) -> Page:
+def page(
+    subject: Dataset | Callable[..., Any],
+    path: PathLike | None = None,
+    *args: object,
+    **kwargs: object,
+) -> Page:
     """Show each pass that a function or a Dataset goes through, and step through a run of it.
 
-    The page is one self-contained HTML file, which is written to `path` unless that is None.
-    Notebooks show the result.
+    A dataset makes its first few elements. The run is real, so where there are side effects, only
+    the graph as it was traced is run. Notebooks show the result.
 
-    A function runs on the arguments, or on ones if it is traced already and there are none. A
-    dataset makes its first few elements. The run is real, so where there are side effects, only
-    the graph as it was traced is run.
+    Args:
+        subject: A function or a Dataset.
+        path: Where to write the page, as one self-contained HTML file, if anywhere.
+        *args: The function's arguments. One that is traced already runs on ones without them.
+        **kwargs: Those that go by keyword.
+
+    >>> page = tf.explore.page(lambda x: x * x, "square.html", tf.constant(3))
+    >>> tf.io.gfile.exists("square.html")
+    True
     """
     caller = sys._getframe(1)
     known = known_in({**caller.f_globals, **caller.f_locals, **_variables_of(subject)})

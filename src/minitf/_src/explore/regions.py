@@ -1,5 +1,6 @@
 """What of a function becomes machine code, as text."""
 
+from collections.abc import Callable
 from typing import Any
 
 from minitf._src.explore.stepping import prepared_call
@@ -8,10 +9,16 @@ from minitf._src.functions.function import Function
 from minitf._src.transforms.simplify import simplify
 
 
-def native_code(function: Any, *args: Any, **kwargs: Any) -> str:
+def native_code(function: Callable[..., Any], *args: object, **kwargs: object) -> str:
     """The function's native regions, each with its loops in LLVM's text, and what cut them.
 
-    It takes a concrete function, or any function with arguments to trace it on.
+    Args:
+        function: A ConcreteFunction, or any function.
+        *args: The arguments to trace it on, unless it is concrete.
+        **kwargs: Those that go by keyword.
+
+    >>> "fmul" in tf.explore.native_code(lambda x: x * x + 1, tf.ones([100]))
+    True
     """
     if isinstance(function, Function):
         function = function.get_concrete_function(*args, **kwargs)

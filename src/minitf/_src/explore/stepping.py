@@ -22,7 +22,19 @@ from minitf._src.runtime.vectorised import Vectorised
 
 
 class Step(NamedTuple):
-    """One op that ran, in the named function, `depth` calls below the outermost."""
+    """One op that ran.
+
+    Args:
+        op: The op, in its graph.
+        inputs: The values that it was given.
+        outputs: The values that it gave.
+        function: The name of the function that it is in.
+        depth: How many calls below the outermost that is.
+
+    >>> *_, last = tf.explore.steps(lambda x: -x, tf.constant(3))
+    >>> last.op.type, last.depth
+    ('Neg', 0)
+    """
 
     op: Operation
     inputs: list[Tensor]
@@ -57,10 +69,19 @@ class Watcher:
         """The op that raised comes first, and then each op that it ran within."""
 
 
-def steps(function: Any, *args: Any, **kwargs: Any) -> Iterator[Step]:
+def steps(function: Callable[..., Any], *args: object, **kwargs: object) -> Iterator[Step]:
     """Run a function on the arguments, yielding each op with its values.
 
     The ops of a call, a branch or a loop's trips come before the op that ran them.
+
+    Args:
+        function: A Python function, a `tf.function` or a ConcreteFunction.
+        *args: Its arguments.
+        **kwargs: Those that go by keyword.
+
+    >>> run = tf.explore.steps(lambda x: x * x + x, tf.constant(3))
+    >>> [(step.op.type, int(step.outputs[0])) for step in run if step.inputs]
+    [('Mul', 9), ('AddV2', 12)]
     """
     concrete, inputs = prepared_call(function, args, kwargs)
     return _in_steps(concrete.function_def, inputs)

@@ -16,6 +16,9 @@ def as_tensorflow() -> None:
     """From now on, `import tensorflow` gives minitf, and `tf.keras` is the installed Keras.
 
     Call it before importing a library that looks for TensorFlow.
+
+    >>> tf.as_tensorflow()  # doctest: +SKIP
+    >>> import tensorflow_datasets  # doctest: +SKIP
     """
     imported = sys.modules.get("tensorflow")
     if imported is _module(""):

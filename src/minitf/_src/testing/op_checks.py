@@ -28,7 +28,14 @@ _NUDGE = 1e-6
 
 
 def seeded(max_examples: int) -> settings:
-    """Settings under which a check tries the same examples on every run."""
+    """Settings under which a check tries the same examples on every run.
+
+    Args:
+        max_examples: How many examples to try.
+
+    >>> tf.testing.seeded(20).max_examples
+    20
+    """
     return settings(
         max_examples=max_examples,
         derandomize=True,
@@ -44,6 +51,18 @@ def check_op(op_class: type[Op], max_examples: int = 30) -> None:
 
     The shape rule must agree with the kernel, the batching rule with a loop, the gradient with
     finite differences, and native code, if there is a rule and a back end, with the interpreter.
+
+    Args:
+        op_class: A subclass of `tf.extend.Op` that has an `example`.
+        max_examples: How many examples to try.
+
+    >>> class Negate(tf.extend.Composed):
+    ...     def lower(self, x):
+    ...         return -x
+    ...     @classmethod
+    ...     def example(cls, draw):
+    ...         return cls(), draw.spec([tf.int32])
+    >>> tf.testing.check_op(Negate, max_examples=2)
     """
     ran = []
 

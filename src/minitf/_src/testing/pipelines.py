@@ -280,7 +280,18 @@ _RANGES = {"a": (1, 4), "b": (1, 4), "n": (0, 12)}
 
 
 def datasets(max_steps: int = 5) -> st.SearchStrategy[GeneratedDataset]:
-    """Small pipelines of most kinds of stage, some random, some failing and some infinite."""
+    """Small pipelines of most kinds of stage, some random, some failing and some infinite.
+
+    Args:
+        max_steps: The most steps that a pipeline is built in.
+
+    >>> from hypothesis import given
+    >>> @tf.testing.seeded(2)
+    ... @given(tf.testing.datasets(max_steps=1))
+    ... def taking_none_gives_none(ds):
+    ...     assert len(ds.take(0)) == 0
+    >>> taking_none_gives_none()
+    """
 
     @st.composite
     def generated(draw: st.DrawFn) -> GeneratedDataset:

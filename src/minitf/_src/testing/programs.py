@@ -106,7 +106,18 @@ class _Writer:
 
 
 def functions(spec: TensorSpec) -> st.SearchStrategy[GeneratedFunction]:
-    """Functions of one tensor of that spec, with control flow, and ops that fail on some inputs."""
+    """Functions of one tensor of that spec, with control flow, and ops that fail on some inputs.
+
+    Args:
+        spec: That of the one argument.
+
+    >>> from hypothesis import given
+    >>> @tf.testing.seeded(1)
+    ... @given(tf.testing.functions(tf.TensorSpec([], tf.int32)))
+    ... def tracing_changes_nothing(function):
+    ...     tf.testing.check_function(function, native=False)
+    >>> tracing_changes_nothing()
+    """
     is_signed = spec.dtype in (dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64)
     start = "tf.strings.length(x)" if spec.dtype is dtypes.string else "tf.cast(x, tf.int32)"
     head = ["def f(x):", *[f"    x = {start}"] * (not is_signed), "    y = x"]

@@ -30,6 +30,9 @@ class UnluckyJob(RuleBasedStateMachine):
     """Reads a generated pipeline through mishaps, and fails if an element is lost or repeated.
 
     Run it with Hypothesis's `run_state_machine_as_test`, on the main thread of a Unix process.
+
+    >>> from hypothesis.stateful import run_state_machine_as_test
+    >>> run_state_machine_as_test(tf.testing.UnluckyJob)  # doctest: +SKIP
     """
 
     @initialize(dataset=_CAN_RESUME, is_cached=st.booleans(), ahead=st.integers(0, 2))

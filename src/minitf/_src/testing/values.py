@@ -27,13 +27,37 @@ def chooser(draw: Any) -> Draw:
 def tensor_specs(
     draw: st.DrawFn, dtypes: Sequence[DType] = types.VALUES, min_rank: int = 0, max_rank: int = 3
 ) -> TensorSpec:
-    """Specs with small, fully known shapes. They shrink toward a float32 scalar."""
+    """Specs with small, fully known shapes. They shrink toward a float32 scalar.
+
+    Args:
+        dtypes: The dtypes to choose among.
+        min_rank: The fewest axes.
+        max_rank: The most axes.
+
+    >>> from hypothesis import given
+    >>> @tf.testing.seeded(5)
+    ... @given(tf.testing.tensor_specs(min_rank=1))
+    ... def has_an_axis(spec):
+    ...     assert spec.shape.rank >= 1
+    >>> has_an_axis()
+    """
     return chooser(draw).spec(dtypes, min_rank, max_rank)
 
 
 @st.composite
 def tensors(draw: st.DrawFn, spec: TensorSpec) -> Tensor:
-    """Tensors that fit the spec, with awkward values among them. They shrink toward zeros."""
+    """Tensors that fit the spec, with awkward values among them. They shrink toward zeros.
+
+    Args:
+        spec: Sizes that it leaves unknown are drawn too.
+
+    >>> from hypothesis import given
+    >>> @tf.testing.seeded(5)
+    ... @given(tf.testing.tensors(tf.TensorSpec([None, 2])))
+    ... def has_two_columns(x):
+    ...     assert x.shape[1] == 2
+    >>> has_two_columns()
+    """
     choose = chooser(draw)
     dims = choose.shape() if spec.shape.dims is None else spec.shape.dims
     shape = [choose.integer(0, 4) if size is None else size for size in dims]

@@ -20,6 +20,15 @@ def add_rewrite(rewrite: Rewrite) -> contextlib.AbstractContextManager[None]:
     """Try the rewrite on every stage from now on, before minitf's own.
 
     Used in a `with` statement, it is removed again when the block ends.
+
+    Args:
+        rewrite: Takes a stage, and returns an equivalent one or None.
+
+    >>> def drop_prefetch(stage):
+    ...     return stage.inputs[0] if stage.type == "PrefetchDataset" else None
+    >>> with tf.extend.add_rewrite(drop_prefetch):
+    ...     print("drop_prefetch" in tf.data.Dataset.range(3).prefetch(1).explain())
+    True
     """
     global _rewrites
     _rewrites = (rewrite, *_rewrites)

@@ -50,7 +50,19 @@ class Run:
 
 @dataclass(eq=False)
 class Cursor(Savable):
-    """One pass over one stage. It is plain data, so saving an iterator is saving its cursors."""
+    """One pass over one stage. It is plain data, so saving an iterator is saving its cursors.
+
+    minitf makes it, and gives it to the stage's `read`.
+
+    >>> class One(tf.extend.DatasetOp):
+    ...     source: tf.extend.DatasetOp
+    ...     def read(self, cursor, need, room):
+    ...         chunk = None if cursor.position else (yield cursor.source.read(1, 1))
+    ...         return chunk or tf.extend.END
+    >>> ds = tf.data.Dataset.range(7, 10)
+    >>> [int(x) for x in ds.from_op(One, ds.element_spec, source=ds)]
+    [7]
+    """
 
     dataset: DatasetOp
     run: Run
