@@ -13,6 +13,7 @@ from minitf._src.core.errors import OpError, as_op_error
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.node import Node
 from minitf._src.graph.op import as_outputs
+from minitf._src.graph.packing import with_packed_strings
 from minitf._src.graph.primitives import Const, Placeholder
 from minitf._src.runtime.tuning import WORTH_REUSING
 
@@ -27,6 +28,7 @@ class Plan:
         inputs: Sequence[int],
         outputs: Sequence[int],
     ) -> None:
+        nodes = with_packed_strings(nodes, specs, outputs)
         self.inputs, self.outputs, self.fetch_outputs = inputs, outputs, _fetcher(outputs)
         self.constants: list[Any] = [None] * len(specs)
         last_reader = {value: node for node in nodes for value in (*node.outputs, *node.inputs)}
