@@ -34,6 +34,7 @@ OWN = """
     extend.Elementwise extend.OneOf extend.Within extend.add_rewrite testing.UnluckyJob
     testing.check_dataset testing.check_function testing.check_op testing.datasets
     testing.functions testing.seeded testing.tensor_specs testing.tensors training.DataHandler
+    extend.Chunk extend.Composed extend.Effect extend.Op
     training.History training.fit training.to_keras training.to_torch
 """
 # minitf makes their instances, so their constructors are not for users.
@@ -42,6 +43,7 @@ NOT_CONSTRUCTED = {
     "errors.InvalidArgumentError",
     "explore.Picture",
     "extend.Cursor",
+    "extend.Effect",
 }
 # These are refused, or passed on as they are.
 TAKES_ANYTHING = {"TensorArray": {"handle", "flow"}, "training.fit": {"options"}}

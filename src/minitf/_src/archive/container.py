@@ -71,7 +71,7 @@ class Writer:
 
         With the `check` that its reader will make, it is refused unless it can be read back.
         """
-        arrays = {}
+        arrays: dict[str, Array] = {}
 
         def store(array: Array) -> str:
             name = f"{document}/{len(self.zip.filelist)}.npy"

@@ -69,7 +69,7 @@ class Encoder:
         self.holders.pop()
         return {"object": [entry.name, dict(zip(fields, encoded, strict=True))]}
 
-    def array(self, array: Array) -> Task[Any]:
+    def array(self, array: Any) -> Task[Any]:
         if isinstance(array, RaggedColumn) and array.is_flat and len(array):
             return {"rows": (yield self.encode([array.shapes.astype(np.int64), array.values()]))}
         if columns.is_uneven(array):

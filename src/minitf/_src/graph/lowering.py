@@ -13,7 +13,14 @@ from minitf._src.graph.tensor import EagerTensor, Tensor
 
 
 class Composed(Op):
-    """The family of ops that need define only `lower`. A faster `kernel` must give its bits."""
+    """The family of ops that need define only `lower`. A faster `kernel` must give its bits.
+
+    >>> class Cube(tf.extend.Composed):
+    ...     def lower(self, x):
+    ...         return x * x * x
+    >>> int(Cube()(tf.constant(2)))
+    8
+    """
 
     def kernel(self, *inputs: Any, **_: Any) -> Any:
         with init_scope():

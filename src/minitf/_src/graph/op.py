@@ -25,7 +25,11 @@ Gradients = Sequence[Tensor | None]
 
 
 class Effect(enum.IntEnum):
-    """What an op does besides computing its outputs, from least to most constraining."""
+    """What an op does besides computing its outputs, from least to most constraining.
+
+    >>> tf.extend.Effect.READS_STATE < tf.extend.Effect.WRITES
+    True
+    """
 
     NONE = 0
     READS_FILES = 1  # May run ahead and be dropped, but is not a constant.
@@ -40,6 +44,14 @@ class Op(Savable):
     """An operation. A subclass's fields are its attributes, and its methods are its rules.
 
     A rule takes one argument for each input. An op with several outputs returns tuples.
+
+    >>> class Reverse(tf.extend.Op):
+    ...     def kernel(self, x):
+    ...         return x[::-1]
+    ...     def infer(self, x):
+    ...         return x.spec
+    >>> Reverse()(tf.constant([1, 2, 3])).numpy().tolist()
+    [3, 2, 1]
     """
 
     # Whether the kernel can fail on inputs whose static shapes `infer` accepted.

@@ -59,8 +59,16 @@ def _forget_frames(error: BaseException) -> None:
 class Chunk(Savable):
     """`count` elements, as one column for each component.
 
-    `failures` is None, or a column with a Failure or None for each element. A failed element's
-    rows are filler, so stages that only move elements about need not know of failures.
+    A failed element's rows are filler, so stages that only move elements about need not know of
+    failures.
+
+    Args:
+        columns: An array for each component, whose first axis is the elements.
+        count: How many elements there are.
+        failures: None, or a column with a Failure or None for each element.
+
+    >>> len(tf.extend.Chunk([np.arange(5)], 5)[1:3])
+    2
     """
 
     columns: Sequence[Array]

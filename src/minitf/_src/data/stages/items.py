@@ -26,8 +26,8 @@ _WIDENINGS = {"b": "biufc", "i": "iufc", "u": "iufc", "f": "fc", "c": "c"}
 
 class ItemDataset(IndexedSource):
     items: Foreign = field(repr=False)
-    length: int
-    signature: Any
+    length: int  # type: ignore[misc]
+    signature: Any  # type: ignore[misc]
     own_effect = Effect.CALLS_PYTHON
 
     @cached_property

@@ -55,7 +55,7 @@ class ArrowDataset(IndexedSource):
 
     table: Foreign = field(repr=False)
     defaults: dict[str, Any] = field(repr=False)
-    length: int
+    length: int  # type: ignore[misc]
 
     @cached_property
     def fields(self) -> Any:

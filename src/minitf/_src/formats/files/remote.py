@@ -79,6 +79,8 @@ def entries(url: str) -> dict[str, bool]:
 class Download:
     """Ranges of one file. It holds no connection, so there is nothing to close."""
 
+    size: Any
+
     def __init__(self, url: str) -> None:
         self.url, self._held, self._end, self._ahead = url, (0, b""), 0, 0
         self._look()

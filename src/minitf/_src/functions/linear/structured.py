@@ -154,8 +154,9 @@ class LinearOperatorToeplitz(LinearOperator):
     def _to_dense(self) -> Tensor:
         places = range_(shape(self.col)[-1])
         below = places[:, None] - places
-        sides = (gather(each, abs(below), axis=-1) for each in (self.col, self.row))
-        return where(below >= 0, *sides)
+        distances = where(below >= 0, below, 0 - below)
+        lower, upper = (gather(x, distances, axis=-1) for x in (self.col, self.row))
+        return where(below >= 0, lower, upper)
 
 
 class LinearOperatorCirculant(LinearOperator):

@@ -40,7 +40,7 @@ def _taps(b: Builder, method: str, antialias: bool, old: Index, new: Index) -> A
     b.require((old > 0) & (old <= _LONGEST_SIDE) & (new > 0) & (new <= _LONGEST_SIDE))
     if is_known(old) and is_known(new):
         return Taps._make(b.constant(x) for x in taps(method, antialias, old, new))
-    return Taps._make(b.stored(x) for x in taps(method, antialias, old, new, b))  # type: ignore[arg-type]
+    return Taps._make(b.stored(x) for x in taps(method, antialias, old, new, b))
 
 
 def _lazily(b: Builder, writer: Any, images: Value, down: Any, across: Any) -> Value:

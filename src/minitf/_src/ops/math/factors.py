@@ -78,7 +78,7 @@ class Lu(OnMatrices):
 def _eliminate(matrix: Array, order: Array) -> None:
     """Gaussian elimination in place, with the largest item of each column as its pivot."""
     for step in range(len(matrix)):
-        pivot, after = step + np.abs(matrix[step:, step]).argmax(), slice(step + 1, None)
+        pivot, after = step + int(np.abs(matrix[step:, step]).argmax()), slice(step + 1, None)
         if matrix[pivot, step] == 0:
             raise ValueError("The matrix is not invertible.")
         for rows in (matrix, order):

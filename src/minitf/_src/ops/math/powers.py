@@ -1,6 +1,6 @@
 """Powers, roots, exponentials and logarithms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,7 +24,7 @@ class Approximated(Elementwise):
 
     function: ClassVar[Callable[..., Any]]
     has_gaps: ClassVar[bool] = False  # Whether the slope is infinite or NaN at some plain numbers.
-    accepts = dtypes.FLOATS
+    accepts: ClassVar[Sequence[dtypes.DType]] = dtypes.FLOATS
     allocates = True
 
     def kernel(self, x: Array) -> Array:

@@ -53,7 +53,7 @@ def _against_zero(compare: Compare, sign: str) -> Callable[..., None]:
     def function(
         x: Any, message: Any = None, summarize: int | None = None, name: str | None = None
     ) -> None:
-        x = convert_one(f"Asserting x {sign} 0", *_lined_up(x), dtypes.NUMBERS)
+        x = convert_one(f"Asserting x {sign} 0", _lined_up(x)[0], dtypes.NUMBERS)
         data = [*preface(message), f"Condition x {sign} 0 did not hold: x =", x]
         check(compare(x, 0), data, summarize, itemwise=True)
 
