@@ -31,7 +31,6 @@ UNCHECKED = {
         CollectFromBoxes DenseBoxesToSparse NestedToBoxes RaggedToBoxes ShareAmongBoxes
         SparseRowSplits SparseToBoxes UnboxTensors""",
     "It wraps other ops. test_tensor_axes.py checks it.": "GivenAxes GivenAxesGrad",
-    "Only the native back end makes it, from other ops.": "Region RegionRows _Probe",
     "It runs native code, which the checks of other ops compare.": "Region RegionRows _Probe",
     "It never runs.": "Placeholder _Unrepeatable",
 }

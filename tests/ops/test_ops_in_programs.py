@@ -48,6 +48,7 @@ def calls(x):
 
 def variables(x):
     TOTAL.assign(x)
+    TOTAL.scatter_nd_add([[1]], x[:1])
     GENERATOR.reset_from_seed(1)
     tf.print(end="")
     return TOTAL.assign_add(x).assign_sub(GENERATOR.normal([3], dtype=tf.float64)) + 0
@@ -106,9 +107,10 @@ def test_program(number, tmp_path):
 
 
 # Each of these is made only by the batching rule of an op that has an example.
-IN_BATCHING_RULES = {"DecodeRawColumn", "ParseExampleColumns"}
+IN_BATCHING_RULES = {"DecodeRawColumn", "ParseExampleColumns", "SmallEnoughToCopy"}
 # test_every_op.py says why.
-CHECKED_ELSEWHERE = {"_Unrepeatable", "Region", "RegionRows", "_Probe"}
+CHECKED_ELSEWHERE = {"_Unrepeatable", "Region", "RegionRows", "_Probe", "_OnPacked", "_Unpack"}
+CHECKED_ELSEWHERE |= {"GivenAxes", "GivenAxesGrad", "Timestamp"}
 
 
 def test_every_op_without_an_example_is_in_a_program(tmp_path):

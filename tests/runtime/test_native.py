@@ -75,8 +75,10 @@ def test_every_native_rule_runs_on_some_example():
 def test_a_wrong_rule_is_caught(monkeypatch):
     monkeypatch.setattr(Sub, "native", lambda self, b, x, y: -(y - x))  # Wrong only for 0 - 0.
     with pytest.raises(AssertionError, match="native rule"):
-        testing.check_op(Sub, 60)
+        check_native_rule(Sub, 100)
     monkeypatch.setattr(Sub, "native", lambda self, b, x, y: y - x)
+    with pytest.raises(AssertionError, match="native rule"):
+        testing.check_op(Sub)
     with pytest.raises(AssertionError, match="Compiled"):
         testing.check_function(lambda x: x - 1, tf.TensorSpec([], tf.int32))
 
@@ -98,8 +100,8 @@ def test_a_short_program_is_not_compiled_and_a_long_one_is(native_rows, monkeypa
     assert not native_rows
     seconds = iter(range(10**6))
     monkeypatch.setattr(tuning, "now", lambda: next(seconds))
-    assert outcomes(dataset) == expected
-    assert 0 < sum(native_rows) < 1000
+    assert outcomes(dataset) == outcomes(dataset) == expected
+    assert sum(native_rows) == 1000
 
 
 def test_the_option_compiles_at_once_or_never(native_rows, monkeypatch):

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import pyarrow.parquet
 import pytest
 from hypothesis import find, given
 
@@ -75,19 +76,49 @@ def test_examples_shrink_to_source_that_can_be_pasted():
     assert int(evaluate(repr(f), "f")(tf.constant(3))) == int(f(tf.constant(3)))
 
 
-CHECKED_WITH_THEIR_FILES_OR_CLUSTER = {"LoadDataset", "FileCacheDataset", "DistributedDataset"}
+CHECKED_WITH_A_CLUSTER = {"DistributedDataset", "FeedDataset", "ReadWholeDataset"}
 
 
-def test_generated_pipelines_reach_every_dataset_op():
+def from_outside(folder):
+    """A pipeline for each stage that needs a file, or another library's data."""
+    D, path = tf.data.Dataset, lambda name: str(folder / name)
+    factor = tf.Variable(2, dtype=tf.int64)
+    (folder / "lines").write_text("1\n2\n3\n")
+    with tf.io.TFRecordWriter(path("records")) as writer:
+        for record in (b"a", b"", b"cd"):
+            writer.write(record)
+    D.range(5).save(path("saved"))
+    D.range(5).save(path("shards"), shard_func=lambda x: x % 2)
+    pyarrow.parquet.write_table(table := pyarrow.table({"x": [1, 2, 3]}), path("table"))
+    return [
+        tf.data.TextLineDataset(path("lines")),
+        tf.data.FixedLengthRecordDataset(path("lines"), 2),
+        tf.data.experimental.CsvDataset(path("lines"), [0]),
+        tf.data.TFRecordDataset(path("records")),
+        tf.data.TFRecordDataset(path("records"), random_access=True),
+        D.load(path("saved")),
+        D.load(path("shards"), reader_func=lambda shards: shards.flat_map(lambda x: x)),
+        D.range(5).cache(path("cache")),
+        D.range(5).map(lambda x: x * factor).snapshot(path("snapshots")),
+        D.from_parquet(path("table")),
+        D.from_arrow(table),
+        D.from_source([4, 5, 6]),
+    ]
+
+
+def test_the_checks_reach_every_dataset_op(tmp_path):
     def built(template):
         source = template.format(a=2, b=2, n=5, other="tf.data.Dataset.range(3)")
-        ds = evaluate(f"ds = {source}", "ds")
-        testing.check_dataset(ds)
+        return checked(evaluate(f"ds = {source}", "ds"))
+
+    def checked(ds):
+        testing.check_dataset(ds, native=False)
         return [*stages(ds._stage), *stages(ds.optimize()._stage)]
 
     templates = [each.source for each in pipelines.SOURCES]
     templates += [templates[0] + each.source for each in pipelines.STEPS + pipelines.ENDINGS]
     reached = {stage.type for template in templates for stage in built(template)}
+    reached |= {stage.type for ds in from_outside(tmp_path) for stage in checked(ds)}
     defined = {
         name
         for name, kind in CLASSES.items()
@@ -95,9 +126,7 @@ def test_generated_pipelines_reach_every_dataset_op():
         and kind.__module__.startswith("minitf._src.data.stages")
         and name.endswith("Dataset")
     }
-    assert defined - reached <= CHECKED_WITH_THEIR_FILES_OR_CLUSTER | {
-        "ChunkDataset"
-    }  # In windows.
+    assert defined - reached - CHECKED_WITH_A_CLUSTER == {"ChunkDataset"}  # It is in windows.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The errors that running an op can raise, under TensorFlow's names."""
 
+import traceback
 from typing import Any
 
 
@@ -189,3 +190,16 @@ def from_python(error: Exception, who: str) -> OpError:
     ours = kind(f"{who} raised {type(error).__name__}: {error}")
     ours.__cause__ = error
     return ours
+
+
+def forget_frames(error: OpError) -> None:
+    """Frames would keep chunks alive, and all that a callback held. A cause's stay as text."""
+    error.__traceback__ = error.__context__ = None
+    cause, seen = error.__cause__, set()
+    while cause is not None and id(cause) not in seen:
+        seen.add(id(cause))
+        if cause.__traceback__ is not None:
+            lines = traceback.format_tb(cause.__traceback__)
+            cause.add_note("".join(["Raised at:\n", *lines]).rstrip())
+            cause.__traceback__ = None
+        cause = cause.__cause__ or cause.__context__

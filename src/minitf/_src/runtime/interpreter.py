@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import OpError, as_op_error
 from minitf._src.core.specs import TensorSpec
@@ -28,7 +29,8 @@ class Plan:
         inputs: Sequence[int],
         outputs: Sequence[int],
     ) -> None:
-        nodes = with_packed_strings(nodes, specs, outputs)
+        if any(spec.dtype is dtypes.string for spec in specs):
+            nodes = with_packed_strings(nodes, specs, outputs)
         self.inputs, self.outputs, self.fetch_outputs = inputs, outputs, _fetcher(outputs)
         self.constants: list[Any] = [None] * len(specs)
         last_reader = {value: node for node in nodes for value in (*node.outputs, *node.inputs)}

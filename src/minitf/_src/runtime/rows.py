@@ -8,7 +8,7 @@ import numpy as np
 
 from minitf._src.core import columns, interrupts
 from minitf._src.core.arrays import Array
-from minitf._src.core.errors import OpError
+from minitf._src.core.errors import OpError, forget_frames
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.op import Batched, as_outputs
 from minitf._src.runtime import memory, tuning
@@ -73,7 +73,9 @@ def each_row(
                 outputs = call(rows[index], own) if own else call(rows[index])
             except BaseException as error:
                 outcomes[index] = error
-                if not (goes_on and isinstance(error, OpError)):
+                if goes_on and isinstance(error, OpError):
+                    forget_frames(error)
+                else:
                     limit = min(limit, index + 1)
                 continue
             outputs = [outputs] if type(outputs) is np.ndarray else as_outputs(outputs)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from hypothesis import HealthCheck, given, note, settings, strategies as st
+from hypothesis import HealthCheck, Phase, given, note, settings, strategies as st
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
@@ -41,6 +41,7 @@ def seeded(max_examples: int) -> settings:
         derandomize=True,
         deadline=None,
         database=None,
+        phases=[phase for phase in Phase if phase is not Phase.explain],  # It takes minutes.
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )

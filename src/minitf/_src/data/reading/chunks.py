@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from minitf._src.core import columns
 from minitf._src.core.arrays import Array, filler, objects
-from minitf._src.core.errors import NO_FAULT_OF_THE_DATA, OpError
+from minitf._src.core.errors import NO_FAULT_OF_THE_DATA, OpError, forget_frames
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import TensorSpec
 
@@ -27,13 +26,7 @@ class Failure(Savable):
     is_fault: bool = False
 
     def __post_init__(self) -> None:
-        # Frames would keep whole chunks alive, and whatever a failed callback held.
-        self.error.__traceback__ = self.error.__context__ = None
-        cause, seen = self.error.__cause__, set()
-        while cause is not None and id(cause) not in seen:
-            seen.add(id(cause))
-            _forget_frames(cause)
-            cause = cause.__cause__ or cause.__context__
+        forget_frames(self.error)
 
     @property
     def is_ignorable(self) -> bool:
@@ -45,14 +38,6 @@ class Failure(Savable):
         error = type(self.error)(str(self.error))
         error.is_located, error.__cause__ = self.error.is_located, self.error.__cause__
         return error
-
-
-def _forget_frames(error: BaseException) -> None:
-    """Keep the traceback as text, in a note."""
-    if error.__traceback__ is not None:
-        lines = traceback.format_tb(error.__traceback__)
-        error.add_note("".join(["Raised at:\n", *lines]).rstrip())
-        error.__traceback__ = None
 
 
 @dataclass(eq=False, slots=True)
