@@ -8,6 +8,8 @@ from pathlib import Path
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))[
     "project"
 ]
+floors = {}
 for need in itertools.chain(project["dependencies"], *project["optional-dependencies"].values()):
     if floor := re.match(r"([\w.-]+)>=([\d.]+)", need):
-        print(f"{floor[1]}=={floor[2]}")
+        floors.setdefault(floor[1], floor[2])  # An extra may need a later one than the core does.
+print(*(f"{name}=={version}" for name, version in floors.items()), sep="\n")
