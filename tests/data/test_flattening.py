@@ -37,7 +37,7 @@ def test_any_formula(inner, turns):
     ds = D.range(6).interleave(function, *turns) if turns else D.range(6).flat_map(function)
     ds = ds.take_while(lambda y: True).take(40)  # Hides a length that an empty repeat makes wrong.
     assert is_flattened(ds)
-    check_dataset(ds, native=False)
+    check_dataset(ds)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_any_formula(inner, turns):
 def test_any_kind_of_element(inner, turns):
     ds = (D.range(7).interleave(inner, *turns) if turns else D.range(7).flat_map(inner)).repeat(2)
     assert is_flattened(ds)
-    check_dataset(ds, native=False)
+    check_dataset(ds)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_any_kind_of_element(inner, turns):
 def test_what_is_left_nested(inner):
     ds = D.range(4).flat_map(inner)
     assert not is_flattened(ds)
-    check_dataset(ds, native=False)
+    check_dataset(ds)
 
 
 def test_a_global_shuffle_still_has_random_access():

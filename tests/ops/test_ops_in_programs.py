@@ -103,7 +103,7 @@ def programs(folder):
 @pytest.mark.parametrize("number", range(len(programs(None))))
 def test_program(number, tmp_path):
     for seed in range(3):
-        check_function(programs(tmp_path)[number], ROW, seed=seed)
+        check_function(programs(tmp_path)[number], ROW, seed=seed, native=True)
 
 
 # Each of these is made only by the batching rule of an op that has an example.

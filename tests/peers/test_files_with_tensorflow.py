@@ -7,6 +7,7 @@ import pytest
 from file_samples import example, outcomes, plain, sequence_example
 
 import minitf
+from minitf._src.core.dtypes import VALUES
 
 tensorflow = pytest.importorskip("tensorflow")
 both_ways = pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def test_records_and_examples(tmp_path, writer, reader, compression):
         assert found == parsed(writer, path, compression, batch_size)
 
 
-@pytest.mark.parametrize("dtype", minitf.core.dtypes.VALUES, ids=lambda dtype: dtype.name)
+@pytest.mark.parametrize("dtype", VALUES, ids=lambda dtype: dtype.name)
 def test_serialized_tensors(dtype):
     for shape in [(), (0,), (2, 3)]:
         value = np.full(shape, b"a" if dtype is minitf.string else 3).astype(dtype.storage)

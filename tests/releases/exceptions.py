@@ -26,6 +26,9 @@ CHANGED_TESTS = {
     "tests/test_docs.py::test_no_public_name_goes_away_or_appears_by_accident": (
         "There are more names. test_pages.py checks that none has gone."
     ),
+    "tests/explore/test_explore.py::test_a_page_keeps_data_and_source_as_text": (
+        "It counts two pictures side by side, which were illegible. A script now shows one."
+    ),
     f"{_UNSPLITTABLE}[<lambda>-BatchDataset]": "A batch after a filter can be distributed.",
     f"{_UNSPLITTABLE}[<lambda>-MapDataset]": "A Python callback can be distributed.",
     "tests/text/test_strings.py::test_a_second_ragged_dimension_is_refused": "It is allowed.",

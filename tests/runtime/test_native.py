@@ -80,7 +80,7 @@ def test_a_wrong_rule_is_caught(monkeypatch):
     with pytest.raises(AssertionError, match="native rule"):
         testing.check_op(Sub)
     with pytest.raises(AssertionError, match="Compiled"):
-        testing.check_function(lambda x: x - 1, tf.TensorSpec([], tf.int32))
+        testing.check_function(lambda x: x - 1, tf.TensorSpec([], tf.int32), native=True)
 
 
 def test_a_write_past_a_buffer_is_caught(monkeypatch):

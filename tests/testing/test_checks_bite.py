@@ -37,7 +37,7 @@ def test_a_wrong_gradient_is_caught(monkeypatch):
 def test_a_wrong_cardinality_rule_is_caught_and_shrunk(monkeypatch):
     monkeypatch.setattr(SkipDataset, "infer_bounds", lambda self: self.source.bounds)
     with pytest.raises(AssertionError) as caught:
-        over_generated(testing.datasets(), lambda ds: testing.check_dataset(ds, 30, native=False))
+        over_generated(testing.datasets(), lambda ds: testing.check_dataset(ds, 30))
     assert "ds=tf.data.Dataset." in "".join(caught.value.__notes__)
 
 
@@ -46,7 +46,7 @@ def test_a_wrong_rewrite_is_caught():
         return stage.source if stage.type == "FilterDataset" else None
 
     with extend.add_rewrite(drop_filter), pytest.raises(AssertionError, match="optimizer on"):
-        over_generated(testing.datasets(), lambda ds: testing.check_dataset(ds, 30, native=False))
+        over_generated(testing.datasets(), lambda ds: testing.check_dataset(ds, 30))
 
 
 def test_a_false_promise_is_caught_even_past_the_limit():
@@ -112,7 +112,7 @@ def test_the_checks_reach_every_dataset_op(tmp_path):
         return checked(evaluate(f"ds = {source}", "ds"))
 
     def checked(ds):
-        testing.check_dataset(ds, native=False)
+        testing.check_dataset(ds)
         return [*stages(ds._stage), *stages(ds.optimize()._stage)]
 
     templates = [each.source for each in pipelines.SOURCES]

@@ -24,19 +24,19 @@ SPECS = st.sampled_from(
 @testing.seeded(4 * SCALE)
 @given(SPECS.flatmap(testing.functions))
 def test_functions_are_the_same_eager_traced_and_vectorised(function):
-    testing.check_function(function, native=False)
+    testing.check_function(function)
 
 
 @testing.seeded(SCALE)
 @given(SPECS.flatmap(testing.functions))
 def test_functions_are_the_same_compiled(function):
-    testing.check_function(function)
+    testing.check_function(function, native=True)
 
 
 @testing.seeded(SCALE)
 @given(testing.datasets())
 def test_pipelines_are_the_same_compiled(dataset):
-    testing.check_dataset(dataset, limit=60)
+    testing.check_dataset(dataset, limit=60, native=True)
 
 
 def test_an_unlucky_job_loses_and_repeats_nothing():
@@ -47,7 +47,7 @@ def test_an_unlucky_job_loses_and_repeats_nothing():
 @testing.seeded(12 * SCALE)
 @given(testing.datasets())
 def test_pipelines_pass_every_check_and_agree_with_the_list_model(dataset):
-    testing.check_dataset(dataset, limit=60, native=False)
+    testing.check_dataset(dataset, limit=60)
     if dataset.expected is not None:
         assert [np.asarray(x).tolist() for x in dataset.as_numpy_iterator()] == dataset.expected
 

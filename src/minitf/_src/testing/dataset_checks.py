@@ -27,7 +27,7 @@ from minitf.data import Dataset, Options
 _CHUNK_SIZES = (2, 7, 1024)
 
 
-def check_dataset(dataset: Dataset, limit: int = 200, native: bool = True) -> None:
+def check_dataset(dataset: Dataset, limit: int = 200, native: bool = False) -> None:
     """Read up to `limit` elements in many ways, and raise AssertionError at the first difference.
 
     With the optimizer off they are the reference for: the optimizer at several chunk sizes, the

@@ -26,7 +26,7 @@ _ROWS = 7
 
 
 def check_function(
-    function: Callable[..., Any], *specs: SpecNest | DTypeLike, seed: int = 0, native: bool = True
+    function: Callable[..., Any], *specs: SpecNest | DTypeLike, seed: int = 0, native: bool = False
 ) -> None:
     """Run it eagerly, traced, simplified, saved, vectorised and compiled, on drawn inputs.
 
