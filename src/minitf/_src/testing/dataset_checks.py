@@ -39,7 +39,7 @@ def check_dataset(dataset: Dataset, limit: int = 200, native: bool = False) -> N
         limit: The most elements to read each time.
         native: Whether to compare compiled functions too.
 
-    >>> tf.testing.check_dataset(tf.data.Dataset.range(5).batch(2), native=False)
+    >>> tf.testing.check_dataset(tf.data.Dataset.range(5).batch(2), native=True)
     """
     _check_promises(dataset._stage)
     plain = _configured(dataset, apply_default_optimizations=False)

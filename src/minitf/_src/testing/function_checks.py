@@ -40,7 +40,7 @@ def check_function(
         seed: Chooses the inputs.
         native: Whether to compare compiled code too.
 
-    >>> tf.testing.check_function(lambda x: x * x, tf.TensorSpec([3]), native=False)
+    >>> tf.testing.check_function(lambda x: x * x, tf.TensorSpec([3]), native=True)
     """
     if isinstance(function, ConcreteFunction):
         concrete, python = function, None
