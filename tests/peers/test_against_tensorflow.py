@@ -79,6 +79,7 @@ def test_pipelines(tmp_path_factory):
     @given(testing.datasets())
     def agree(ours):
         assume(ours.expected is not None)  # Random values and failures differ on purpose.
+        assume(".pack(" not in ours.source)  # TensorFlow has none.
         source = "ds = (" + ours.source.replace("lambda", "\nlambda") + ")"
         theirs = on_tensorflow(source, "ds", tmp_path_factory)
         assert [np.asarray(x).tolist() for x in theirs.as_numpy_iterator()] == ours.expected

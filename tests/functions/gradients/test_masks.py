@@ -79,7 +79,7 @@ def test_the_gradient_of_a_variable_for_itself_is_one(tf, is_traced):
     assert (own.numpy().tolist(), unused, untrained.numpy()) == ([1], None, 1)
 
 
-@pytest.mark.parametrize("is_traced", [False, True])
+@pytest.mark.parametrize("is_traced", [False, pytest.param(True, marks=pytest.mark.beyond)])
 def test_what_is_made_of_a_stopped_value_needs_no_gradient(tf, is_traced):
     def weighted(x):
         return x * tf.image.adjust_hue(tf.stop_gradient(x), 0.0)
