@@ -225,6 +225,13 @@ def test_counting_skips_the_maps_that_cannot_change_the_count(tf):
     assert int(never.repeat(10**9).cardinality(exact=True)) == 2 * 10**9
 
 
+def test_a_padding_value_of_none_covers_a_whole_dict(tf):
+    rows = tf.data.Dataset.range(1, 3).map(lambda n: (tf.range(n), {"a": tf.range(n), "b": n}))
+    assert values(rows.padded_batch(2, padding_values=(np.int64(-1), None))) == [
+        ([[0, -1], [0, 1]], {"a": [[0, 0], [0, 1]], "b": [1, 2]})
+    ]
+
+
 def test_a_component_of_static_size_can_be_padded_to_a_larger_one(tf):
     pairs = tf.data.Dataset.from_tensor_slices([[1, 2]])
     assert values(pairs.padded_batch(1, np.int64(3))) == [[[1, 2, 0]]]

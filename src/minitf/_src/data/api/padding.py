@@ -21,12 +21,24 @@ def padding_arguments(structure: Any, shapes: Any, values: Any) -> dict[str, tup
             raise TypeError(f"padded_batch pads plain tensors, but an element holds a {leaf!r}.")
     if shapes is None:
         shapes = map_specs(_own_shape, structure)
-    if not nest.is_nested(values):
-        values = map_specs(lambda _, value=values: value, structure)
+    values = _spread(values, structure)
     return {
         "padded_shapes": tuple(flat_tensors(map_specs(_padded_shape, structure, shapes))),
         "padding_values": tuple(flat_tensors(map_specs(_padding_value, structure, values))),
     }
+
+
+def _spread(values: Any, structure: Any) -> Any:
+    """One value may stand for a whole part of the structure."""
+    if not nest.is_nested(values):
+        return map_specs(lambda _: values, structure)
+    own, parts = (
+        nest.children(values),
+        nest.children(structure) if nest.is_nested(structure) else {},
+    )
+    if own.keys() != parts.keys():
+        return values
+    return nest.with_children(values, {key: _spread(own[key], parts[key]) for key in own})
 
 
 def _own_shape(spec: TensorSpec) -> TensorShape:
