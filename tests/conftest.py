@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import minitf
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 collect_ignore = ["releases"]  # It needs the git history: see `make test-release`.
 
@@ -42,3 +44,8 @@ def subprocesses_import_this_checkout():
     os.environ["PYTHONPATH"] = os.pathsep.join(
         [str(source), *filter(None, [os.getenv("PYTHONPATH")])]
     )
+
+
+@pytest.fixture(autouse=True)
+def no_global_seed_is_left_over():
+    minitf.random.set_seed(None)

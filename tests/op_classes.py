@@ -8,8 +8,10 @@ from minitf._src.archive.schema import ENTRIES
 from minitf._src.graph.lowering import Composed
 from minitf._src.graph.op import Op
 
+NEEDS_A_PEER = ("keras_feed", "torch_feed")
+
 for module in pkgutil.walk_packages(minitf.__path__, "minitf."):
-    if "torch" not in module.name:
+    if not module.name.endswith(NEEDS_A_PEER):
         importlib.import_module(module.name)
 
 
