@@ -171,6 +171,7 @@ from minitf._src.ops.indexed_slices import (
     IndexedSlices as IndexedSlices,
     IndexedSlicesSpec as IndexedSlicesSpec,
 )
+from minitf._src.ops.math.arg_extremes import argmax as argmax, argmin as argmin
 from minitf._src.ops.math.arithmetic import (
     add as add,
     add_n as add_n,
@@ -216,8 +217,6 @@ from minitf._src.ops.math.norms import (
 )
 from minitf._src.ops.math.powers import exp as exp, pow as pow, sqrt as sqrt, square as square
 from minitf._src.ops.math.reductions import (
-    argmax as argmax,
-    argmin as argmin,
     reduce_all as reduce_all,
     reduce_any as reduce_any,
     reduce_max as reduce_max,

@@ -6,6 +6,7 @@ from minitf._src.ops.math.activations import (
     softmax as softmax,
     softsign as softsign,
 )
+from minitf._src.ops.math.arg_extremes import argmax as argmax, argmin as argmin
 from minitf._src.ops.math.arithmetic import (
     add as add,
     add_n as add_n,
@@ -88,8 +89,6 @@ from minitf._src.ops.math.ranking import (
     top_k as top_k,
 )
 from minitf._src.ops.math.reductions import (
-    argmax as argmax,
-    argmin as argmin,
     reduce_all as reduce_all,
     reduce_any as reduce_any,
     reduce_max as reduce_max,

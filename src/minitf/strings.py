@@ -18,7 +18,8 @@ from minitf._src.ops.text.hashing import (
     to_hash_bucket_fast as to_hash_bucket_fast,
     to_hash_bucket_strong as to_hash_bucket_strong,
 )
-from minitf._src.ops.text.joining import join as join, ngrams as ngrams, reduce_join as reduce_join
+from minitf._src.ops.text.joining import join as join, reduce_join as reduce_join
+from minitf._src.ops.text.ngrams import ngrams as ngrams
 from minitf._src.ops.text.regex import (
     regex_full_match as regex_full_match,
     regex_replace as regex_replace,

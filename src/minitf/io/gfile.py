@@ -1,8 +1,8 @@
-"""`tf.io.gfile`, for local files. Whatever fails raises one of `tf.errors`."""
+"""`tf.io.gfile`, for local files and URLs. Whatever fails raises one of `tf.errors`."""
 
 from minitf._src.core.namespaces import publish
+from minitf._src.ops.files.file_objects import GFile as GFile
 from minitf._src.ops.files.gfile import (
-    GFile as GFile,
     copy as copy,
     exists as exists,
     glob as glob,

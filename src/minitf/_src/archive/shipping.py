@@ -21,7 +21,8 @@ from minitf._src.core.errors import NotSavableError
 from minitf._src.core.maps import by_reference
 from minitf._src.core.tasks import drive
 from minitf._src.graph.scope import init_scope
-from minitf._src.ops.variables import Variable, VariableCell
+from minitf._src.ops.variable_cells import VariableCell
+from minitf._src.ops.variables import Variable
 
 
 class _Packer(Encoder):

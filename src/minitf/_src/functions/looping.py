@@ -22,7 +22,7 @@ from minitf._src.graph.op import Batched, Effect, Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.lists import TensorListGetItem, TensorListSetItem, add_gradients, empty_list
 from minitf._src.ops.seeds import FoldKey, call_key
-from minitf._src.ops.variables import snapshots
+from minitf._src.ops.variable_cells import snapshots
 from minitf._src.runtime import switch
 from minitf._src.runtime.budget import ShrinkChunk
 from minitf._src.runtime.native import flow

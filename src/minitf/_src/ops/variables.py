@@ -1,112 +1,43 @@
-"""`Variable`: the one mutable thing. Ops reach its value through a resource tensor."""
+"""`Variable`: the one mutable thing. Its value is in a cell: see `variable_cells.py`."""
 
 import contextvars
 import enum
 import functools
-import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
 
 from minitf._src.core import dtypes
-from minitf._src.core.arrays import Array, as_array, box, unbox
+from minitf._src.core.arrays import Array, box
 from minitf._src.core.dtypes import DType
 from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.missing import NamesMissingMethods, refuse_arguments
-from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
-from minitf._src.graph.op import Effect, Gradients, Op
 from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.conversion import TensorLike, convert_to_tensor
 from minitf._src.ops.seeds import eager_key
+from minitf._src.ops.variable_cells import (
+    AssignAddVariableOp,
+    AssignSubVariableOp,
+    AssignVariableOp,
+    ReadVariableOp,
+    VariableCell,
+    cell_of,
+)
 from minitf._src.ops.variable_scatters import Scatters
 from minitf._src.runtime.lifting import evaluate_now
 
 NAME_PREFIX = contextvars.ContextVar("NAME_PREFIX", default="")  # Set by `tf.name_scope`.
 
 
-@dataclass(eq=False)
-class VariableCell(Savable):
-    """An assignment replaces the array, so values that were read earlier stay as they were."""
-
-    value: Array
-    spec: TensorSpec
-    trainable: bool
-    is_random_state: bool = False  # Whether it is a Generator's.
-    lock: Any = field(default_factory=threading.Lock, init=False)
-    variable: Any = field(default=None, init=False)  # A weak reference to its owner.
-
-    def __post_init__(self) -> None:
-        if self.is_random_state:
-            self.mark_as_random_state()
-
-    def mark_as_random_state(self) -> None:
-        self.is_random_state = True
-        RANDOM_STATES.add(self)
-
-    def __reduce__(self) -> Any:
-        return VariableCell, (self.value, self.spec, self.trainable, self.is_random_state)
-
-
-RANDOM_STATES: weakref.WeakSet[VariableCell] = weakref.WeakSet()
-
-
-@dataclass(frozen=True)
-class ReadVariableOp(Op):
-    spec: TensorSpec
-    effect = Effect.READS_STATE
-    can_raise = False
-
-    def kernel(self, handle: Array) -> Array:
-        return unbox(handle).value
-
-    def infer(self, handle: Tensor) -> TensorSpec:
-        return self.spec
-
-    def gradient(self, dy: Tensor, y: Tensor, handle: Tensor) -> Gradients:
-        return (dy,)  # A handle's gradient is that of the value behind it.
-
-
-class SnapshotVariable(Op):
-    """A new Variable that holds what this one does now."""
-
-    effect = Effect.READS_STATE
-    can_raise = False
-
-    def kernel(self, handle: Array) -> Array:
-        if not isinstance(cell := unbox(handle), VariableCell):
-            return handle
-        return box(VariableCell(cell.value, cell.spec, trainable=False), dtypes.resource)
-
-    def infer(self, handle: Tensor) -> TensorSpec:
-        return handle.spec
-
-    def gradient(self, dy: Tensor, y: Tensor, handle: Tensor) -> Gradients:
-        return (dy,)
-
-
-def snapshots(tensors: Sequence[Tensor]) -> list[Tensor]:
-    return [SnapshotVariable()(x) if x.dtype is dtypes.resource else x for x in tensors]
-
-
-def _cell_of(handle: Tensor) -> VariableCell | None:
-    is_handle = handle.dtype is dtypes.resource and isinstance(handle, EagerTensor)
-    return held if is_handle and isinstance(held := unbox(handle.array), VariableCell) else None
-
-
-def is_trainable(handle: Tensor) -> bool:
-    return (cell := _cell_of(handle)) is not None and cell.trainable
-
-
 def variables_among(tensors: Iterable[Tensor]) -> tuple["Variable", ...]:
     """The Variables whose handles are among the tensors."""
-    owners = (cell.variable() for cell in map(_cell_of, tensors) if cell and cell.variable)
+    owners = (cell.variable() for cell in map(cell_of, tensors) if cell and cell.variable)
     return tuple(owner for owner in owners if owner is not None)
 
 
@@ -114,37 +45,10 @@ def new_owners(tensors: Iterable[Tensor]) -> list["Variable"]:
     """A Variable for each handle among the tensors. Those that were loaded have none yet."""
     owners = []
     for handle in tensors:
-        if cell := _cell_of(handle):
+        if cell := cell_of(handle):
             owners.append(Variable(0))
             owners[-1]._own(cell, handle)
     return owners
-
-
-class AssignVariableOp(Op):
-    effect = Effect.WRITES
-
-    def updated(self, old: Array, value: Array) -> Array:
-        return value
-
-    def kernel(self, handle: Array, value: Array) -> tuple[()]:
-        cell = unbox(handle)
-        cell.spec.shape.assert_is_compatible_with(value.shape)
-        with cell.lock:
-            cell.value = as_array(self.updated(cell.value, value))
-        return ()
-
-    def infer(self, handle: Tensor, value: Tensor) -> tuple[()]:
-        return ()
-
-
-class AssignAddVariableOp(AssignVariableOp):
-    def updated(self, old: Array, value: Array) -> Array:
-        return np.add(old, value)
-
-
-class AssignSubVariableOp(AssignVariableOp):
-    def updated(self, old: Array, value: Array) -> Array:
-        return np.subtract(old, value)
 
 
 # The `assign` of each live `variable[key]`, by the tensor's id: a tensor has no room for it.

@@ -4,8 +4,8 @@ import warnings
 
 from minitf._src.data.dataset_op import DatasetOp, epochs_of, stages
 from minitf._src.ops.random.generator import move_generators_on
+from minitf._src.ops.variable_cells import AssignVariableOp
 from minitf._src.ops.variable_scatters import ResourceScatter
-from minitf._src.ops.variables import AssignVariableOp
 
 
 def start_epoch(dataset: DatasetOp, seed: int) -> None:

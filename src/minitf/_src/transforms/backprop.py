@@ -8,7 +8,7 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.op import Gradients
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.lists import add_gradients, zeros_of
-from minitf._src.ops.variables import ReadVariableOp
+from minitf._src.ops.variable_cells import ReadVariableOp
 
 Wanted = tuple[bool, ...]
 # `rule(wanted, dys, outputs, inputs)`: a gradient, or None, for each input.

@@ -18,7 +18,7 @@ from minitf._src.graph.scope import entered, scope
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.identities import StopGradient
 from minitf._src.ops.lists import zeros_of
-from minitf._src.ops.variables import AssignVariableOp, is_trainable, snapshots
+from minitf._src.ops.variable_cells import AssignVariableOp, is_trainable, snapshots
 from minitf._src.transforms.backprop import Entry, Wanted, backprop, is_differentiable
 
 _HAS_ONE_OUTPUT: dict[type, bool] = {}

@@ -14,7 +14,7 @@ from minitf._src.data.reading.chunks import Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.stored import FileCacheDataset
 from minitf._src.graph.op import Effect
-from minitf._src.ops.variables import VariableCell
+from minitf._src.ops.variable_cells import VariableCell
 
 # A pass may change what the pipeline holds, as a callback that counts its calls does. This gives
 # the name that it was filed under, by the name that it had afterwards.

@@ -11,7 +11,7 @@ from minitf._src.core.specs import CompositeTensor, TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients
 from minitf._src.graph.packing import Moving
-from minitf._src.graph.scope import entered
+from minitf._src.graph.scope import bad_value, entered
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
 from minitf._src.ops.conversion import TensorLike, convert_to_tensor
 from minitf._src.runtime.native import flow
@@ -154,3 +154,10 @@ def _set_shape(tensor: SymbolicTensor, shape: Any) -> None:
 
 
 SymbolicTensor.set_shape = _set_shape  # type: ignore[method-assign, assignment]
+
+
+def with_rank(argument: str, x: Tensor, axes: int) -> Tensor:
+    """x, which must have this many axes. If tracing cannot tell, that is checked as it runs."""
+    if x.shape.rank not in (None, axes):
+        raise bad_value(f"{argument} must have {axes} axes, but has shape {x.shape}.")
+    return ensure_shape(x, [None] * axes) if x.shape.rank is None else x

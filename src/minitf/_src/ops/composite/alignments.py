@@ -12,10 +12,10 @@ from minitf._src.ops.arrays import (
     transpose,
     unstack,
 )
+from minitf._src.ops.arrays.identities import with_rank
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite.sparse import SparseTensor, to_dense
 from minitf._src.ops.conversion import TensorLike, convert_indices, convert_one, convert_to_tensor
-from minitf._src.ops.images.layout import with_rank
 from minitf._src.ops.math import (
     Assert,
     argmax,

@@ -13,5 +13,5 @@ def match_filenames_once(pattern: TensorLike, name: str | None = None) -> Variab
 
 
 def get_registered_schemes() -> list[str]:
-    """The URI schemes that paths may have."""
+    """The URI schemes that need no driver. fsspec serves the others."""
     return ["", "file"]

@@ -16,11 +16,11 @@ from minitf._src.graph.op import Op
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor, static_shape
 from minitf._src.ops.arrays import ensure_shape, gather, reshape, shape, tile, unstack
+from minitf._src.ops.arrays.identities import with_rank
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_indices, convert_one, convert_to_tensor
-from minitf._src.ops.images.layout import with_rank
 from minitf._src.ops.math import Assert, abs, equal, floor, reduce_all, where
 
 _COLOURS = [

@@ -19,8 +19,9 @@ from minitf._src.ops.images.contrast import AdjustContrastv2
 from minitf._src.ops.images.layout import as_images
 from minitf._src.ops.images.pixels import as_floats, convert_image_dtype, like
 from minitf._src.ops.math import pow
+from minitf._src.ops.math.arg_extremes import argmax, argmin
 from minitf._src.ops.math.arithmetic import divide_no_nan
-from minitf._src.ops.math.reductions import argmax, argmin, reduce_sum
+from minitf._src.ops.math.reductions import reduce_sum
 from minitf._src.runtime.native.builder import Builder
 from minitf._src.runtime.native.scalars import Index, Item, converted
 from minitf._src.runtime.native.values import Value, choose

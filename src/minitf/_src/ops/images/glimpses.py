@@ -4,11 +4,12 @@ from minitf._src.core import dtypes
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import ensure_shape, gather, reshape, shape, unstack
+from minitf._src.ops.arrays.identities import with_rank
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_to_tensor
-from minitf._src.ops.images.layout import size_of, with_rank
+from minitf._src.ops.images.layout import size_of
 from minitf._src.ops.math import Assert, clip_by_value, equal, reduce_max, reduce_min, where
 from minitf._src.ops.math.statistics import moments
 from minitf._src.ops.random.stateful import normal, uniform

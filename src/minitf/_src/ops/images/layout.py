@@ -8,7 +8,6 @@ from minitf._src.core.dtypes import DType
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw
-from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import concat, ensure_shape, ones, rank, reshape, shape
 from minitf._src.ops.arrays.measuring import convert_sizes
@@ -41,13 +40,6 @@ def as_ranked_images(value: Any) -> Tensor:
     """`as_images`, but what has no known rank must be one image, as TensorFlow's crops assume."""
     images = as_images(value)
     return ensure_shape(images, [None] * 3) if images.shape.rank is None else images
-
-
-def with_rank(argument: str, x: Tensor, axes: int) -> Tensor:
-    """x, which must have this many axes. If tracing cannot tell, that is checked as it runs."""
-    if x.shape.rank not in (None, axes):
-        raise bad_value(f"{argument} must have {axes} axes, but has shape {x.shape}.")
-    return ensure_shape(x, [None] * axes) if x.shape.rank is None else x
 
 
 def size_of(images: Tensor) -> Tensor:

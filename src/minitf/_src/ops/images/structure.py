@@ -7,9 +7,10 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import ones, pad, shape, stack
+from minitf._src.ops.arrays.identities import with_rank
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
-from minitf._src.ops.images.layout import as_images, size_of, with_rank
+from minitf._src.ops.images.layout import as_images, size_of
 from minitf._src.ops.images.pixels import convert_image_dtype
 from minitf._src.ops.math import Assert, equal, pow, reduce_all, reduce_mean, reduce_prod
 from minitf._src.ops.math.activations import relu

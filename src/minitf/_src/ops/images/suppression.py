@@ -15,11 +15,11 @@ from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops import arrays
 from minitf._src.ops.arrays import gather, reshape, shape, transpose
+from minitf._src.ops.arrays.identities import with_rank
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
-from minitf._src.ops.images.layout import with_rank
 from minitf._src.ops.math import clip_by_value, maximum, minimum, reduce_any, reduce_sum, where
 
 

@@ -15,10 +15,11 @@ from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor, static_shape
 from minitf._src.ops.arrays import pad, reshape
+from minitf._src.ops.arrays.identities import with_rank
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
-from minitf._src.ops.images.layout import fill_by_pieces, size_of, with_rank, with_size
+from minitf._src.ops.images.layout import fill_by_pieces, size_of, with_size
 from minitf._src.ops.math.solving import inv
 from minitf._src.runtime.budget import check_budget
 from minitf._src.runtime.native import views

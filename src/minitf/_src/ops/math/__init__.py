@@ -1,5 +1,6 @@
 """Ops that compute. `__all__` lists the top-level `tf.*` names."""
 
+from minitf._src.ops.math.arg_extremes import argmax as argmax, argmin as argmin
 from minitf._src.ops.math.arithmetic import (
     add as add,
     add_n as add_n,
@@ -44,8 +45,6 @@ from minitf._src.ops.math.norms import (
 )
 from minitf._src.ops.math.powers import exp as exp, pow as pow, sqrt as sqrt, square as square
 from minitf._src.ops.math.reductions import (
-    argmax as argmax,
-    argmin as argmin,
     reduce_all as reduce_all,
     reduce_any as reduce_any,
     reduce_max as reduce_max,

@@ -24,7 +24,8 @@ from minitf._src.ops.conversion import convert_indices, convert_to_tensor, stati
 from minitf._src.ops.math import reduce_prod
 from minitf._src.ops.random import keyed
 from minitf._src.ops.random.algorithms import Algorithm, as_algorithm
-from minitf._src.ops.variables import RANDOM_STATES, Variable
+from minitf._src.ops.variable_cells import RANDOM_STATES
+from minitf._src.ops.variables import Variable
 
 _STEPS_PER_ITEM = 256  # TensorFlow's, so that states read the same.
 

@@ -9,7 +9,7 @@ from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices, convert_one, convert_to_tensor
-from minitf._src.ops.random import primitives
+from minitf._src.ops.random import choosing, primitives
 
 
 def allowed_dtype(dtype: Any, accepted: Sequence[DType]) -> DType:
@@ -65,7 +65,7 @@ def normal(
 
 
 def categorical(key: Tensor, logits: Any, num_samples: Any, dtype: Any) -> Tensor:
-    op = primitives.Multinomial(allowed_dtype(dtype or dtypes.int64, dtypes.INDICES))
+    op = choosing.Multinomial(allowed_dtype(dtype or dtypes.int64, dtypes.INDICES))
     logits = convert_one(op.type, logits, dtypes.FLOATS)
     return op(key, logits, convert_indices(op.type, num_samples))
 
@@ -87,4 +87,4 @@ def binomial(key: Tensor, shape: Any, counts: Any, probs: Any, dtype: Any) -> Te
 
 
 def shuffle(key: Tensor, value: Any) -> Tensor:
-    return primitives.RandomShuffle()(key, convert_to_tensor(value))
+    return choosing.RandomShuffle()(key, convert_to_tensor(value))

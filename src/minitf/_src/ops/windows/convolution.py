@@ -13,9 +13,9 @@ from minitf._src.core.missing import refuse_arguments
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import concat, repeat, reshape, shape, split
+from minitf._src.ops.arrays.identities import with_rank
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor
-from minitf._src.ops.images.layout import with_rank
 from minitf._src.ops.math import matmul, reduce_prod
 from minitf._src.ops.windows.depthwise import DepthwiseConv
 from minitf._src.ops.windows.patches import Patches, merge_last_axes

@@ -3,9 +3,9 @@
 from minitf._src.core import dtypes
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import ones_like, reshape, reverse, shape
+from minitf._src.ops.arrays.identities import with_rank
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.conversion import TensorLike, convert_alike
-from minitf._src.ops.images.layout import with_rank
 from minitf._src.ops.math import reduce_max, reduce_prod, where
 from minitf._src.ops.windows.patches import Patches
 from minitf._src.ops.windows.sliding import Layout, Steps

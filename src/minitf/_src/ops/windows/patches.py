@@ -14,9 +14,9 @@ from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients
 from minitf._src.graph.tensor import Tensor, static_shape
 from minitf._src.ops.arrays import concat, reshape, shape
+from minitf._src.ops.arrays.identities import with_rank
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.conversion import TensorLike, convert_one
-from minitf._src.ops.images.layout import with_rank
 from minitf._src.ops.windows.sliding import Layout, Sliding, example_window
 
 

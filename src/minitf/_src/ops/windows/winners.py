@@ -7,11 +7,11 @@ from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.graph.scope import bad_type
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import expand_dims, reshape, shape
+from minitf._src.ops.arrays.identities import with_rank
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_one
-from minitf._src.ops.images.layout import with_rank
 from minitf._src.ops.math import equal, not_equal, reduce_min, reduce_prod, where
 from minitf._src.ops.windows.patches import Patches
 from minitf._src.ops.windows.pooling import MaxPool
