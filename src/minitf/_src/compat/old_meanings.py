@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import minitf as tf
 from minitf._src.core import nest
 from minitf._src.core.dtypes import DType
+from minitf._src.core.missing import refuse_arguments
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import TensorLike, convert_alike
 from minitf._src.ops.text.families import static_text
@@ -155,8 +156,7 @@ def Print(
     name: str | None = None,
 ) -> Any:
     """The input, after printing the data."""
-    if first_n is not None and first_n >= 0:
-        raise NotImplementedError("minitf's Print does not support this `first_n`.")
+    refuse_arguments("Print", first_n=first_n is not None and first_n >= 0)
     tf.print(message or "", *data, summarize=summarize or 3)
     return tf.identity(input_)
 

@@ -64,3 +64,10 @@ def zeros(shape: Sequence[int], dtype: DType) -> Array:
 def filler(spec: TensorSpec) -> Array:
     """The smallest array that fits the spec, for a place that needs one but is never read."""
     return zeros([size or 0 for size in spec.shape.dims or ()], spec.dtype)
+
+
+def only_item(array: Array, argument: str) -> Any:
+    """In a kernel, the value of an argument that must be a scalar."""
+    if array.ndim:
+        raise ValueError(f"`{argument}` must be a scalar, but has the shape {array.shape}.")
+    return array.item()

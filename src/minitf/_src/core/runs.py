@@ -26,6 +26,11 @@ def places_in_rows(splits: Array) -> Array:
     return np.arange(splits[-1], dtype=splits.dtype) - np.repeat(splits[:-1], np.diff(splits))
 
 
+def places_in_runs(lengths: Array) -> Array:
+    """For runs of these lengths laid end to end, each item's index within its own run."""
+    return places_in_rows(splits_of(lengths))
+
+
 def cut(values: Any, splits: Array) -> list[Any]:
     """The rows of an array or a list."""
     return list(each_row(values, splits))

@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, SupportsIndex, overload
 
 Dimension = int | None
@@ -203,3 +203,11 @@ def resolve_axis(axis: int, rank: int) -> int:
     if not -rank <= axis < rank:
         raise ValueError(f"Axis {axis} is out of range: it must be in [{-rank}, {rank}).")
     return axis % rank
+
+
+def resolve_axes(axes: Sequence[int], rank: int) -> tuple[int, ...]:
+    """`resolve_axis` of each. Raises ValueError if two are the same."""
+    resolved = tuple([resolve_axis(axis, rank) for axis in axes])
+    if len(resolved) > 1 and len(set(resolved)) < len(resolved):
+        raise ValueError(f"The axes {list(axes)} name one axis twice.")
+    return resolved

@@ -8,9 +8,10 @@ import numpy as np
 
 from minitf._src.core import columns
 from minitf._src.core.arrays import Array
+from minitf._src.core.shapes import resolve_axis
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.func_graph import FuncGraph
-from minitf._src.graph.op import Batched
+from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.packing import Moving
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
 
@@ -76,6 +77,11 @@ def shifted(axis: int) -> int:
     return axis + 1 if axis >= 0 else axis
 
 
+def axis_in(column: Tensor, axis: int) -> int:
+    """`shifted`, counted from the front. Raises ValueError if a row has no such axis."""
+    return resolve_axis(axis, len(column.shape) - 1) + 1
+
+
 def reshape_rows(column: Tensor, shape: Sequence[int]) -> Tensor:
     return column if column.shape[1:] == shape else ReshapeRows(tuple(shape))(column)
 
@@ -89,6 +95,11 @@ def all_batched(batched: Batched, inputs: Sequence[Tensor]) -> list[Tensor]:
     ]
 
 
+def on_whole_columns(op: Op, batched: Batched, *inputs: Tensor) -> Tensor:
+    """The `batch` rule of an op whose kernel takes columns, provided that every input is one."""
+    return op(*all_batched(batched, inputs))
+
+
 def aligned(batched: Batched, inputs: Sequence[Tensor]) -> list[Tensor]:
     """The inputs with axes added after the batch axis, so that they broadcast as one row would."""
     rank = max(len(x.shape) - is_batched for is_batched, x in zip(batched, inputs, strict=True))
@@ -100,9 +111,14 @@ def aligned(batched: Batched, inputs: Sequence[Tensor]) -> list[Tensor]:
     ]
 
 
+def stand_in(spec: TensorSpec) -> Tensor:
+    """A tensor of no graph, for a shape rule to look at."""
+    return SymbolicTensor(_NOWHERE, 0, spec, None)
+
+
 def one_row(batched: Batched, inputs: Sequence[Tensor]) -> list[Tensor]:
-    """Stand-ins for one row's inputs, for a shape rule to look at."""
+    """Stand-ins for one row's inputs."""
     return [
-        SymbolicTensor(_NOWHERE, 0, x.spec.unstacked(), None) if is_batched else x
+        stand_in(x.spec.unstacked()) if is_batched else x
         for is_batched, x in zip(batched, inputs, strict=True)
     ]

@@ -14,7 +14,7 @@ from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.specs import CompositeTensor
 from minitf._src.graph.primitives import Const
-from minitf._src.graph.scope import bad_type, scope
+from minitf._src.graph.scope import bad_type, bad_value, scope
 from minitf._src.graph.tensor import EagerTensor, Operand, Tensor, static_value
 from minitf._src.ops.literals import holds_numbers, to_array
 from minitf._src.ops.movement import Pack
@@ -287,6 +287,12 @@ def static_int(value: Any, argument: str) -> int:
     if len(integers) != 1:
         raise TypeError(f"`{argument}` must be one integer, not {value!r}.")
     return integers[0]
+
+
+def positive_int(value: Any, argument: str) -> int:
+    if (number := static_int(value, argument)) < 1:
+        raise bad_value(f"`{argument}` must be at least 1, not {number}.")
+    return number
 
 
 def is_tensor(x: Any) -> bool:

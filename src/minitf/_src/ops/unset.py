@@ -7,9 +7,9 @@ import numpy as np
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
-from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.op import Gradients, Op
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.batching import all_batched
+from minitf._src.ops.batching import on_whole_columns
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,7 @@ class ValueIfSet(Op):
     def infer(self, is_set: Tensor, x: Tensor) -> TensorSpec:
         return x.spec
 
-    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
-        return self(*all_batched(batched, inputs))
+    batch = on_whole_columns
 
     def gradient(self, dy: Tensor, y: Tensor, is_set: Tensor, x: Tensor) -> Gradients:
         return None, dy

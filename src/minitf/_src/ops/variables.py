@@ -20,6 +20,7 @@ from minitf._src.graph.scope import scope
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.conversion import TensorLike, convert_to_tensor
+from minitf._src.ops.notes import Note
 from minitf._src.ops.seeds import eager_key
 from minitf._src.ops.variable_cells import (
     AssignAddVariableOp,
@@ -51,17 +52,8 @@ def new_owners(tensors: Iterable[Tensor]) -> list["Variable"]:
     return owners
 
 
-# The `assign` of each live `variable[key]`, by the tensor's id: a tensor has no room for it.
-_WRITERS: dict[int, Callable[..., "Variable"]] = {}
-
-
-def _writer(tensor: Tensor) -> Callable[..., "Variable"]:
-    if id(tensor) not in _WRITERS:
-        raise AttributeError("A tensor cannot change. Only a Variable, or its slice, has `assign`.")
-    return _WRITERS[id(tensor)]
-
-
-Tensor.assign = property(_writer)  # type: ignore[attr-defined]
+_ONLY_SLICES = "A tensor cannot change. Only a Variable, or its slice, has `assign`."
+Tensor.assign = Note(_ONLY_SLICES)  # type: ignore[attr-defined]
 
 
 class VariableSynchronization(enum.Enum):
@@ -247,9 +239,8 @@ class Variable(Scatters, NamesMissingMethods):
 
     def __getitem__(self, key: Any) -> Any:  # type: ignore[override]
         """A part of the value, whose `assign` writes to that part of the Variable."""
-        part = self.read_value()[key]
-        _WRITERS[id(part)] = functools.partial(self._assign_part, key)
-        weakref.finalize(part, _WRITERS.pop, id(part), None)
+        part: Any = self.read_value()[key]
+        part.assign = functools.partial(self._assign_part, key)
         return part
 
     def _refuse_in_place(self, other: Any) -> NoReturn:

@@ -1,6 +1,5 @@
 """What Keras and TFDS take from TensorFlow that minitf's own API has no place for."""
 
-import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +7,7 @@ import minitf as tf
 from minitf._src.compat.preamble import API_VERSION
 from minitf._src.core.specs import CompositeTensor
 from minitf._src.graph.tensor import EagerTensor, Operand, Tensor
+from minitf._src.ops.notes import Note
 from minitf._src.standin import one_replica
 
 
@@ -25,22 +25,6 @@ class Trackable:
 
     def _track_trackable(self, trackable: Any, name: str, overwrite: bool = False) -> Any:
         return trackable
-
-
-class _Note:
-    """An attribute that a library sets on tensors, which have no room for one."""
-
-    def __init__(self) -> None:
-        self._by_id: dict[int, Any] = {}
-
-    def __get__(self, tensor: Any, kind: type | None = None) -> Any:
-        if id(tensor) not in self._by_id:
-            raise AttributeError("Nothing is noted on this tensor.")
-        return self._by_id[id(tensor)]
-
-    def __set__(self, tensor: Tensor, value: Any) -> None:
-        self._by_id[id(tensor)] = value
-        weakref.finalize(tensor, self._by_id.pop, id(tensor), None)
 
 
 def _never_made(*names: str) -> dict[str, Any]:
@@ -86,7 +70,7 @@ def disguise_classes() -> None:
         kind.__bases__ += (type(name, (), {"__module__": module, "__slots__": ()}),)
     EagerTensor._numpy = EagerTensor.numpy  # type: ignore[attr-defined]  # For TFDS.
     tf.Variable._unique_id = property(id)  # type: ignore[attr-defined]
-    Tensor._keras_logits = _Note()  # type: ignore[attr-defined]  # A softmax's input.
+    Tensor._keras_logits = Note("This is no softmax's result.")  # type: ignore[attr-defined]
 
 
 # By module, below `tensorflow`. An empty one is imported, but not used on one CPU.

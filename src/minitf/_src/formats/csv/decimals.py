@@ -115,13 +115,7 @@ def _scan_each(
     """`_scan`, with rows for the places, the signs and `is_read` in `small`."""
     for i in b.range(total):
         start, size = text + b.load(starts, i), b.load(sizes, i)
-        digits, count, points, places, sign = (
-            b.cell(0.0),
-            b.cell(0),
-            b.cell(0),
-            b.cell(0),
-            b.cell(0),
-        )
+        digits, count, points, places, sign = map(b.cell, (0.0, 0, 0, 0, 0))
         for offset in b.range(np.where(size <= most_size, size, 0)):
             character = byte_at(b, start + offset)
             is_digit = character - _ZERO < 10

@@ -13,22 +13,28 @@ _NOT_TEXT = {
     codecs.BOM_UTF16_BE: "UTF-16 text. Save it as UTF-8",
     b"PK\x03\x04": "a ZIP archive or a spreadsheet workbook. Unpack it, or export it as CSV",
     b"\xd0\xcf\x11\xe0": "an Office document. Export it as CSV",
-    b"\xfd7zXZ\x00": "compressed with xz. Unpack it: only GZIP and ZLIB can be read",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it: only GZIP and ZLIB can be read",
-    b"BZh91AY&SY": "compressed with bzip2. Unpack it: only GZIP and ZLIB can be read",
+    b"\x1f\x8b\x08": "compressed with gzip. Unpack it first",
+    b"\xfd7zXZ\x00": "compressed with xz. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it first",
+    b"BZh91AY&SY": "compressed with bzip2. Unpack it first",
 }
 
 
+def check_is_text(name: str, head: bytes) -> None:
+    """Refuse a file whose first bytes show that it would read as nonsense."""
+    for start, description in _NOT_TEXT.items():
+        if head.startswith(start):
+            raise InvalidArgumentError(f"{name} is {description}.")
+
+
 def begin_text(stream: ByteStream) -> bytes:
-    """Pass a byte order mark, refuse a file that would read as nonsense, and say how lines end.
+    """Pass a byte order mark, refuse a file that is no text, and say how lines end.
 
     They end in LF, unless the first ones end in CR alone, as some Mac spreadsheets write them.
     """
     stream.check_is_plain()
     head = stream.peek(_FIRST_LINE_BYTES)[:_FIRST_LINE_BYTES]
-    for start, description in _NOT_TEXT.items():
-        if head.startswith(start):
-            raise InvalidArgumentError(f"{stream.name} is {description}.")
+    check_is_text(stream.name, head)
     if head.startswith(codecs.BOM_UTF8):
         stream.advance(len(codecs.BOM_UTF8))
     return b"\r" if b"\n" not in head and b"\r" in head[:-1] else b"\n"

@@ -15,9 +15,8 @@ from minitf._src.core.files import is_url
 from minitf._src.formats.files import remote
 
 _SET = re.compile(r"\[[!^]?.[^]]*\]")
-_ESCAPE_OR_SET = re.compile(
-    rf"\\(.)|{_SET.pattern}"
-)  # Not on Windows, whose paths have backslashes.
+# Not for Windows, whose paths have backslashes.
+_ESCAPE_OR_SET = re.compile(rf"\\(.)|{_SET.pattern}")
 _folder = contextvars.ContextVar("folder", default="")
 
 

@@ -11,6 +11,7 @@ from minitf._src.formats.files.compression import HEAD_BYTES, compression_of, in
 from minitf._src.formats.files.opening import Readable, open_to_read
 from minitf._src.formats.files.paths import file_name
 
+TRUNCATED = "truncated record: the file ends before it does."
 _MOST_READ = 2**24  # A read allocates what it asks for, whether or not the file has that much.
 _COMPRESSED_READ = 2**16
 _MARKED = 2**12  # How many bytes at each end of what has been read stand for all of it.
@@ -127,7 +128,7 @@ class ByteStream:
 
     def cut_short(self) -> OpError:
         """The error for a record that begins here and that the file does not finish."""
-        return self.error or self.damage("truncated record: the file ends before it does.")
+        return self.error or self.damage(TRUNCATED)
 
     def _read(self, size: int) -> bytes:
         if self.error:

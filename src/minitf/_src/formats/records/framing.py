@@ -15,6 +15,12 @@ MOST_RECORD_BYTES = 2**30
 _LENGTH, _CHECKSUM = struct.Struct("<Q"), struct.Struct("<I")
 HEADER_BYTES = _LENGTH.size + _CHECKSUM.size
 FRAME_BYTES = HEADER_BYTES + _CHECKSUM.size
+BAD_CHECKSUM = "corrupted record: its bytes do not match their checksum."
+
+
+def bad_length(offset: int) -> str:
+    doubt = "" if offset else " Is this a TFRecord file?"
+    return f"corrupted record: its length does not match its checksum.{doubt}"
 
 
 @functools.cache
@@ -64,7 +70,7 @@ def take_records(stream: ByteStream, size: int) -> list[bytes]:
     if not is_sound.all():
         del records[is_sound.argmin() :]
     if not records:
-        raise stream.damage("corrupted record: its bytes do not match their checksum.")
+        raise stream.damage(BAD_CHECKSUM)
     stream.advance(int(ends[len(records) - 1]))
     return records
 
@@ -78,8 +84,7 @@ def _checked_length(stream: ByteStream) -> int:
             stream.check_is_plain()
         if len(header) < HEADER_BYTES:
             raise stream.cut_short()
-        doubt = "" if stream.offset else " Is this a TFRecord file?"
-        raise stream.damage(f"corrupted record: its length does not match its checksum.{doubt}")
+        raise stream.damage(bad_length(stream.offset))
     if len(stream.peek(0)) < length + FRAME_BYTES:
         on_disk = stream.size_on_disk()
         if on_disk is not None and stream.offset + length + FRAME_BYTES > on_disk:

@@ -11,15 +11,19 @@ from minitf._src.core.errors import BadArgumentError, DataLossError, OpError
 from minitf._src.core.files import StaleIndexError
 from minitf._src.formats.files.compression import HEAD_BYTES, compression_of
 from minitf._src.formats.files.opening import Readable
+from minitf._src.formats.files.streams import TRUNCATED
 from minitf._src.formats.records.framing import (
+    BAD_CHECKSUM,
     FRAME_BYTES,
     HEADER_BYTES,
     MOST_RECORD_BYTES,
+    bad_length,
     crc32c,
     header_of,
     masked,
 )
 
+UNPACK_ADVICE = "A compressed file has no random access: unpack it, or leave out `random_access`."
 _JOINT = struct.Struct("<I12s")  # One record's checksum, and the next one's header.
 _BLOCK_BYTES = 2**20
 _WORTH_A_READ, _WORTH_A_REQUEST = 2**12, 2**21  # Bytes. Shorter records are read, not hopped over.
@@ -37,7 +41,7 @@ def index_of(file: Readable) -> tuple[Array, Array]:
             lengths = lengths if len(lengths) < 2**16 else {}
             lengths[header] = length
         if (end := offset + FRAME_BYTES + length) > size:
-            raise _damage(file, len(ends), offset, _TRUNCATED)
+            raise _damage(file, len(ends), offset, TRUNCATED)
         if end + HEADER_BYTES > start + len(block):
             count = _JOINT.size if length > worth_hopping else _BLOCK_BYTES
             start, block = end - 4, file.read_at(end - 4, count)
@@ -46,9 +50,6 @@ def index_of(file: Readable) -> tuple[Array, Array]:
         ends.append(offset := end)
         checksums.append(checksum)
     return np.array(ends, np.int64), np.array(checksums, np.uint32)
-
-
-_TRUNCATED = "truncated record: the file ends before it does."
 
 
 def _checked_length(file: Readable, header: bytes, offset: int, number: int) -> int:
@@ -60,13 +61,8 @@ def _checked_length(file: Readable, header: bytes, offset: int, number: int) -> 
     if not offset and (found := compression_of(file.read_at(0, HEAD_BYTES))):
         raise BadArgumentError(f"{file.name} is {found} data. {UNPACK_ADVICE}")
     if file.size - offset < HEADER_BYTES:
-        raise _damage(file, number, offset, _TRUNCATED)
-    doubt = "" if offset else " Is this a TFRecord file?"
-    problem = f"corrupted record: its length does not match its checksum.{doubt}"
-    raise _damage(file, number, offset, problem)
-
-
-UNPACK_ADVICE = "A compressed file has no random access: unpack it, or leave out `random_access`."
+        raise _damage(file, number, offset, TRUNCATED)
+    raise _damage(file, number, offset, bad_length(offset))
 
 
 def _damage(file: Readable, number: int, offset: int, problem: str) -> DataLossError:
@@ -91,4 +87,4 @@ def why_unlike(file: Readable, number: int, start: int, stop: int, checksum: int
     """The error for a record whose bytes do not have the checksum that was indexed."""
     if file.read_at(stop - 4, 4) != checksum.to_bytes(4, "little"):
         return StaleIndexError.of(f"{file.name}, at record {number},")
-    return _damage(file, number, start, "corrupted record: its bytes do not match their checksum.")
+    return _damage(file, number, start, BAD_CHECKSUM)

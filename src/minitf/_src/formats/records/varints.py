@@ -48,12 +48,8 @@ def _read_each(
 ) -> Any:
     count, is_bad = b.cell(0), b.cell(False)
     for i in b.range(total):
-        run, size, before, start = (
-            text + b.load(starts, i),
-            b.load(sizes, i),
-            count.value,
-            b.cell(0),
-        )
+        run, size = text + b.load(starts, i), b.load(sizes, i)
+        before, start = count.value, b.cell(0)
         for last in places_where(b, run, size, "ult", _MORE):
             first, width = run + start.value, last + 1 - start.value
             word = word_at(b, first)

@@ -13,6 +13,7 @@ import numpy as np
 from minitf._src.core.arrays import Array
 from minitf._src.core.loops import loop, word_at
 from minitf._src.core.packed import Packed, size_of, start_of
+from minitf._src.formats.strings.word_hashes import shift_mix
 
 _K0 = np.uint64(0xC3A5C85C97CB3127)
 _K1 = np.uint64(0xB492B66FBE98F273)
@@ -78,12 +79,8 @@ def _rotate(x: Array, bits: int) -> Array:
     return (x >> bits) | (x << (64 - bits))
 
 
-def _shift_mix(x: Array) -> Array:
-    return x ^ (x >> 47)
-
-
 def _combine(u: Array, v: Array, factor: Array) -> Array:
-    return _shift_mix((v ^ _shift_mix((u ^ v) * factor)) * factor) * factor
+    return shift_mix((v ^ shift_mix((u ^ v) * factor)) * factor) * factor
 
 
 def _empty(word: Word, length: Array) -> Array:
@@ -92,7 +89,7 @@ def _empty(word: Word, length: Array) -> Array:
 
 def _up_to_3(word: Word, length: Array) -> Array:
     first, middle, last = (word(offset) & 0xFF for offset in (0, length >> 1, -1))
-    return _shift_mix((first + (middle << 8)) * _K2 ^ (length + (last << 2)) * _K0) * _K2
+    return shift_mix((first + (middle << 8)) * _K2 ^ (length + (last << 2)) * _K0) * _K2
 
 
 def _up_to_7(word: Word, length: Array) -> Array:
@@ -138,7 +135,7 @@ def _longer(word: Word, length: Array) -> Array:
 def _first_state(word: Word, length: Array) -> Sequence[Array]:
     zero = length ^ length
     y = (zero + 81) * _K1 + 113
-    z = _shift_mix(y * _K2 + 113) * _K2
+    z = shift_mix(y * _K2 + 113) * _K2
     return (zero + 81) * _K2 + word(0), y, z, zero, zero, zero, zero
 
 
@@ -159,7 +156,7 @@ def _finish(word: Word, length: Array, state: Sequence[Array]) -> Array:
     factor, carried = _K1 + ((z & 0xFF) << 1), w0 + ((length - 1) & 63)
     state = x, y, z, v0 + carried, v1, carried + v0 + carried, w1
     x, y, z, v0, v1, w0, w1 = _round(word, -_BLOCK, state, factor, 9)
-    low = _combine(v0, w0, factor) + _shift_mix(y) * _K0 + z
+    low = _combine(v0, w0, factor) + shift_mix(y) * _K0 + z
     return _combine(low, _combine(v1, w1, factor) + x, factor)
 
 

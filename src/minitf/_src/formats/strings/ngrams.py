@@ -29,7 +29,7 @@ def packed_ngrams(
         if not count.any():
             continue
         padded, starts = _padded(words.spans, splits, pad, ends.spans)
-        places = runs.places_in_rows(runs.splits_of(count))
+        places = runs.places_in_runs(count)
         firsts = starts.repeat(count) + places
         parts: list[Packed | bytes] = [separator] * (2 * width - 1)
         parts[::2] = [Packed(words.text, padded[shift:].take(firsts)) for shift in range(width)]

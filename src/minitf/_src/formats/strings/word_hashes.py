@@ -7,7 +7,7 @@ import numpy as np
 from minitf._src.core.arrays import Array
 from minitf._src.core.packed import Packed
 
-_MURMUR_FACTOR = np.uint64(0xC6A4A7935BD1E995)
+MURMUR_FACTOR = np.uint64(0xC6A4A7935BD1E995)
 _MURMUR_SEED = np.uint64(0xDECAFCAFFE)  # TensorFlow's.
 _SIP_START = np.frombuffer(b"somepseudorandomlygeneratedbytes", ">u8").astype(np.uint64)
 LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)  # Masks, by count.
@@ -15,12 +15,12 @@ LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)  # Masks
 
 def murmur64(strings: Packed) -> Array:
     sizes = strings.sizes.astype(np.uint64)
-    hashes = _MURMUR_SEED ^ sizes * _MURMUR_FACTOR
+    hashes = _MURMUR_SEED ^ sizes * MURMUR_FACTOR
     for rows, word in _whole_words(strings):
-        mixed = _shift_mix(word * _MURMUR_FACTOR) * _MURMUR_FACTOR
-        hashes[rows] = (hashes[rows] ^ mixed) * _MURMUR_FACTOR
-    hashes = np.where(sizes & 7, (hashes ^ _last_words(strings)) * _MURMUR_FACTOR, hashes)
-    return _shift_mix(_shift_mix(hashes) * _MURMUR_FACTOR)
+        mixed = shift_mix(word * MURMUR_FACTOR) * MURMUR_FACTOR
+        hashes[rows] = (hashes[rows] ^ mixed) * MURMUR_FACTOR
+    hashes = np.where(sizes & 7, (hashes ^ _last_words(strings)) * MURMUR_FACTOR, hashes)
+    return shift_mix(shift_mix(hashes) * MURMUR_FACTOR)
 
 
 def siphash64(strings: Packed, key: tuple[int, int]) -> Array:
@@ -48,11 +48,11 @@ def _last_words(strings: Packed) -> Array:
     return strings.words[strings.starts + (sizes & ~7)] & LOW_BYTES[sizes & 7]
 
 
-def _shift_mix(x: Array) -> Array:
+def shift_mix(x: Array) -> Array:
     return x ^ (x >> 47)
 
 
-def _rotate(x: Array, bits: int) -> Array:
+def _rotate_left(x: Array, bits: int) -> Array:
     return (x << bits) | (x >> (64 - bits))
 
 
@@ -64,6 +64,6 @@ def _sip_in(word: Array, a: Array, b: Array, c: Array, d: Array) -> list[Array]:
 def _sip_rounds(count: int, a: Array, b: Array, c: Array, d: Array) -> list[Array]:
     for b_bits, d_bits in [(13, 16), (17, 21)] * count:
         a, c = a + b, c + d
-        b, d = _rotate(b, b_bits) ^ a, _rotate(d, d_bits) ^ c
-        a, c = c, _rotate(a, 32)
+        b, d = _rotate_left(b, b_bits) ^ a, _rotate_left(d, d_bits) ^ c
+        a, c = c, _rotate_left(a, 32)
     return [a, b, c, d]

@@ -14,7 +14,8 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.func_graph import FuncGraph
 from minitf._src.graph.op import Gradients, Op, as_tuple
 from minitf._src.graph.scope import init_scope, scope
-from minitf._src.graph.tensor import EagerTensor, SymbolicTensor, Tensor, static_value
+from minitf._src.graph.tensor import EagerTensor, Tensor, static_value
+from minitf._src.ops.batching import stand_in
 from minitf._src.ops.conversion import (
     convert_indices,
     convert_to_tensor,
@@ -23,7 +24,6 @@ from minitf._src.ops.conversion import (
     static_ints,
 )
 
-_NOWHERE = FuncGraph("axes")
 _MOST_TRIED = 5  # Up to this rank, the shape rule tries every list of axes.
 
 
@@ -55,7 +55,7 @@ class GivenAxes(Op):
                 found.append(as_tuple(self.settled(np.array(candidate, int)).infer(*inputs)))
         if found:
             return [functools.reduce(TensorSpec.join, each) for each in zip(*found, strict=True)]
-        vague = [SymbolicTensor(_NOWHERE, 0, TensorSpec(None, x.dtype), None) for x in inputs]
+        vague = [stand_in(TensorSpec(None, x.dtype)) for x in inputs]
         return [TensorSpec(None, spec.dtype) for spec in as_tuple(self.op.infer(*vague))]
 
     def _candidates(self, axes: Tensor, ranks: Sequence[Any]) -> Iterator[Sequence[int]]:

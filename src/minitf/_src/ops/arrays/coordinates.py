@@ -116,7 +116,7 @@ class UnravelIndex(Op):
         return cls(), Within(draw.spec(dtypes.INDICES, max_rank=1), 0, int(dims.prod()) - 1), dims
 
 
-def _check_policy(function: str, policy: str) -> None:
+def check_index_policy(function: str, policy: str) -> None:
     refuse_arguments(f"tf.{function}", bad_indices_policy=policy not in ("", "DEFAULT", "ERROR"))
 
 
@@ -129,7 +129,7 @@ def gather_nd(
     bad_indices_policy: str = "",
 ) -> Tensor:
     """The items or slices of `params` at the coordinates in the last axis of `indices`."""
-    _check_policy("gather_nd", bad_indices_policy)
+    check_index_policy("gather_nd", bad_indices_policy)
     op = GatherNd(static_int(batch_dims, "batch_dims"))
     return op(convert_to_tensor(params), convert_indices("GatherNd", indices))
 
@@ -144,7 +144,7 @@ def _scattering(
         bad_indices_policy: str = "",
         name: str | None = None,
     ) -> Tensor:
-        _check_policy(function.__name__, bad_indices_policy)
+        check_index_policy(function.__name__, bad_indices_policy)
         target = convert_to_tensor(tensor, dtype_hint=getattr(updates, "dtype", None))
         target, changes = convert_alike(function.__name__, (target, updates), accepts)
         return Scatter(combine)(target, gather_nd(positions_in(target), indices), changes)
@@ -173,7 +173,7 @@ def scatter_nd(
     indices: Any, updates: Any, shape: Any, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
     """Zeros of the shape, with the updates added at the coordinates in `indices`."""
-    _check_policy("scatter_nd", bad_indices_policy)
+    check_index_policy("scatter_nd", bad_indices_policy)
     updates = convert_to_tensor(updates)
     return tensor_scatter_nd_add(zeros(shape, updates.dtype), indices, updates)
 

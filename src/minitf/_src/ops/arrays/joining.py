@@ -19,7 +19,7 @@ from minitf._src.ops.arrays.axes import on_axis
 from minitf._src.ops.arrays.gathering import along
 from minitf._src.ops.arrays.measuring import convert_sizes, listed, shape, static_listed
 from minitf._src.ops.arrays.slicing import getitem
-from minitf._src.ops.batching import all_batched
+from minitf._src.ops.batching import all_batched, axis_in
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.hints import IntLike
@@ -51,7 +51,7 @@ class ConcatV2(Movement):
 
     def batch(self, batched: Batched, *values: Tensor) -> Tensor:
         rows = all_batched(batched, values)
-        return ConcatV2(resolve_axis(self.axis, len(rows[0].shape) - 1) + 1)(*rows)
+        return ConcatV2(axis_in(rows[0], self.axis))(*rows)
 
     def gradient(self, dy: Tensor, y: Tensor, *values: Tensor) -> Gradients:
         parts: list[Tensor] = []
@@ -116,7 +116,7 @@ class Split(Movement):
     def batch(self, batched: Batched, x: Tensor, *sizes: Tensor) -> Any:
         if any(batched[1:]):
             return NotImplemented
-        return Split(self.num, resolve_axis(self.axis, len(x.shape) - 1) + 1).apply(x, *sizes)
+        return Split(self.num, axis_in(x, self.axis)).apply(x, *sizes)
 
     def gradient(self, dy: Any, y: Any, x: Tensor, *sizes: Tensor) -> Gradients:
         return ConcatV2(self.axis)(*dy), *[None] * len(sizes)

@@ -18,6 +18,7 @@ from minitf._src.ops.arrays.gathering import along, gather, send_back
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import expand_dims
 from minitf._src.ops.arrays.varying import Varying
+from minitf._src.ops.batching import axis_in
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
@@ -51,7 +52,7 @@ class BooleanMask(Varying, Moving):
     def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
         x, mask = inputs
         if not batched[1] and x.shape[1:].is_fully_defined():
-            return BooleanMask(resolve_axis(self.axis, len(x.shape) - 1) + 1)(x, mask)
+            return BooleanMask(axis_in(x, self.axis))(x, mask)
         return super().batch(batched, x, mask)
 
     def stacked_kernel(self, x: Array, mask: Array) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from minitf._src.core import columns, dtypes
 from minitf._src.core.arrays import Array
+from minitf._src.core.runs import places_in_runs
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.op import Gradients
@@ -16,7 +17,7 @@ from minitf._src.ops.arrays.cropping import slice_
 from minitf._src.ops.arrays.filling import zero
 from minitf._src.ops.arrays.gathering import send_back
 from minitf._src.ops.arrays.measuring import convert_sizes, shape
-from minitf._src.ops.arrays.varying import Varying, places_in_runs, shared_row
+from minitf._src.ops.arrays.varying import Varying, shared_row
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget

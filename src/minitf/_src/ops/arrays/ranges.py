@@ -9,12 +9,13 @@ from minitf._src.core import columns, dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import as_dtype
 from minitf._src.core.hints import DTypeLike
+from minitf._src.core.runs import places_in_runs
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, OneOf, Within
 from minitf._src.graph.op import Gradients
 from minitf._src.graph.scope import bad_type
 from minitf._src.graph.tensor import Tensor, static_value
-from minitf._src.ops.arrays.varying import Varying, places_in_runs
+from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_to_tensor, is_tensor
 from minitf._src.runtime.budget import check_budget

@@ -9,7 +9,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.missing import refuse_arguments
-from minitf._src.core.shapes import resolve_axis
+from minitf._src.core.shapes import resolve_axes, resolve_axis
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients
@@ -35,22 +35,16 @@ from minitf._src.runtime.native.values import Value
 class ReverseV2(Movement):
     axes: tuple[int, ...]
 
-    def _resolved(self, rank: int) -> list[int]:
-        axes = [resolve_axis(axis, rank) for axis in self.axes]
-        if len(set(axes)) < len(axes):
-            raise ValueError(f"The axes {list(self.axes)} name one axis twice.")
-        return axes
-
     def kernel(self, x: Array) -> Array:
-        return np.flip(x, tuple(self._resolved(x.ndim))) if self.axes else x
+        return np.flip(x, resolve_axes(self.axes, x.ndim)) if self.axes else x
 
     def infer(self, x: Tensor) -> TensorSpec:
         if x.shape.rank is not None:
-            self._resolved(x.shape.rank)
+            resolve_axes(self.axes, x.shape.rank)
         return x.spec
 
     def batch(self, batched: Batched, x: Tensor) -> Tensor:
-        return ReverseV2(tuple(axis + 1 for axis in self._resolved(len(x.shape) - 1)))(x)
+        return ReverseV2(tuple(axis + 1 for axis in resolve_axes(self.axes, len(x.shape) - 1)))(x)
 
     def gradient(self, dy: Tensor, y: Tensor, x: Tensor) -> Gradients:
         return (self(dy),)
@@ -61,7 +55,7 @@ class ReverseV2(Movement):
         return cls(tuple(axis for axis in range(-len(x.shape), 0) if draw.flag())), x
 
     def native(self, b: Builder, x: Value) -> Value:
-        return functools.reduce(views.flipped, self._resolved(x.ndim), x)
+        return functools.reduce(views.flipped, resolve_axes(self.axes, x.ndim), x)
 
 
 @composite_dispatch

@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from minitf._src.core import columns, runs
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
@@ -57,11 +55,6 @@ def shared_row(column: Array) -> Array | None:
     """The one value of a stacked column of integers, or None if its rows differ."""
     is_shared = column.strides[0] == 0 or (column == column[0]).all()
     return column[0, ...] if is_shared else None
-
-
-def places_in_runs(lengths: Array) -> Array:
-    """For runs of these lengths laid end to end, each item's index within its own run."""
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
 
 
 def on_joined_rows(column: Array, compute: Callable[[Array], Array]) -> Array:

@@ -20,6 +20,7 @@ from minitf._src.ops.composite.box_gradients import (
     part_gradients,
     share_out,
 )
+from minitf._src.ops.composite.partitions import row_count, splits_spec
 
 
 class Parts(tuple[Array, ...]):
@@ -117,8 +118,7 @@ class BoxesToRagged(Op):
         return [zeros([0, *(size or 0 for size in inner)], self.values.dtype), splits]
 
     def infer(self, boxes: Tensor) -> list[TensorSpec]:
-        count = boxes.shape[0]
-        return [self.values, TensorSpec([None if count is None else count + 1], dtypes.int64)]
+        return [self.values, splits_spec(boxes.shape[0])]
 
     def gradient(self, dys: Gradients, ys: Any, boxes: Tensor) -> Gradients:
         return (share_out(dys[0], boxes),)
@@ -131,7 +131,7 @@ class RaggedToBoxes(Op):
         return boxed_rows(runs.cut(values, splits))
 
     def infer(self, values: Tensor, splits: Tensor) -> TensorSpec:
-        return VARIANT.stacked(None if splits.shape[0] is None else splits.shape[0] - 1)
+        return VARIANT.stacked(row_count(splits))
 
     def gradient(self, dy: Tensor, y: Tensor, values: Tensor, splits: Tensor) -> Gradients:
         return gather_up(dy, y, values), None

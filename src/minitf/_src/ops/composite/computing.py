@@ -10,10 +10,10 @@ from minitf._src.ops import arrays, math
 from minitf._src.ops.composite import rows
 from minitf._src.ops.composite.indexing import check_same_height
 from minitf._src.ops.composite.nested import shared_rows
-from minitf._src.ops.composite.overrides import axis_of
 from minitf._src.ops.composite.ragged import RaggedTensor, as_operand, as_ragged, as_rows
+from minitf._src.ops.composite.rows import axis_of
 from minitf._src.ops.composite.sparse import SparseTensor, as_sparse
-from minitf._src.ops.conversion import convert_one, static_int
+from minitf._src.ops.conversion import convert_one
 from minitf._src.ops.dispatch import first_composite, stands_in
 from minitf._src.ops.math import activations, counting, layers, powers, scans
 from minitf._src.ops.math.assertions import check
@@ -98,15 +98,13 @@ def bincount(
     if weights is not None:
         weights = as_ragged(weights)
         arr = shared_rows([arr, weights])
-    if axis is None or static_int(axis, "axis") == 0:
+    if counting.counted_axis(axis, weights, binary_output) == 0:
         amounts = None if weights is None else weights.values
         return counting.bincount(
             arr.values, amounts, minlength, maxlength, dtype, name, 0, binary_output
         )
     # The padding is counted in bin 0, with no weight.
     amounts = as_ragged(arrays.ones_like(arr, dtype) if weights is None else weights).to_tensor()
-    if weights is not None and binary_output:
-        raise ValueError("bincount takes `weights` or `binary_output`, but not both.")
     counts = counting.bincount(arr.to_tensor(), amounts, minlength, maxlength, dtype, name, axis)
     return math.minimum(counts, 1) if binary_output else counts
 

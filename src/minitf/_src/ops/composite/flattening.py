@@ -43,7 +43,7 @@ class SplitsToColumn(Op):
     def kernel(self, splits: Array, outer: Array) -> Array:
         lengths = np.diff(outer) + 1
         firsts = np.repeat(outer[:-1], lengths)
-        places = runs.places_in_rows(runs.splits_of(lengths))
+        places = runs.places_in_runs(lengths)
         return columns.from_lengths(splits[firsts + places] - splits[firsts], lengths)
 
     def infer(self, splits: Tensor, outer: Tensor) -> TensorSpec:

@@ -7,6 +7,7 @@ from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.shapes import resolve_axis
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays, math
+from minitf._src.ops.arrays.coordinates import check_index_policy
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import building, indexing, rows
 from minitf._src.ops.composite.nested import merged, shared_rows
@@ -82,11 +83,8 @@ def gather_nd(
     name: str | None = None,
     bad_indices_policy: str = "",
 ) -> Any:
-    refuse_arguments(
-        "tf.gather_nd on ragged tensors",
-        batch_dims=batch_dims != 0,
-        bad_indices_policy=bad_indices_policy not in ("", "DEFAULT", "ERROR"),
-    )
+    refuse_arguments("tf.gather_nd on ragged tensors", batch_dims=batch_dims != 0)
+    check_index_policy("gather_nd", bad_indices_policy)
     if isinstance(indices, RaggedTensor):
         if indices.flat_values.shape.rank == 1:
             raise ValueError("The last axis of `indices` must be dense: pass a lower ragged_rank.")

@@ -6,21 +6,16 @@ Each takes the arguments of the `tf` function of its name. Results may be dense 
 import itertools
 from typing import Any
 
-from minitf._src.core.shapes import resolve_axis
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import indexing, partitions
 from minitf._src.ops.composite.nested import shared_rows
 from minitf._src.ops.composite.ragged import RaggedTensor, as_ragged
+from minitf._src.ops.composite.rows import axis_of
 from minitf._src.ops.conversion import convert_indices, static_int, static_ints
 from minitf._src.ops.dispatch import first_composite, stands_in
 from minitf._src.ops.math.assertions import check
-
-
-def axis_of(x: RaggedTensor, axis: Any, new_axes: int = 0) -> int:
-    """The axis, counted from the front."""
-    return resolve_axis(static_int(axis, "axis"), len(x.shape) + new_axes)
 
 
 @stands_in(RaggedTensor, arrays.concat)

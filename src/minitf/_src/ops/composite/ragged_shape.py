@@ -8,8 +8,8 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite.nested import shared_splits
-from minitf._src.ops.composite.overrides import axis_of
 from minitf._src.ops.composite.ragged import RaggedTensor, as_operand
+from minitf._src.ops.composite.rows import axis_of
 from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.dispatch import HasValues, stands_in
 from minitf._src.ops.math.assertions import check

@@ -3,7 +3,7 @@
 from typing import Any
 
 from minitf._src.core import dtypes
-from minitf._src.core.shapes import TensorShape
+from minitf._src.core.shapes import TensorShape, resolve_axis
 from minitf._src.graph.tensor import Tensor, static_shape
 from minitf._src.ops import arrays, math
 from minitf._src.ops.casting import cast
@@ -16,6 +16,11 @@ Rows = tuple[Tensor, Tensor]  # Values and row splits.
 
 def as_int64(value: Any) -> Tensor:
     return cast(convert_indices("RaggedTensor", value), dtypes.int64)
+
+
+def axis_of(x: Any, axis: Any, new_axes: int = 0) -> int:
+    """The axis of a ragged or sparse tensor, counted from the front."""
+    return resolve_axis(static_int(axis, "axis"), len(x.shape) + new_axes)
 
 
 def first_axes_merged(dense: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from minitf._src.core import dtypes
-from minitf._src.core.arrays import Array, as_array, objects
+from minitf._src.core.arrays import Array, as_array, objects, only_item
 from minitf._src.core.files import file_errors, is_url, replacing
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats.files.opening import open_to_write, read_whole
@@ -17,17 +17,11 @@ from minitf._src.ops.files.names import as_names
 from minitf._src.ops.hints import FileName
 
 
-def _only(strings: Array, argument: str) -> bytes:
-    if strings.ndim:
-        raise ValueError(f"`{argument}` must be a scalar, but has the shape {strings.shape}.")
-    return strings.item()
-
-
 class ReadFile(Op):
     effect = Effect.READS_FILES
 
     def kernel(self, filename: Array) -> Array:
-        return as_array(read_whole(file_name(_only(filename, "filename"))))
+        return as_array(read_whole(file_name(only_item(filename, "filename"))))
 
     def infer(self, filename: Tensor) -> TensorSpec:
         filename.shape.with_rank(0)
@@ -38,7 +32,7 @@ class WriteFile(Op):
     effect = Effect.WRITES
 
     def kernel(self, filename: Array, contents: Array) -> tuple[()]:
-        path, data = file_name(_only(filename, "filename")), _only(contents, "contents")
+        path, data = file_name(only_item(filename, "filename")), only_item(contents, "contents")
         if is_url(path):
             with open_to_write(path, "wb") as upload:
                 upload.write(data)

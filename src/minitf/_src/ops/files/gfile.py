@@ -19,7 +19,7 @@ class FileStatistics(NamedTuple):
     is_directory: bool
 
 
-def _on(path: Any, action: Callable[[str], Any], method: str, **options: Any) -> Any:
+def _act_on(path: Any, action: Callable[[str], Any], method: str, **options: Any) -> Any:
     """Do the action to a local file, or call this method of a URL's file system."""
     if is_url(name := file_name(path)):
         with remote.filesystem(name) as (system, there):
@@ -49,7 +49,7 @@ def isdir(path: Any) -> bool:
 
 def stat(path: Any) -> FileStatistics:
     """The file's `length`, `mtime_nsec` and `is_directory`."""
-    found = _on(path, os.stat, "info")
+    found = _act_on(path, os.stat, "info")
     if not isinstance(found, dict):
         return FileStatistics(found.st_size, found.st_mtime_ns, S_ISDIR(found.st_mode))
     time: Any = found.get("mtime") or found.get("LastModified") or found.get("created")
@@ -128,7 +128,7 @@ def join(path: Any, *paths: Any) -> str:
 def mkdir(path: Any) -> None:
     """Make a folder inside one that exists, unless it is there already."""
     if not isdir(path):
-        _on(path, os.mkdir, "makedirs", exist_ok=True)
+        _act_on(path, os.mkdir, "makedirs", exist_ok=True)
 
 
 def makedirs(path: PathLike) -> None:
@@ -141,20 +141,20 @@ def makedirs(path: PathLike) -> None:
     >>> tf.io.gfile.isdir("runs")
     True
     """
-    _on(path, lambda name: os.makedirs(name or ".", exist_ok=True), "makedirs", exist_ok=True)
+    _act_on(path, lambda name: os.makedirs(name or ".", exist_ok=True), "makedirs", exist_ok=True)
 
 
 def remove(path: Any) -> None:
     """Delete a file."""
     if is_url(name := file_name(path)) and stat(name).is_directory:
         raise errors.FailedPreconditionError(f"{name} is a folder: use rmtree.")
-    _on(name, os.remove, "rm_file")
+    _act_on(name, os.remove, "rm_file")
 
 
 def rmtree(path: Any) -> None:
     """Delete a folder with all that is in it, or a file."""
     is_tree = isdir(path) and not os.path.islink(file_name(path))
-    _on(path, shutil.rmtree if is_tree else os.remove, "rm", recursive=True)
+    _act_on(path, shutil.rmtree if is_tree else os.remove, "rm", recursive=True)
 
 
 def copy(src: Any, dst: Any, overwrite: bool = False) -> None:

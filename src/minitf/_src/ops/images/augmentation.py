@@ -9,11 +9,11 @@ from minitf._src.core import dtypes, keys
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
-from minitf._src.graph.op import Batched, Op
+from minitf._src.graph.op import Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import shape
 from minitf._src.ops.arrays.measuring import convert_sizes
-from minitf._src.ops.batching import all_batched
+from minitf._src.ops.batching import on_whole_columns
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_to_tensor, get_static_value
 from minitf._src.ops.images import colours
@@ -49,8 +49,7 @@ class RandomCropStart(Op):
             )
         return whole.spec
 
-    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
-        return self(*all_batched(batched, inputs))
+    batch = on_whole_columns
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
@@ -76,7 +75,7 @@ def _flip(key: Tensor, image: Any, axis: int) -> Tensor:
     return FlipImages(axis)(image, keyed.uniform(key, batch, 0, 1, dtypes.float32) < 0.5)
 
 
-def _check(name: str, value: Any, low: float, high: float = np.inf) -> None:
+def _check_within(name: str, value: Any, low: float, high: float = np.inf) -> None:
     if (known := get_static_value(value)) is not None and not low <= known <= high:
         raise ValueError(f"{name} must be from {low} to {high}, not {known}.")
 
@@ -88,28 +87,28 @@ def _check_order(lower: Any, upper: Any) -> None:
 
 
 def _brightness(key: Tensor, image: Any, max_delta: Any) -> Tensor:
-    _check("`max_delta`", max_delta, 0)
+    _check_within("`max_delta`", max_delta, 0)
     return colours.adjust_brightness(
         image, keyed.uniform(key, [], -max_delta, max_delta, dtypes.float32)
     )
 
 
 def _hue(key: Tensor, image: Any, max_delta: Any) -> Tensor:
-    _check("`max_delta`", max_delta, 0, 0.5)
+    _check_within("`max_delta`", max_delta, 0, 0.5)
     return colours.adjust_hue(image, keyed.uniform(key, [], -max_delta, max_delta, dtypes.float32))
 
 
 def _scale(
     key: Tensor, adjust: Callable[[Any, Any], Tensor], image: Any, lower: Any, upper: Any
 ) -> Tensor:
-    _check("`lower`", lower, 0)
+    _check_within("`lower`", lower, 0)
     _check_order(lower, upper)
     return adjust(image, keyed.uniform(key, [], lower, upper, dtypes.float32))
 
 
 def _jpeg_quality(key: Tensor, image: Any, lower: Any, upper: Any) -> Tensor:
-    _check("`min_jpeg_quality`", lower, 0, 100)
-    _check("`max_jpeg_quality`", upper, 0, 100)
+    _check_within("`min_jpeg_quality`", lower, 0, 100)
+    _check_within("`max_jpeg_quality`", upper, 0, 100)
     _check_order(lower, upper)
     return adjust_jpeg_quality(image, keyed.uniform(key, [], lower, upper, dtypes.int32))
 

@@ -9,15 +9,15 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
-from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.op import Gradients, Op
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.arrays import ensure_shape, one_hot, roll, stack, unstack
-from minitf._src.ops.batching import all_batched
+from minitf._src.ops.batching import on_whole_columns
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
 from minitf._src.ops.images.contrast import AdjustContrastv2
 from minitf._src.ops.images.layout import as_images
-from minitf._src.ops.images.pixels import as_floats, convert_image_dtype, like
+from minitf._src.ops.images.pixels import as_floats, convert_image_dtype, in_dtype_of
 from minitf._src.ops.math import pow
 from minitf._src.ops.math.arg_extremes import argmax, argmin
 from minitf._src.ops.math.arithmetic import divide_no_nan
@@ -92,8 +92,7 @@ class Recolour(Op):
         channels = images.shape.with_rank_at_least(1)[-1:].merge_with([3])
         return TensorSpec(images.shape[:-1] + channels, images.dtype)
 
-    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
-        return self(*all_batched(batched, inputs))
+    batch = on_whole_columns
 
     @classmethod
     def example(cls, draw: Draw) -> Example:
@@ -254,13 +253,13 @@ def hsv_to_rgb(images: Any, name: str | None = None) -> Tensor:
 def adjust_brightness(image: Any, delta: Any) -> Tensor:
     """Add `delta`, on the scale from 0 to 1. Integer images saturate, floats do not."""
     floats = as_floats(image := convert_to_tensor(image))
-    return like(image, floats + cast(delta, floats.dtype))
+    return in_dtype_of(image, floats + cast(delta, floats.dtype))
 
 
 def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
     """Scale each pixel's distance from the mean of its channel in its image."""
     floats = as_floats(images := as_images(images, any_batch_axes=True))
-    return like(images, AdjustContrastv2()(floats, _scalar(contrast_factor)))
+    return in_dtype_of(images, AdjustContrastv2()(floats, _scalar(contrast_factor)))
 
 
 def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
@@ -269,13 +268,13 @@ def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
     gamma = cast(gamma, floats.dtype)
     if (known := static_value(gamma)) is not None and (known < 0).any():
         raise ValueError(f"`gamma` cannot be negative, but is {known}.")
-    return like(image, pow(floats, gamma) * cast(gain, floats.dtype))
+    return in_dtype_of(image, pow(floats, gamma) * cast(gain, floats.dtype))
 
 
 def adjust_saturation(image: Any, saturation_factor: Any, name: str | None = None) -> Tensor:
     """Multiply the saturation of RGB pixels, up to full saturation."""
     floats = as_floats(image := convert_to_tensor(image))
-    return like(image, AdjustSaturation()(floats, _scalar(saturation_factor)))
+    return in_dtype_of(image, AdjustSaturation()(floats, _scalar(saturation_factor)))
 
 
 def adjust_hue(image: Any, delta: Any, name: str | None = None) -> Tensor:
@@ -283,4 +282,4 @@ def adjust_hue(image: Any, delta: Any, name: str | None = None) -> Tensor:
     delta = _scalar(delta)
     if (known := static_value(delta)) is not None and not -1 <= known <= 1:
         raise ValueError(f"`delta` must be from -1 to 1, not {known}.")
-    return like(image := convert_to_tensor(image), AdjustHue()(as_floats(image), delta))
+    return in_dtype_of(image := convert_to_tensor(image), AdjustHue()(as_floats(image), delta))

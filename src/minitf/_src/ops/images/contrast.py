@@ -10,9 +10,8 @@ from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.lowering import Composed
-from minitf._src.graph.op import Batched
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.batching import all_batched
+from minitf._src.ops.batching import on_whole_columns
 from minitf._src.ops.casting import cast
 from minitf._src.ops.images.layout import (
     check_rank,
@@ -70,8 +69,7 @@ class AdjustContrastv2(Composed):
         mean = (totals / converted(x.shape[-3] * x.shape[-2], x.dtype))[..., None, None, :]
         return (x - mean) * factor.with_shape([]) + mean
 
-    def batch(self, batched: Batched, *inputs: Tensor) -> Tensor:
-        return self(*all_batched(batched, inputs))
+    batch = on_whole_columns
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

@@ -9,11 +9,11 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
-from minitf._src.graph.op import Batched, Op
+from minitf._src.graph.op import Op
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops import arrays
 from minitf._src.ops.arrays.varying import Varying
-from minitf._src.ops.batching import all_batched
+from minitf._src.ops.batching import on_whole_columns
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor
 from minitf._src.ops.images.layout import (
     as_images,
@@ -89,8 +89,7 @@ class FlipImages(Op):
         check_rank(images.shape.dims)
         return images.spec
 
-    def batch(self, batched: Batched, images: Tensor, chosen: Tensor) -> Tensor:
-        return self(*all_batched(batched, (images, chosen)))
+    batch = on_whole_columns
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

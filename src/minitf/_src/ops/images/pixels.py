@@ -94,11 +94,11 @@ class SaturatePixels(Elementwise):
 
 
 def as_floats(images: Tensor) -> Tensor:
-    """The images in floats from 0 to 1, for arithmetic that `like` then converts back."""
+    """The images in floats from 0 to 1, for arithmetic that `in_dtype_of` converts back."""
     return images if images.dtype.is_floating else convert_image_dtype(images, dtypes.float32)
 
 
-def like(original: Tensor, adjusted: Tensor) -> Tensor:
+def in_dtype_of(original: Tensor, adjusted: Tensor) -> Tensor:
     return convert_image_dtype(adjusted, original.dtype, saturate=True)
 
 

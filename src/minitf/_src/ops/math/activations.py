@@ -16,6 +16,7 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.axes import on_axis
 from minitf._src.ops.arrays.joining import concat
 from minitf._src.ops.arrays.reshaping import move_axis
+from minitf._src.ops.batching import axis_in
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
 from minitf._src.ops.dispatch import composite_dispatch, on_values
@@ -82,7 +83,7 @@ class OverClasses(Composed):
         return move_axis(self.of_shifted(x - reduce_max(x, -1, keepdims=True)), -1, self.axis)
 
     def batch(self, batched: Batched, logits: Tensor) -> Tensor:
-        return replace(self, axis=resolve_axis(self.axis, len(logits.shape) - 1) + 1)(logits)
+        return replace(self, axis=axis_in(logits, self.axis))(logits)
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

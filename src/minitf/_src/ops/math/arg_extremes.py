@@ -17,6 +17,7 @@ from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.axes import on_axis
+from minitf._src.ops.batching import axis_in
 from minitf._src.ops.conversion import TensorLike, convert_one
 from minitf._src.ops.elementwise import apply_accepted
 from minitf._src.ops.hints import IntLike
@@ -44,7 +45,7 @@ class ArgExtreme(Op):
         return TensorSpec(Max((self.axis,)).infer(x).shape, self.output_type)
 
     def batch(self, batched: Batched, x: Tensor) -> Tensor:
-        return replace(self, axis=resolve_axis(self.axis, len(x.shape) - 1) + 1)(x)
+        return replace(self, axis=axis_in(x, self.axis))(x)
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

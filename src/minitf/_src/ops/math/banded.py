@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from minitf._src.core.missing import refuse_arguments
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.filling import zeros_like
@@ -93,8 +94,7 @@ def tridiagonal_solve(
     perturb_singular: bool = False,
 ) -> Tensor:
     """`solve` for a tridiagonal matrix, and for vectors too. It always pivots."""
-    if perturb_singular:
-        raise NotImplementedError("minitf's tridiagonal_solve does not take `perturb_singular`.")
+    refuse_arguments("tf.linalg.tridiagonal_solve", perturb_singular=perturb_singular)
     matrix = tridiagonal_matrix(diagonals, diagonals_format)
     matrix, b = convert_alike("TridiagonalSolve", (matrix, rhs), LAPACK_FLOATS)
     if len(b.shape) == len(matrix.shape) - 1:

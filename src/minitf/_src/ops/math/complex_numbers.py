@@ -16,6 +16,7 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.filling import zeros_like
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor
+from minitf._src.ops.dispatch import HasValues, first_composite
 from minitf._src.ops.elementwise import Conj, Elementwise, conjugated, elementwise
 from minitf._src.ops.math.comparison import where
 
@@ -109,7 +110,7 @@ class Angle(OfComplex):
 
 def complex_(real: TensorLike, imag: TensorLike, name: str | None = None) -> Tensor:
     """real + imag * 1j, from float32 or float64."""
-    if any(hasattr(part, "map_values") for part in (real, imag)):
+    if first_composite((real, imag)) is not None:
         return elementwise(Complex(), real, imag)
     parts = convert_alike("Complex", (real, imag))
     if parts[0].dtype not in PARTS:
@@ -118,7 +119,7 @@ def complex_(real: TensorLike, imag: TensorLike, name: str | None = None) -> Ten
 
 
 def _converted(x: Any) -> Any:
-    return x if hasattr(x, "map_values") else convert_to_tensor(x)
+    return x if isinstance(x, HasValues) else convert_to_tensor(x)
 
 
 def real(input: TensorLike, name: str | None = None) -> Tensor:

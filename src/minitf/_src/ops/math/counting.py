@@ -22,7 +22,7 @@ from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.comparison import clip_by_value, maximum, minimum, where
 from minitf._src.ops.math.reductions import reduce_max
 from minitf._src.ops.math.rounding import floor, is_nan
-from minitf._src.ops.math.segments import unsorted_segment_sum
+from minitf._src.ops.math.segments import count_used, unsorted_segment_sum
 
 
 @composite_dispatch
@@ -40,11 +40,7 @@ def bincount(
 
     With `minlength` equal to `maxlength` the shape is static, and so the count is vectorised.
     """
-    axis = 0 if axis is None else static_int(axis, "axis")
-    if axis not in (0, -1):
-        raise ValueError(f"bincount's `axis` must be 0 or -1, not {axis}.")
-    if weights is not None and binary_output:
-        raise ValueError("bincount takes `weights` or `binary_output`, but not both.")
+    axis = counted_axis(axis, weights, binary_output)
     values = cast(convert_one("bincount", arr, dtypes.NUMBERS), dtypes.int64)
     check(values >= 0, ["bincount cannot count the negative values", values], itemwise=True)
     length = _length(values, minlength, maxlength)
@@ -61,6 +57,16 @@ def bincount(
     else:
         raise bad_value(f"bincount takes at most two axes with axis=-1, not shape {values.shape}.")
     return minimum(counts, 1) if binary_output else counts
+
+
+def counted_axis(axis: Any, weights: Any, binary_output: bool) -> int:
+    """0 or -1, once the options that every kind of `bincount` takes are checked."""
+    axis = 0 if axis is None else static_int(axis, "axis")
+    if axis not in (0, -1):
+        raise ValueError(f"bincount's `axis` must be 0 or -1, not {axis}.")
+    if weights is not None and binary_output:
+        raise ValueError("bincount takes `weights` or `binary_output`, but not both.")
+    return axis
 
 
 def _length(values: Tensor, minlength: Any, maxlength: Any) -> Tensor:
@@ -87,7 +93,7 @@ def confusion_matrix(
     if not labels.shape.is_compatible_with(predictions.shape):
         raise bad_value(f"The shapes {labels.shape} and {predictions.shape} must be the same.")
     if num_classes is None:
-        num_classes = maximum(reduce_max(maximum(labels, predictions)), -1) + 1
+        num_classes = count_used(maximum(labels, predictions))
     count = cast(num_classes, dtypes.int64)
     for title, x in (("labels", labels), ("predictions", predictions)):
         message = [f"The {title}", x, "must be at least 0 and below", count]

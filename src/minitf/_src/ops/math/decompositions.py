@@ -40,7 +40,7 @@ def _symmetric(a: Tensor) -> Tensor:
     return (a + matrix_transpose(a)) / 2
 
 
-def _from_lower_triangle(a: Tensor) -> Tensor:
+def from_lower_triangle(a: Tensor) -> Tensor:
     lower = band_part(a, -1, 0)
     return lower + matrix_transpose(lower - band_part(a, 0, 0))
 
@@ -129,7 +129,7 @@ def cholesky(input: Any, name: str | None = None) -> Tensor:
     """The lower triangular L for which L @ Lᵀ is the matrix. NaN if it is not positive definite."""
     a = convert_one("Cholesky", input, LAPACK_FLOATS)
     # As in TensorFlow, only the lower triangle is read, and yet the gradient is symmetric.
-    return Cholesky()(stop_gradient(_from_lower_triangle(a)) + (a - stop_gradient(a)))
+    return Cholesky()(stop_gradient(from_lower_triangle(a)) + (a - stop_gradient(a)))
 
 
 def cholesky_solve(chol: Any, rhs: Any, name: str | None = None) -> Tensor:
@@ -140,7 +140,7 @@ def cholesky_solve(chol: Any, rhs: Any, name: str | None = None) -> Tensor:
 def eigh(tensor: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
     """A symmetric matrix's eigenvalues, least first, and its eigenvectors as columns."""
     a = convert_one("SelfAdjointEigV2", tensor, LAPACK_FLOATS)
-    values, vectors = SelfAdjointEigV2().apply(_from_lower_triangle(a))
+    values, vectors = SelfAdjointEigV2().apply(from_lower_triangle(a))
     return values, vectors
 
 

@@ -19,6 +19,7 @@ from minitf._src.ops.arrays.sorting import argsort, sort
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_indices, convert_one
 from minitf._src.ops.math.assertions import check
+from minitf._src.ops.math.decompositions import from_lower_triangle
 from minitf._src.ops.math.diagonals import band_part, diag_part, matrix_transpose, set_diag
 from minitf._src.ops.math.matrix_product import matmul
 from minitf._src.ops.math.solving import LAPACK_FLOATS, OnMatrices, check_square, inv, solve
@@ -48,8 +49,7 @@ class Qr(OnMatrices):
         square, d_square, d_rest = r[..., :count], dr[..., :count], dr[..., count:]
         dq += matmul(a[..., count:], d_rest, transpose_b=True)
         m = matmul(square, d_square, transpose_b=True) - matmul(dq, q, transpose_a=True)
-        mirrored = band_part(m, -1, 0) + matrix_transpose(band_part(m, -1, 0) - band_part(m, 0, 0))
-        d_first = matrix_transpose(solve(square, matrix_transpose(dq + q @ mirrored)))
+        d_first = matrix_transpose(solve(square, matrix_transpose(dq + q @ from_lower_triangle(m))))
         return (concat([d_first, q @ d_rest], -1),)
 
     @classmethod

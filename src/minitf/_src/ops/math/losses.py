@@ -10,12 +10,12 @@ from minitf._src.core.arrays import Array
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
-from minitf._src.graph.op import Batched, Gradients, Op
+from minitf._src.graph.op import Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.joining import size_along
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import squeeze
-from minitf._src.ops.batching import all_batched
+from minitf._src.ops.batching import on_whole_columns
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import (
     TensorLike,
@@ -47,8 +47,7 @@ class SparseSoftmaxCrossEntropyWithLogits(Op):
     def infer(self, logits: Tensor, labels: Tensor) -> TensorSpec:
         return TensorSpec(_loss_shape(logits.shape, labels.shape), logits.dtype)
 
-    def batch(self, batched: Batched, logits: Tensor, labels: Tensor) -> Tensor:
-        return self(*all_batched(batched, (logits, labels)))
+    batch = on_whole_columns
 
     def gradient(self, dy: Tensor, y: Tensor, logits: Tensor, labels: Tensor) -> Gradients:
         is_label = cast(labels, dtypes.int32)[..., None] == range_(size_along(logits, -1))

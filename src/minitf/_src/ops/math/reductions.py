@@ -10,7 +10,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType
-from minitf._src.core.shapes import resolve_axis
+from minitf._src.core.shapes import resolve_axes
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients, Op
@@ -38,12 +38,7 @@ class OverAxes(Op):
     keepdims: bool = False
 
     def resolved(self, rank: int) -> tuple[int, ...]:
-        if self.axes is None:
-            return tuple(range(rank))
-        axes = tuple([resolve_axis(axis, rank) for axis in self.axes])
-        if len(axes) > 1 and len(set(axes)) < len(axes):
-            raise ValueError(f"The axes {list(self.axes)} name one axis twice.")
-        return axes
+        return tuple(range(rank)) if self.axes is None else resolve_axes(self.axes, rank)
 
     def reduced_shape(self, shape: Sequence[int]) -> list[int]:
         axes = self.resolved(len(shape))

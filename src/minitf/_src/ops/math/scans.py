@@ -13,6 +13,7 @@ from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.axes import on_axis
+from minitf._src.ops.batching import axis_in
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_one
 from minitf._src.ops.dispatch import composite_dispatch
@@ -51,7 +52,7 @@ class Running(Op):
         return x.spec
 
     def batch(self, batched: Batched, x: Tensor) -> Tensor:
-        return replace(self, axis=resolve_axis(self.axis, len(x.shape) - 1) + 1)(x)
+        return replace(self, axis=axis_in(x, self.axis))(x)
 
     def sum_of_dependents(self, dy: Tensor) -> Tensor:
         """For each item, the sum of dy over the results that the item goes into."""

@@ -187,6 +187,16 @@ def _unsorted(kind: str, reduce: Reducer, doc: str) -> Callable[..., Tensor]:
     return composite_dispatch(function)
 
 
+def check_sorted(ids: Tensor) -> None:
+    check(ids >= 0, ["Segment ids cannot be negative:", ids], itemwise=True)
+    check(ids[:-1] <= ids[1:], ["Segment ids must be in rising order:", ids])
+
+
+def count_used(ids: Tensor) -> Tensor:
+    """One more than the greatest id, or 0 if there is none."""
+    return maximum(reduce_max(ids), -1) + 1
+
+
 def _sorted(kind: str, reduce: Reducer, doc: str) -> Callable[..., Tensor]:
     title = f"segment_{kind}"
 
@@ -194,9 +204,8 @@ def _sorted(kind: str, reduce: Reducer, doc: str) -> Callable[..., Tensor]:
         x, ids = convert_one(title, data, dtypes.NUMBERS), convert_indices(title, segment_ids)
         if ids.shape.rank not in (None, 1):
             raise bad_value(f"{title} needs a vector of ids, but got the shape {ids.shape}.")
-        check(ids >= 0, ["Segment ids cannot be negative:", ids], itemwise=True)
-        check(ids[:-1] <= ids[1:], ["Segment ids must be in rising order:", ids])
-        return reduce(x, ids, maximum(reduce_max(ids), -1) + 1)
+        check_sorted(ids)
+        return reduce(x, ids, count_used(ids))
 
     function.__name__, function.__doc__ = title, f"{doc} The ids are a sorted vector."
     return function

@@ -22,7 +22,12 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_indices, convert_to_tensor, from_array, static_int
+from minitf._src.ops.conversion import (
+    convert_indices,
+    convert_to_tensor,
+    from_array,
+    positive_int,
+)
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.powers import expm1, log1p
@@ -40,15 +45,9 @@ Candidates = collections.namedtuple(
 Hits = collections.namedtuple("Hits", "indices ids weights")
 
 
-def _positive(value: Any, argument: str) -> int:
-    if (number := static_int(value, argument)) < 1:
-        raise bad_value(f"`{argument}` must be at least 1, not {number}.")
-    return number
-
-
 def _as_true_classes(true_classes: Any, num_true: Any) -> Tensor:
     classes = cast(convert_indices("`true_classes`", true_classes), dtypes.int64)
-    wanted = [None, _positive(num_true, "num_true")]
+    wanted = [None, positive_int(num_true, "num_true")]
     if not classes.shape.is_compatible_with(wanted):
         raise bad_value(
             f"`true_classes` must be a matrix of {wanted[1]} columns, not of shape {classes.shape}."
@@ -63,8 +62,8 @@ class _Request:
         self, true_classes: Any, num_true: Any, num_sampled: Any, unique: bool, range_max: Any
     ) -> None:
         self.true = true = _as_true_classes(true_classes, num_true)
-        self.count, self.unique = _positive(num_sampled, "num_sampled"), bool(unique)
-        self.size = _positive(range_max, "range_max")
+        self.count, self.unique = positive_int(num_sampled, "num_sampled"), bool(unique)
+        self.size = positive_int(range_max, "range_max")
         self.need(self.size)
         message = [f"`true_classes` must be from 0 to {self.size - 1}, but holds", true]
         check((true >= 0) & (true < self.size), message, itemwise=True)

@@ -12,7 +12,7 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.tensor import Tensor, static_shape
-from minitf._src.ops.batching import all_batched
+from minitf._src.ops.batching import all_batched, on_whole_columns
 from minitf._src.ops.random import sampling
 from minitf._src.ops.random.primitives import WORD, random_words
 from minitf._src.runtime.native import views
@@ -91,8 +91,7 @@ class RandomShuffle(Op):
     def infer(self, key: Tensor, value: Tensor) -> TensorSpec:
         return value.spec
 
-    def batch(self, batched: Batched, key: Tensor, value: Tensor) -> Tensor:
-        return self(*all_batched(batched, (key, value)))
+    batch = on_whole_columns
 
     @classmethod
     def example(cls, draw: Draw) -> Example:

@@ -24,7 +24,7 @@ def as_sizes(shape: Any) -> Tensor:
     return convert_indices("A random op's shape", shape)
 
 
-def _is(value: Any, number: int) -> bool:
+def _is_literal(value: Any, number: int) -> bool:
     return isinstance(value, int | float) and value == number
 
 
@@ -34,7 +34,7 @@ def uniform(key: Tensor, shape: Any, minval: Any, maxval: Any, dtype: Any) -> Te
         return _uniform_integers(key, shape, minval, maxval, dtype)
     unit = primitives.RandomUniform(dtype)(key, as_sizes(shape))
     maxval = 1 if maxval is None else maxval
-    if _is(minval, 0) and _is(maxval, 1):
+    if _is_literal(minval, 0) and _is_literal(maxval, 1):
         return unit
     low, high = convert_to_tensor(minval, dtype), convert_to_tensor(maxval, dtype)
     return primitives.StretchUnit()(unit, low, high)
@@ -59,9 +59,9 @@ def normal(
     dtype = allowed_dtype(dtype, dtypes.FLOATS)
     sampler = primitives.TruncatedNormal if truncated else primitives.RandomStandardNormal
     values = sampler(dtype)(key, as_sizes(shape))
-    if not _is(stddev, 1):
+    if not _is_literal(stddev, 1):
         values = values * convert_to_tensor(stddev, dtype)
-    return values if _is(mean, 0) else values + convert_to_tensor(mean, dtype)
+    return values if _is_literal(mean, 0) else values + convert_to_tensor(mean, dtype)
 
 
 def categorical(key: Tensor, logits: Any, num_samples: Any, dtype: Any) -> Tensor:

@@ -17,6 +17,7 @@ from minitf._src.core.dtypes import DType
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats.records.lists import Lists
+from minitf._src.ops.composite.partitions import splits_spec
 from minitf._src.ops.composite.sparse_ops import component_specs
 
 Leading = tuple[int | None, ...]  # The shape of the records: () or (count,).
@@ -59,10 +60,6 @@ def _places(counts: Array) -> list[Array]:
     """The row of each value, and how far into the row it is."""
     splits = runs.splits_of(counts)
     return [runs.row_ids(splits), runs.places_in_rows(splits)]
-
-
-def _splits_spec(rows: int | None, dtype: DType) -> TensorSpec:
-    return TensorSpec([None if rows is None else rows + 1], dtype)
 
 
 @dataclass(frozen=True)
@@ -139,7 +136,7 @@ class SparseLayout(Layout):
 
     def alone(self, found: Lists, default: Array) -> Sequence[Array]:
         values, counts, _ = found
-        indices = runs.places_in_rows(runs.splits_of(counts))[:, np.newaxis]
+        indices = runs.places_in_runs(counts)[:, np.newaxis]
         parts = (columns.from_lengths(part, counts) for part in (indices, values))
         return [*parts, counts[:, np.newaxis]]
 
@@ -151,7 +148,7 @@ class RaggedLayout(Layout):
     splits_dtype: DType
 
     def specs(self, leading: Leading) -> Sequence[TensorSpec]:
-        splits = (_splits_spec(rows, self.splits_dtype) for rows in leading)
+        splits = (splits_spec(rows, self.splits_dtype) for rows in leading)
         return [TensorSpec([None], self.dtype), *splits]
 
     def stacked(self, found: Lists, default: Array) -> Sequence[Array]:
@@ -231,7 +228,7 @@ class RaggedStepsLayout(StepsLayout):
     splits_dtype: DType
 
     def specs(self, leading: Leading) -> Sequence[TensorSpec]:
-        splits = (_splits_spec(rows, self.splits_dtype) for rows in (*leading, None))
+        splits = (splits_spec(rows, self.splits_dtype) for rows in (*leading, None))
         return [TensorSpec([None], self.dtype), *splits]
 
     def stacked(self, found: Steps, default: Array) -> Sequence[Array]:

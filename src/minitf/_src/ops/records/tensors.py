@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minitf._src.core import dtypes
-from minitf._src.core.arrays import Array, as_array, objects, zeros
+from minitf._src.core.arrays import Array, as_array, objects, only_item, zeros
 from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats.records.framing import MOST_RECORD_BYTES
@@ -62,9 +62,9 @@ class ParseTensor(Op):
     out_type: DType
 
     def kernel(self, serialized: Array) -> Array:
-        if serialized.ndim:
-            raise ValueError(f"`serialized` must be a scalar, not of shape {serialized.shape}.")
-        proto = parse_message("TensorProto", serialized.item(), "a serialized tensor")
+        proto = parse_message(
+            "TensorProto", only_item(serialized, "serialized"), "a serialized tensor"
+        )
         if proto.dtype != _STORED[self.out_type][0]:
             names = (dtype.name for dtype, (code, _) in _STORED.items() if code == proto.dtype)
             raise ValueError(
@@ -144,8 +144,7 @@ def make_tensor_proto(
     if proto.tensor_content and (array.size == 1 or array.size < math.prod(sizes)):
         field, proto.tensor_content = _STORED[tensor.dtype][1], b""
         listed = array.ravel().view(np.uint16) if field == "half_val" else array.ravel()
-        parts = listed.view(listed.real.dtype)  # A complex number is listed as two floats.
-        getattr(proto, field).extend(parts.tolist())
+        getattr(proto, field).extend(listed.tolist())
     return proto
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from minitf._src.core import dtypes
-from minitf._src.core.arrays import Array, as_array
+from minitf._src.core.arrays import Array, as_array, only_item
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats import wav
 from minitf._src.graph.examples import Draw, Example, OneOf, Within
@@ -26,9 +26,7 @@ class DecodeWav(Op):
     samples: int | None
 
     def kernel(self, contents: Array) -> tuple[Array, Array]:
-        if contents.ndim:
-            raise ValueError(f"`contents` must be a scalar, not of shape {contents.shape}.")
-        stored, rate = wav.read(contents.item())
+        stored, rate = wav.read(only_item(contents, "contents"))
         stored = stored[: self.samples, : self.channels]
         if self.channels is not None and self.channels > stored.shape[1]:
             stored = stored[:, np.minimum(np.arange(self.channels), stored.shape[1] - 1)]

@@ -7,21 +7,14 @@ from minitf._src.core import dtypes, nest
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays, math
 from minitf._src.ops.casting import cast
-from minitf._src.ops.composite.rows import as_int64
+from minitf._src.ops.composite.rows import as_int64, axis_of
 from minitf._src.ops.composite.sparse import SparseTensor, as_sparse
 from minitf._src.ops.conversion import convert_indices, convert_one, convert_to_tensor, static_ints
 from minitf._src.ops.elementwise import conjugated
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.segments import unsorted_segment_max, unsorted_segment_sum
 from minitf._src.ops.sparse.arranging import retain
-from minitf._src.ops.sparse.entries import (
-    axis_of,
-    columns_at,
-    distinct,
-    sizes_of,
-    with_sizes,
-    within_bounds,
-)
+from minitf._src.ops.sparse.entries import columns_at, distinct, sizes_of, with_sizes, within_bounds
 
 
 def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTensor:

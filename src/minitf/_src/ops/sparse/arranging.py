@@ -11,7 +11,7 @@ from minitf._src.core import dtypes
 from minitf._src.core.shapes import TensorShape
 from minitf._src.graph.tensor import Tensor, static_shape, static_value
 from minitf._src.ops import arrays, math
-from minitf._src.ops.composite.rows import as_int64
+from minitf._src.ops.composite.rows import as_int64, axis_of
 from minitf._src.ops.composite.sparse import SparseTensor, as_sparse, reorder, to_dense
 from minitf._src.ops.conversion import (
     TensorLike,
@@ -22,7 +22,7 @@ from minitf._src.ops.conversion import (
 )
 from minitf._src.ops.math import scans, segments
 from minitf._src.ops.math.assertions import check
-from minitf._src.ops.sparse.entries import axis_of, columns_at, sizes_of, with_sizes, within_bounds
+from minitf._src.ops.sparse.entries import columns_at, sizes_of, with_sizes, within_bounds
 
 
 def eye(

@@ -5,8 +5,8 @@ from typing import Any
 from minitf._src.ops import arrays, math
 from minitf._src.ops.composite.rows import as_int64
 from minitf._src.ops.composite.sparse import SparseTensor
-from minitf._src.ops.conversion import static_int
 from minitf._src.ops.math.assertions import check
+from minitf._src.ops.math.counting import counted_axis
 from minitf._src.ops.math.segments import unsorted_segment_sum
 from minitf._src.ops.sparse.arithmetic import map_values
 from minitf._src.ops.sparse.arranging import retain
@@ -26,11 +26,7 @@ def bincount(
 
     The ids are dense, ragged or sparse. Those from `maxlength` on are left out.
     """
-    axis = 0 if axis is None else static_int(axis, "axis")
-    if axis not in (0, -1):
-        raise ValueError(f"bincount's `axis` must be 0 or -1, not {axis}.")
-    if weights is not None and binary_output:
-        raise ValueError("bincount takes `weights` or `binary_output`, but not both.")
+    axis = counted_axis(axis, weights, binary_output)
     x = all_entries(values)
     amounts = arrays.ones_like(x.values)
     x = x.with_values(as_int64(x.values))

@@ -11,6 +11,7 @@ from minitf._src.core.arrays import Array
 from minitf._src.core.packed import Packed
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats.strings.farmhash import fingerprint64
+from minitf._src.formats.strings.word_hashes import MURMUR_FACTOR, shift_mix
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Op
 from minitf._src.graph.scope import bad_value
@@ -28,7 +29,6 @@ from minitf._src.ops.text.joining import join
 
 MOST_CROSSES = 1 << 31  # A few rows of modest length can ask for more than any memory holds.
 _DEFAULT_KEY = 0xDECAFCAFFE
-_MIXER = np.uint64(0xC6A4A7935BD1E995)
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,9 @@ class HashCrosses(Op):
         state = np.full(len(features[0]), self.key % 2**64, np.uint64)
         for x in features:
             word = fingerprint64(Packed.of(x)) if x.dtype.hasobject else x.astype(np.uint64)
-            state = (state ^ _MIXER ^ _folded(word * _MIXER) * _MIXER) * _MIXER
-            state = _folded(_folded(state) * _MIXER)
+            mixed = shift_mix(word * MURMUR_FACTOR) * MURMUR_FACTOR
+            state = (state ^ MURMUR_FACTOR ^ mixed) * MURMUR_FACTOR
+            state = shift_mix(shift_mix(state) * MURMUR_FACTOR)
         return (state % np.uint64(self.num_buckets or dtypes.int64.max)).astype(np.int64)
 
     def infer(self, *features: Tensor) -> TensorSpec:
@@ -55,10 +56,6 @@ class HashCrosses(Op):
         shape = draw.shape(1, 1)
         features = TensorSpec(shape, dtypes.string), TensorSpec(shape, dtypes.int64)
         return cls(draw.integer(0, 9), draw.integer(0, 9)), *features
-
-
-def _folded(word: Array) -> Array:
-    return word ^ (word >> np.uint64(47))
 
 
 def _as_feature(value: Any) -> RaggedTensor:

@@ -13,15 +13,10 @@ from minitf._src.ops.composite.sparse import SparseTensor
 from minitf._src.ops.conversion import TensorLike
 from minitf._src.ops.math import segments
 from minitf._src.ops.math.arithmetic import divide_no_nan
-from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.layers import embedding_lookup
 from minitf._src.ops.sparse.arithmetic import map_values
 from minitf._src.ops.sparse.arranging import reshape, retain
 from minitf._src.ops.sparse.entries import all_entries
-
-
-def _used(ids: Tensor) -> Tensor:
-    return math.maximum(math.reduce_max(ids), -1) + 1
 
 
 def _by_segment(reduce: Callable[..., Tensor], doc: str) -> Callable[..., Tensor]:
@@ -35,9 +30,8 @@ def _by_segment(reduce: Callable[..., Tensor], doc: str) -> Callable[..., Tensor
     ) -> Tensor:
         ids = as_int64(segment_ids)
         ids.shape.assert_has_rank(1)
-        check(ids >= 0, ["Segment ids cannot be negative:", ids], itemwise=True)
-        check(ids[:-1] <= ids[1:], ["Segment ids must be in rising order:", ids])
-        count = _used(ids) if num_segments is None else num_segments
+        segments.check_sorted(ids)
+        count = segments.count_used(ids) if num_segments is None else num_segments
         return reduce(arrays.gather(data, indices), ids, count)
 
     function.__doc__ = f"{doc} of the rows of `data` at `indices`, for each of the sorted segments."
@@ -86,7 +80,7 @@ def embedding_lookup_sparse(
     """The weighted "mean", "sum" or "sqrtn" of each row's embeddings, up to the last with any."""
     ids, weights = _ids_and_weights(sp_ids, sp_weights)
     rows = embedding_lookup(params, ids.values, max_norm)
-    return _combined(rows, weights, _used(ids.indices[:, 0]), combiner)
+    return _combined(rows, weights, segments.count_used(ids.indices[:, 0]), combiner)
 
 
 def safe_embedding_lookup_sparse(

@@ -7,17 +7,17 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
-from minitf._src.core.shapes import resolve_axis
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.op import Op
 from minitf._src.graph.tensor import Tensor, static_value
-from minitf._src.ops import arrays, math
+from minitf._src.ops import arrays
 from minitf._src.ops.composite.ragged import RaggedTensor
 from minitf._src.ops.composite.rows import as_int64, coordinates
 from minitf._src.ops.composite.sparse import SparseTensor, SparseTensorSpec, as_sparse
-from minitf._src.ops.conversion import convert_to_tensor, static_int
+from minitf._src.ops.conversion import convert_to_tensor
 from minitf._src.ops.math.assertions import check
+from minitf._src.ops.math.segments import count_used
 
 
 class SortedDistinct(Op):
@@ -60,11 +60,6 @@ def within_bounds(value: Any) -> SparseTensor:
     return x
 
 
-def axis_of(x: SparseTensor, axis: Any, new_axes: int = 0) -> int:
-    """The axis, counted from the front."""
-    return resolve_axis(static_int(axis, "axis"), len(x.shape) + new_axes)
-
-
 def sizes_of(x: SparseTensor) -> list[Any]:
     """The size of each axis: a Python number, if it is known while tracing."""
     return [x.dense_shape[axis] if size is None else size for axis, size in enumerate(x.shape)]
@@ -98,5 +93,5 @@ def packed_left(groups: Tensor, values: Tensor, sizes: Sequence[Any]) -> SparseT
     """Values at the start of the last axis. `groups` has their sorted indices on the others."""
     firsts, group = SortedDistinct().apply(groups)
     places = arrays.range(arrays.size(group, dtypes.int64)) - arrays.gather(firsts, group)
-    width = math.maximum(math.reduce_max(places), -1) + 1
+    width = count_used(places)
     return with_sizes(arrays.concat([groups, places[:, None]], 1), values, [*sizes, width])

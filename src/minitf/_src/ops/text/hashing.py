@@ -15,7 +15,7 @@ from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.packing import TakesPacked
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.conversion import TensorLike, static_int, static_ints
+from minitf._src.ops.conversion import TensorLike, positive_int, static_ints
 from minitf._src.ops.text.families import PerItem, on_strings
 
 
@@ -60,12 +60,12 @@ class StringToHashBucketStrong(_HashBucket):
 
 def to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -> Any:
     """Each string's FarmHash fingerprint, modulo `num_buckets`."""
-    return on_strings(StringToHashBucketFast(_count(num_buckets)), input)
+    return on_strings(StringToHashBucketFast(positive_int(num_buckets, "num_buckets")), input)
 
 
 def to_hash_bucket(input: TensorLike, num_buckets: int, name: str | None = None) -> Tensor:
     """Each string's MurmurHash, modulo `num_buckets`."""
-    return on_strings(StringToHashBucket(_count(num_buckets)), input)
+    return on_strings(StringToHashBucket(positive_int(num_buckets, "num_buckets")), input)
 
 
 def to_hash_bucket_strong(
@@ -75,11 +75,7 @@ def to_hash_bucket_strong(
     halves = static_ints(key, "key")
     if len(halves) != 2:
         raise bad_value(f"`key` must be two integers, not {len(halves)}.")
-    return on_strings(StringToHashBucketStrong(_count(num_buckets), (halves[0], halves[1])), input)
-
-
-def _count(num_buckets: int) -> int:
-    count = static_int(num_buckets, "num_buckets")
-    if count < 1:
-        raise bad_value(f"`num_buckets` must be at least 1, not {count}.")
-    return count
+    return on_strings(
+        StringToHashBucketStrong(positive_int(num_buckets, "num_buckets"), (halves[0], halves[1])),
+        input,
+    )

@@ -12,6 +12,7 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, objects
 from minitf._src.core.dtypes import BY_STORAGE, DType, as_dtype
 from minitf._src.core.errors import InvalidArgumentError, OutOfRangeError
+from minitf._src.formats.files.lines import check_is_text
 from minitf._src.formats.files.opening import read_whole
 from minitf._src.formats.files.paths import file_name
 from minitf._src.formats.numbers import PARSED, NotANumberError, parse_numbers
@@ -19,13 +20,6 @@ from minitf._src.graph.scope import init_scope
 from minitf._src.graph.tensor import SymbolicTensor, static_value
 from minitf._src.ops.conversion import convert_to_tensor, static_int
 from minitf._src.ops.text.families import static_text
-
-_OTHER_FORMATS = {
-    codecs.BOM_UTF16_LE: "UTF-16",
-    codecs.BOM_UTF16_BE: "UTF-16",
-    b"\x1f\x8b": "compressed",
-    b"PK\x03\x04": "a zip file or a spreadsheet",
-}
 
 
 class TableInitializer:
@@ -163,9 +157,7 @@ class TextFileInitializer(TableInitializer):
 def read_lines(path: str) -> list[bytes]:
     """The lines, without what editors add: a byte order mark, CRs, and blank lines at the end."""
     text = read_whole(file_name(path))
-    for mark, kind in _OTHER_FORMATS.items():
-        if text.startswith(mark):
-            raise InvalidArgumentError(f"{path} is {kind}. Save it as plain UTF-8 text.")
+    check_is_text(path, text)
     text = text.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
     if not text:
         raise OutOfRangeError(f"{path} is empty, and a table needs at least one key.")

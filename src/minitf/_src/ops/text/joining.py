@@ -11,7 +11,7 @@ import numpy as np
 from minitf._src.core import dtypes, runs
 from minitf._src.core.arrays import Array, objects
 from minitf._src.core.packed import Packed, plain
-from minitf._src.core.shapes import resolve_axis
+from minitf._src.core.shapes import resolve_axes
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats.strings import cutting
 from minitf._src.graph.examples import Draw, Example
@@ -65,13 +65,8 @@ class ReduceJoin(Op):
     can_raise = False
     batches_uneven = True
 
-    def _resolved(self, rank: int) -> list[int]:
-        if self.axes is None:
-            return list(reversed(range(rank)))
-        axes = [resolve_axis(axis, rank) for axis in self.axes]
-        if len(set(axes)) < len(axes):
-            raise ValueError(f"The axes {list(self.axes)} name one axis twice.")
-        return axes
+    def _resolved(self, rank: int) -> Sequence[int]:
+        return range(rank)[::-1] if self.axes is None else resolve_axes(self.axes, rank)
 
     def _result_dims(self, dims: Sequence[Any]) -> list[Any]:
         axes = self._resolved(len(dims))
