@@ -134,3 +134,8 @@ def test_what_needs_sessions_says_so(tf, v1):
         v1.get_variable("w")
     with pytest.raises(ModuleNotFoundError):
         importlib.import_module(f"{v1.__name__}.layers")
+
+
+def test_none_reaches_a_parameter_that_has_no_default(tf, v1):
+    assert [float(x) for x in v1.nn.moments(tf.constant([1.0, 2.0]), None)] == [1.5, 0.25]
+    assert v1.nn.conv2d(tf.ones([1, 2, 2, 1]), tf.ones([1, 1, 1, 1]), None, "SAME").shape[1] == 2

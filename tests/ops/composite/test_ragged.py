@@ -127,3 +127,21 @@ def test_gradients_reach_the_embeddings_of_a_bag_of_words(tf):
         bags = tf.reduce_mean(tf.gather(embeddings, tf.ragged.constant([[0, 2], [2]])), 1)
     slopes = tf.convert_to_tensor(tape.gradient(bags, embeddings))
     assert listed(slopes) == [[0.5, 0.5], [0, 0], [1.5, 1.5]]
+
+
+def test_a_computed_shape_must_fit_the_dense_axes(tf):
+    rows = tf.ragged.constant([[[1, 2, 3]], []], ragged_rank=1)
+    padded = tf.function(lambda shape: rows.to_tensor(shape=shape))
+    assert padded(tf.constant([2, 2, 3])).shape == padded(tf.constant([2, 2, -1])).shape
+    with pytest.raises(tf.errors.InvalidArgumentError, match="shape"):
+        padded(tf.constant([2, 2, 1]))
+
+
+def test_a_sparse_entry_beyond_the_last_row_is_refused(tf):
+    with pytest.raises((tf.errors.InvalidArgumentError, ValueError), match="3"):
+        tf.RaggedTensor.from_sparse(tf.SparseTensor([[0, 0], [3, 0]], [1, 2], [2, 1]))
+
+
+def test_a_range_may_span_more_than_its_dtype_holds(tf):
+    ranges = tf.ragged.range([1 - 2**31], [2**31 - 1], [2**30])
+    assert ranges.to_list() == [list(range(1 - 2**31, 2**31 - 1, 2**30))]

@@ -191,6 +191,13 @@ def test_checks_of_dtypes_and_collections(tf):
 
 
 ERRORS = {
+    "tf.linalg.eigh_tridiagonal(vector, vector[1:], select='i')": ValueError,
+    "tf.dynamic_stitch([[0, 1], [2, 3]], [matrix, tf.ones([6, 1])])": "InvalidArgumentError",
+    "tf.function(lambda: tf.range(0.0, np.inf), autograph=False)()": ValueError,
+    "tf.constant([1, 2], shape=[-1])": ValueError,
+    "tf.random.fixed_unigram_candidate_sampler([[0]], 1, 1, False, 1, '', 1, -1, 1, 0, [1, 2])": (
+        "InvalidArgumentError"
+    ),
     "tf.linalg.lu(definite * 0)": "InvalidArgumentError",
     "tf.linalg.tensor_diag_part(matrix)": "InvalidArgumentError",
     "tf.space_to_batch(matrix, [2], [[0, 0]])": "InvalidArgumentError",

@@ -23,8 +23,13 @@ def respelled(function: Callable[..., Any], name: str, parameters: str) -> Calla
 
     def with_old_parameters(*args: Any, **kwargs: Any) -> Any:
         given: dict[str, Any] = {}
+        required: dict[str, Any] = {}
         for old, value in signature.bind(*args, **kwargs).arguments.items():
-            if (new := renamed[old]) is None or value is None:
+            if (new := renamed[old]) is None:
+                continue
+            if value is None:  # That asks for the default, if there is one.
+                if new in accepted and accepted[new].default is inspect.Parameter.empty:
+                    required[new] = None
                 continue
             if new in given:
                 raise ValueError(f"{name} was given `{new}` under two names.")
@@ -32,7 +37,7 @@ def respelled(function: Callable[..., Any], name: str, parameters: str) -> Calla
                 given[new] = value
             elif new != "name":
                 refuse_arguments(name, **{old: value is not False})
-        return function(**given)
+        return function(**required | given)
 
     with_old_parameters.__name__ = with_old_parameters.__qualname__ = name
     with_old_parameters.__doc__ = function.__doc__

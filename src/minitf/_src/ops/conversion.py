@@ -12,6 +12,7 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.hints import DTypeLike, ShapeLike
+from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import CompositeTensor
 from minitf._src.graph.primitives import Const
 from minitf._src.graph.scope import bad_type, bad_value, scope
@@ -190,7 +191,7 @@ def constant(
     if array is None:
         raise TypeError("tf.constant needs a value, not a symbolic tensor: use tf.identity.")
     if shape is not None:
-        sizes = static_ints(shape, "shape")
+        sizes = TensorShape(static_ints(shape, "shape")).as_list()
         if array.size not in (1, np.prod(sizes)):
             raise TypeError(f"tf.constant cannot put {array.size} values in the shape {sizes}.")
         array = np.broadcast_to(array.reshape(()), sizes) if array.size == 1 else array

@@ -194,6 +194,9 @@ def dynamic_stitch(indices: Any, data: Any, name: str | None = None) -> Tensor:
     places = concat([reshape(each, [-1, 1]) for each in each_places], 0)
     slices = [zeros(concat([[1], inner], 0), each_slices[0].dtype)]  # For the places left out.
     for own, part in zip(each_places, each_slices, strict=True):
+        wanted = own.shape + each_slices[0].shape[each_places[0].shape.rank :]
+        if each_places[0].shape.rank is not None and not part.shape.is_compatible_with(wanted):
+            raise bad_value(f"Indices of shape {own.shape} do not fit the data, {part.shape}.")
         slices.append(reshape(part, concat([[size(own)], inner], 0)))
     unset = zeros([greatest(places + 1)], dtypes.int32)
     picks = tensor_scatter_nd_update(unset, places, range_(size(places)) + 1)

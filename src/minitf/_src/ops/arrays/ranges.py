@@ -80,7 +80,7 @@ def _count(start: Array, limit: Array, delta: Array) -> int:
     if start.ndim or limit.ndim or delta.ndim:
         raise ValueError("The start, limit and delta must be scalars.")
     first, last, step = start.item(), limit.item(), delta.item()
-    if step == 0 or (last - first) * step < 0:
+    if step == 0 or (last - first) * step < 0 or not math.isfinite(last - first):
         raise ValueError(f"Steps of {step} do not lead from {first} to {last}.")
     if start.dtype.kind == "f":
         return math.ceil((limit - start) / delta)

@@ -17,6 +17,7 @@ from minitf._src.ops.conversion import convert_one
 from minitf._src.ops.dispatch import first_composite, stands_in
 from minitf._src.ops.math import activations, counting, layers, powers, scans
 from minitf._src.ops.math.assertions import check
+from minitf._src.ops.math.complex_numbers import conj
 
 
 @stands_in(RaggedTensor, math.clip_by_value)
@@ -133,9 +134,11 @@ def matmul(
     a_is_sparse: bool = False,
     b_is_sparse: bool = False,
     output_type: Any = None,
+    grad_a: bool = False,
+    grad_b: bool = False,
     name: str | None = None,
 ) -> Any:
-    a, b = as_operand(a), as_operand(b)
+    a, b = as_operand(conj(a) if adjoint_a else a), as_operand(conj(b) if adjoint_b else b)
     flips = transpose_a or adjoint_a, transpose_b or adjoint_b
 
     def product(left: Any, right: Any) -> Any:

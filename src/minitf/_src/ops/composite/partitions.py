@@ -114,7 +114,8 @@ class RaggedRange(Op):
             raise ValueError(
                 "Starts, limits and deltas must be scalars or vectors, and no delta 0."
             )
-        lengths = np.maximum(np.ceil((limits - starts) / deltas), 0).astype(np.int64)
+        spans = np.subtract(limits, starts, dtype=np.int64 if starts.dtype.kind == "i" else None)
+        lengths = np.maximum(np.ceil(spans / deltas), 0).astype(np.int64)
         splits = runs.splits_of(lengths)
         steps = runs.places_in_rows(splits).astype(starts.dtype)
         return [np.repeat(starts, lengths) + steps * np.repeat(deltas, lengths), splits]

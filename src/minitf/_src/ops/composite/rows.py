@@ -10,6 +10,7 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import partitions
 from minitf._src.ops.composite.nested import NestedRows
 from minitf._src.ops.conversion import convert_indices, static_int
+from minitf._src.ops.math.assertions import check
 
 Rows = tuple[Tensor, Tensor]  # Values and row splits.
 
@@ -62,6 +63,7 @@ def to_dense(x: NestedRows, default: Tensor, shape: Any) -> Tensor:
         is_nested = isinstance(values, NestedRows)
         if is_nested or (wanted.rank and not wanted[2:].is_compatible_with(values.shape[1:])):
             return to_dense(x, default, arrays.unstack(shape, len(x.shape)))
+        _check_inner_sizes(values, shape)
     if isinstance(values, NestedRows):
         values = to_dense(values, default, None)
     if isinstance(shape, TensorShape | list | tuple):
@@ -72,6 +74,16 @@ def to_dense(x: NestedRows, default: Tensor, shape: Any) -> Tensor:
     positions = partitions.PaddedPositions()(x.row_splits, as_int64(shape)[:2])
     filler = arrays.broadcast_to(default, arrays.shape(values)[1:])
     return arrays.gather(arrays.concat([values, filler[None]], 0), positions)
+
+
+def _check_inner_sizes(values: Tensor, shape: Tensor) -> None:
+    """A dense axis is padded or cut only if tracing sees the need. Otherwise it must fit."""
+    own = values.shape[1:].dims or ()
+    known = (static_shape(shape) or [None] * (len(own) + 2))[2:]
+    if any(n is None or n not in (-1, size) for n, size in zip(known, own, strict=False)):
+        wanted, found = shape[2:], arrays.shape(values, dtypes.int64)[1:]
+        message = ["`shape` ends in", wanted, "but the axes that are not ragged are", found]
+        check((wanted == -1) | (wanted == found), message)
 
 
 def _fitted(values: Any, default: Tensor, sizes: list[Any]) -> Tensor:

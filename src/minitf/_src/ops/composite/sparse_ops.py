@@ -16,6 +16,7 @@ from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.packing import Moving
 from minitf._src.graph.tensor import Tensor, static_shape
 from minitf._src.ops import arrays, math
+from minitf._src.ops.arrays.gathering import check_indices
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.composite.box_gradients import gather_up, share_out
 from minitf._src.ops.composite.boxes import boxed_rows
@@ -140,6 +141,7 @@ class SparseRowSplits(Op):
     def kernel(self, indices: Array, shape: Array) -> Array:
         if len(shape) != 2:
             raise ValueError(f"This needs a sparse matrix, not a tensor of shape {shape}.")
+        check_indices(indices[:, 0], shape[0])
         splits = runs.splits_of(np.bincount(indices[:, 0], minlength=shape[0]))
         packed = np.column_stack([runs.row_ids(splits), runs.places_in_rows(splits)])
         if not np.array_equal(indices, packed):

@@ -141,6 +141,8 @@ def eigh_tridiagonal(
     if select not in ("a", "i", "v"):
         raise ValueError(f"`select` must be 'a', 'i' or 'v', not {select!r}.")
     if select != "a":
+        if select_range is None:
+            raise ValueError(f"select={select!r} needs a `select_range`.")
         low, high = select_range
         places = range_(size_along(values, 0))
         kept = (

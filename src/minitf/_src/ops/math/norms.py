@@ -13,7 +13,7 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_alike, convert_to_tensor
 from minitf._src.ops.math.comparison import maximum, minimum, where
 from minitf._src.ops.math.decompositions import svd
-from minitf._src.ops.math.powers import rsqrt, sqrt, square
+from minitf._src.ops.math.powers import rsqrt, sqrt, square, squared_magnitude
 from minitf._src.ops.math.reductions import reduce_max, reduce_sum, static_axes
 from minitf._src.ops.math.rounding import abs
 
@@ -99,9 +99,8 @@ def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = No
 
 def global_norm(t_list: Sequence[Any], name: str | None = None) -> Tensor:
     """The Euclidean norm of all the tensors together. Each None is passed over."""
-    return sqrt(
-        reduce_sum(stack([reduce_sum(square(t)) for t in _listed(t_list) if t is not None]))
-    )
+    squares = [reduce_sum(squared_magnitude(t)) for t in _listed(t_list) if t is not None]
+    return sqrt(reduce_sum(stack(squares)))
 
 
 def clip_by_global_norm(

@@ -10,11 +10,11 @@ from minitf._src.core.arrays import Array
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Gradients
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.conversion import TensorLike, convert_alike
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor, is_tensor
 from minitf._src.ops.elementwise import Elementwise, elementwise
 from minitf._src.ops.math.arithmetic import chained, multiply_no_nan, subtract
 from minitf._src.ops.math.comparison import where
-from minitf._src.ops.math.complex_numbers import ComplexMul
+from minitf._src.ops.math.complex_numbers import ComplexMul, conj
 from minitf._src.runtime.native.builder import Builder, by_kernel
 from minitf._src.runtime.native.values import Value, is_known
 
@@ -233,8 +233,14 @@ def pow(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
 
 
 def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """(x - y) squared."""
-    return square(subtract(x, y))
+    """abs(x - y) squared, in the operands' dtype."""
+    return squared_magnitude(subtract(x, y))
+
+
+def squared_magnitude(x: Any) -> Tensor:
+    """What a distance needs, which for complex numbers is not `square`."""
+    x = x if is_tensor(x) else convert_to_tensor(x)
+    return x * conj(x) if x.dtype.is_complex else square(x)
 
 
 def xlogy(x: Any, y: Any, name: str | None = None) -> Tensor:

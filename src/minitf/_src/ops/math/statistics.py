@@ -15,7 +15,7 @@ from minitf._src.ops.conversion import TensorLike, convert_indices, convert_one,
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.math.arithmetic import add_n, divide, divide_no_nan
 from minitf._src.ops.math.comparison import where
-from minitf._src.ops.math.powers import exp, log, sqrt, square
+from minitf._src.ops.math.powers import exp, log, sqrt, square, squared_magnitude
 from minitf._src.ops.math.reductions import reduce_max, reduce_mean, reduce_prod, reduce_sum
 from minitf._src.ops.math.rounding import is_finite
 
@@ -46,7 +46,7 @@ def moments(
     x = convert_to_tensor(x)
     wide = cast(x, dtypes.float32) if x.dtype is dtypes.float16 else x
     mean = reduce_mean(wide, axes, keepdims=True)
-    variance = reduce_mean(square(wide - mean), axes, keepdims)
+    variance = reduce_mean(squared_magnitude(wide - mean), axes, keepdims)
     return cast(reshape_like(mean, variance), x.dtype), cast(variance, x.dtype)
 
 
@@ -59,7 +59,7 @@ def weighted_moments(
     weights = cast(frequency_weights, wide.dtype) + zeros_like(wide)
     shares = divide_no_nan(weights, reduce_sum(weights, axes, keepdims=True))
     mean = reduce_sum(shares * wide, axes, keepdims=True)
-    variance = reduce_sum(shares * square(wide - mean), axes, keepdims)
+    variance = reduce_sum(shares * squared_magnitude(wide - mean), axes, keepdims)
     return cast(reshape_like(mean, variance), x.dtype), cast(variance, x.dtype)
 
 
@@ -77,8 +77,8 @@ def reduce_logsumexp(
 def reduce_euclidean_norm(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
-    """sqrt(sum(x * x)) over the axes. Integers round down."""
-    squares = reduce_sum(square(input_tensor), axis, keepdims)
+    """sqrt(sum(abs(x) ** 2)) over the axes. Integers round down."""
+    squares = reduce_sum(squared_magnitude(input_tensor), axis, keepdims)
     if squares.dtype.is_integer:
         return cast(sqrt(cast(squares, dtypes.float64)), squares.dtype)
     return sqrt(squares)
@@ -128,7 +128,8 @@ def sufficient_statistics(
     offset = None if shift is None else convert_to_tensor(shift, dtype_hint=items.dtype)
     count = reduce_prod(gather(shape_of(items), convert_indices("axes", axes) % rank(items)))
     centred = items if offset is None else items - offset
-    sums = reduce_sum(centred, axes, keepdims), reduce_sum(square(centred), axes, keepdims)
+    squared = square if offset is None else squared_magnitude  # As TensorFlow has it.
+    sums = reduce_sum(centred, axes, keepdims), reduce_sum(squared(centred), axes, keepdims)
     return cast(count, items.dtype), *sums, offset
 
 

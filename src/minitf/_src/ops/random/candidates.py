@@ -174,6 +174,8 @@ def fixed_unigram_candidate_sampler(
         raise bad_value("Give either `vocab_file` or `unigrams`.")
     if not 0 <= shard < num_shards:
         raise bad_value(f"Need 0 <= shard < num_shards, but got {shard} and {num_shards}.")
+    if num_reserved_ids < 0:
+        raise bad_value(f"`num_reserved_ids` cannot be negative, but is {num_reserved_ids}.")
     counts = _read_counts(path) if path else counts
     with np.errstate(all="ignore"):
         distorted = np.power(counts, float(distortion))

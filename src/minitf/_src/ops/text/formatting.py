@@ -24,6 +24,7 @@ from minitf._src.ops.composite.ragged import RaggedTensor
 from minitf._src.ops.conversion import convert_to_tensor, is_tensor
 from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import per_item
+from minitf._src.ops.math.complex_numbers import imag, real
 from minitf._src.ops.text.families import PerItem, on_strings, one_of, static_text
 from minitf._src.ops.text.joining import join
 from minitf._src.ops.text.ragged_formatting import as_nested_lists
@@ -133,6 +134,9 @@ def _item_text(item: Any, storage: np.dtype[Any]) -> bytes:
     if isinstance(item, bytes):
         escaped = _NEEDS_ESCAPE.sub(lambda m: _ESCAPES.get(m[0], b"\\%03o" % m[0][0]), item)
         return b'"' + escaped + b'"'
+    if isinstance(item, complex):
+        parts = (_item_text(part, np.finfo(storage).dtype) for part in (item.real, item.imag))
+        return b"(%b)" % b",".join(parts)
     if not isinstance(item, float):
         return b"%d" % item
     # The digits that the type always holds, or, if those read back otherwise, enough for any.
@@ -161,6 +165,9 @@ def as_string(
 ) -> Any:
     """Each item as text. Floats get six decimals unless `precision` says otherwise."""
     x = convert_to_tensor(input)
+    if x.dtype.is_complex:
+        options = precision, scientific, shortest, width, fill
+        return join(["(", as_string(real(x), *options), ",", as_string(imag(x), *options), ")"])
     if scientific and shortest:
         raise bad_value("Choose `scientific` or `shortest`, not both.")
     if not x.dtype.is_floating and (scientific or shortest or precision >= 0):
