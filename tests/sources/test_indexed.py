@@ -136,8 +136,8 @@ def test_no_file_is_held_after_a_pass(source, then, tmp_path):
 
 
 def test_a_shuffle_decodes_each_part_a_few_times_however_many_there_are(tmp_path, monkeypatch):
-    ds, decoded, decode = from_saved(tmp_path, list(range(400))), [], ElementFile.part
-    monkeypatch.setattr(ElementFile, "part", lambda *a: decoded.append(a[1]) or decode(*a))
+    ds, decoded, decode = from_saved(tmp_path, list(range(400))), [], ElementFile.decoded
+    monkeypatch.setattr(ElementFile, "decoded", lambda *a: decoded.append(a[1]) or decode(*a))
     assert sorted(values(ds.global_shuffle(seed=1).with_options(one_by_one()))) == list(range(400))
     assert len(set(decoded)) == 50 and len(decoded) <= 3 * 50
 

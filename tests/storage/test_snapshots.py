@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import minitf as tf
-from minitf._src.data.stages.stored import FileCacheDataset
+from minitf._src.data.stages.caching import FileCacheDataset
 from minitf._src.data.variants import Handle
 
 D, SHIFTS = tf.data.Dataset, [0]

@@ -79,7 +79,9 @@ def unit_floats(words: Array) -> Array:
 
 
 def permuted(key: Array, indices: Array, last: Array) -> Array:
-    """Each index's place in the key's permutation of 0 to `last`, for equally long vectors.
+    """Each index's place in the key's permutation of 0 to `last`.
+
+    `key` and `last` are vectors, with one item for each index or one for all.
 
     A Feistel network permutes the numbers below a power of four. Applying it again to those that
     land too high leaves a permutation of the range.
@@ -88,12 +90,16 @@ def permuted(key: Array, indices: Array, last: Array) -> Array:
     # Halves have at least 3 bits, because tiny ones mix poorly.
     halves = (3 + np.searchsorted(_POWERS_OF_FOUR[3:], last, "right")).astype(np.uint64)
     round_keys, outside = bits(key, 6), np.arange(len(values))
+
+    def of_outside(items: Array) -> Array:
+        return items if len(items) == 1 else items[outside]
+
     while len(outside):
-        shift = halves[outside]
+        shift = of_outside(halves)
         mask = (np.uint64(1) << shift) - np.uint64(1)
         left, right = values[outside] >> shift, values[outside] & mask
-        for round_key in round_keys[outside].T:
+        for round_key in of_outside(round_keys).T:
             left, right = right, left ^ (fold(round_key, right) & mask)
         values[outside] = left << shift | right
-        outside = outside[values[outside] > last[outside]]
+        outside = outside[values[outside] > of_outside(last)]
     return values

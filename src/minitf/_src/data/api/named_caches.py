@@ -3,9 +3,8 @@
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, box
 from minitf._src.core.specs import VARIANT, TensorSpec
-from minitf._src.data.stages.caching import CacheDataset
+from minitf._src.data.stages.caching import CacheDataset, FileCacheDataset
 from minitf._src.data.stages.sources import RangeDataset
-from minitf._src.data.stages.stored import FileCacheDataset
 from minitf._src.data.variants import Handle, stage_in
 from minitf._src.formats.files.paths import local_path
 from minitf._src.graph.examples import Draw, Example, OneOf

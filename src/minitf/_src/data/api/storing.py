@@ -15,7 +15,7 @@ from minitf._src.data.api.elements import as_arguments, trace_for_stage
 from minitf._src.data.api.named_caches import CACHE_SUFFIX, named_cache
 from minitf._src.data.bounds import ANY_LENGTH
 from minitf._src.data.stages import snapshots, stored
-from minitf._src.data.stages.caching import CacheDataset
+from minitf._src.data.stages.caching import CacheDataset, FileCacheDataset
 from minitf._src.data.stages.element_files import ElementFile, element_writer
 from minitf._src.formats.files.paths import file_name, joined, local_path
 from minitf._src.functions.autograph import converted
@@ -52,7 +52,7 @@ def cache(self: Dataset, filename: FileName = "", name: str | None = None) -> Da
         return self.full_class(named_cache(self._handle, filename), self._structure)
     if not (prefix := local_path(as_path(filename))):
         return self._then(CacheDataset)
-    return self._then(stored.FileCacheDataset, path=prefix + CACHE_SUFFIX)
+    return self._then(FileCacheDataset, path=prefix + CACHE_SUFFIX)
 
 
 def snapshot(
@@ -79,7 +79,7 @@ def snapshot(
     settings: dict[str, Any] = {"makes_folder": True, "level": _level(compression)}
     if stage.traits.effect < Effect.READS_STATE:
         file = snapshots.snapshot_path(stage, folder)
-        cached = self._then(stored.FileCacheDataset, path=file, **settings)
+        cached = self._then(FileCacheDataset, path=file, **settings)
     else:
         settings["named_after"] = snapshots.AsWritten(stage)
         cached = self._then(snapshots.SnapshotDataset, path=folder, **settings)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from minitf._src.core import columns
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import DataLossError
 from minitf._src.data.reading.chunks import EMPTY, Chunk
@@ -72,6 +73,9 @@ class BlockSource(IndexedSource):
         return super().fetch(cursor, indices)
 
     def rows(self, cursor: Cursor, part: int, rows: Array) -> Chunk:
+        if not (rows[:-1] <= rows[1:]).all():
+            order = np.argsort(rows)
+            return self.rows(cursor, part, rows[order])[np.argsort(order)]
         reader = cursor.scratch or _Reader()
         scan, first = reader.scan, int(rows[0])
         if scan is None or scan.part != part or first < scan.stop - len(scan.block):
@@ -136,5 +140,17 @@ class BlockSource(IndexedSource):
 def _picked(block: Chunk, rows: Array) -> Chunk:
     first, last = int(rows[0]), int(rows[-1])
     is_run = last - first == len(rows) - 1 and (rows[:-1] < rows[1:]).all()
+    if is_run and 16 * len(rows) > len(block):
+        return block[first : last + 1]
     # A view would keep all the block alive, which is too much for a few rows of it.
-    return block[first : last + 1] if is_run and 16 * len(rows) > len(block) else block[rows]
+    few = block[rows]
+    return Chunk(list(map(_detached, few.columns)), len(few), few.failures)
+
+
+def _detached(column: Any) -> Any:
+    """Rows that are taken from an uneven column still point into its values."""
+    if not columns.is_uneven(column):
+        return column
+    if column.is_flat:
+        return column.with_values(column.values().copy())
+    return columns.uneven([row.copy() for row in column.rows])

@@ -1,51 +1,19 @@
-"""The stage that keeps its source's elements in memory."""
+"""Stages that keep their source's elements for later passes, in memory or in a file."""
 
-import bisect
+import os
 from dataclasses import dataclass, field
-
-import numpy as np
+from typing import Any
 
 from minitf._src.core.arrays import Array
+from minitf._src.core.errors import OpError, as_op_error
 from minitf._src.core.savable import Savable
-from minitf._src.core.tasks import Task
+from minitf._src.core.tasks import Halt, Task
 from minitf._src.data.dataset_op import Access, Passthrough
 from minitf._src.data.reading.chunks import END, Chunk
 from minitf._src.data.reading.cursor import Cursor
+from minitf._src.data.stages.element_files import ElementFile, ElementWriter, element_writer
+from minitf._src.data.stages.parts import Store
 from minitf._src.graph.op import Effect
-from minitf._src.runtime.tuning import MOST_BYTES
-
-
-@dataclass(eq=False)
-class Store(Savable):
-    """Elements in order, in a few large chunks."""
-
-    chunks: list[Chunk] = field(default_factory=list)
-    edges: list[int] = field(default_factory=lambda: [0])
-    loose: list[Chunk] = field(default_factory=list)  # The latest, not yet joined.
-    loose_bytes: int = 0
-    is_sound: bool = True  # It has no failure that a later pass might not meet.
-
-    def add(self, chunk: Chunk, is_last: bool) -> None:
-        self.loose.append(chunk)
-        self.loose_bytes += chunk.nbytes + 1024  # With what a chunk itself takes.
-        if self.loose_bytes >= MOST_BYTES or is_last:
-            if joined := Chunk.join(self.loose):
-                self.chunks.append(joined)
-                self.edges.append(self.edges[-1] + len(joined))
-            self.loose, self.loose_bytes = [], 0
-
-    def span(self, start: int, count: int) -> Chunk:
-        if start >= self.edges[-1]:
-            return END
-        index = bisect.bisect_right(self.edges, start) - 1
-        offset = start - self.edges[index]
-        return self.chunks[index][offset : offset + count]
-
-    def gather(self, indices: Array) -> Chunk:
-        owners = np.searchsorted(self.edges, indices, "right") - 1
-        places = {owner: np.flatnonzero(owners == owner) for owner in np.unique(owners).tolist()}
-        parts = [self.chunks[i][indices[rows] - self.edges[i]] for i, rows in places.items()]
-        return Chunk.merge(parts, list(places.values()))
 
 
 @dataclass(eq=False)
@@ -55,7 +23,7 @@ class CacheSlot(Savable):
     store: Store | None = field(default=None, init=False)
 
 
-def read_to_keep(cursor: Cursor, need: int, room: int) -> Task[tuple[Chunk, bool]]:
+def _read_to_keep(cursor: Cursor, need: int, room: int) -> Task[tuple[Chunk, bool]]:
     """The source's next elements, and whether they are its last."""
     cursor.path = 0  # Every repeat has the same elements, whether or not they are kept yet.
     source = cursor.source
@@ -80,7 +48,7 @@ class CacheDataset(Passthrough):
         if is_complete:
             self.slot.store = self.slot.store or store  # After a restore, it may be the only one.
             return store.span(cursor.position, room)
-        chunk, cursor.is_ended = yield from read_to_keep(cursor, need, room)
+        chunk, cursor.is_ended = yield from _read_to_keep(cursor, need, room)
         store.add(chunk, cursor.is_ended)
         store.is_sound &= self._always_fails_so(chunk)
         if cursor.is_ended and store.is_sound:
@@ -98,3 +66,76 @@ class CacheDataset(Passthrough):
             return True
         is_closed = self.source.traits.effect is Effect.NONE
         return is_closed and all(x.is_ignorable and not x.is_fault for x in chunk.failures if x)
+
+
+@dataclass
+class Recording:
+    """A file of elements that is being written."""
+
+    writer: ElementWriter
+    watched: list[Any] = field(default_factory=list)  # For a snapshot.
+
+
+class FileCacheDataset(Passthrough):
+    """A pass reads the file if it is there when the pass begins, and otherwise writes it."""
+
+    own_effect = Effect.READS_FILES
+    can_fail = True
+    path: str
+    makes_folder: bool = False
+    level: int = 0  # Of compression.
+
+    def infer_access(self) -> Access:
+        return Access.IN_ORDER
+
+    def plan(self, cursor: Cursor) -> tuple[str, bool]:
+        """This pass's file, and whether to write it."""
+        if cursor.state is None:
+            cursor.state = "reading" if os.path.exists(self.path) else "writing"
+        return self.path, cursor.state == "writing"
+
+    def read_source(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
+        chunk, cursor.is_ended = yield from _read_to_keep(cursor, need, room)
+        return chunk
+
+    def read(self, cursor: Cursor, need: int, room: int) -> Task[Chunk]:
+        path, is_writing = self.plan(cursor)
+        if not is_writing:
+            return self._stored(cursor, path, room)
+        if cursor.position == 0:  # Not if it was restored midway.
+            cursor.scratch = Recording(
+                element_writer(path, self.specs, self.batch_sizes, self.level)
+            )
+        chunk = yield from self.read_source(cursor, need, room)
+        if chunk.failures is not None:
+            cursor.scratch = None
+        try:
+            if cursor.scratch is not None:
+                self._write(cursor, path, chunk)
+        except OSError as error:
+            cursor.scratch = None  # Whoever reads on gets the rest of the pass, uncached.
+            message = f"Cannot write the cache {path!r}: {error.strerror}"
+            yield Halt(as_op_error(type(error)(error.errno, message)))
+        return chunk
+
+    def _write(self, cursor: Cursor, path: str, chunk: Chunk) -> None:
+        writer = cursor.scratch.writer
+        if cursor.position == 0:
+            if self.makes_folder:
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+            next(writer)
+        writer.send(chunk)
+        if cursor.is_ended:
+            writer.send(None)
+
+    def _stored(self, cursor: Cursor, path: str, count: int) -> Chunk:
+        try:
+            if cursor.scratch is None:
+                (opened := ElementFile(path)).check(self.specs, self.bounds)
+                cursor.scratch = opened
+            if (chunk := cursor.scratch.span(cursor.position, count)) is END:
+                cursor.scratch = None  # Which closes the file.
+            return chunk
+        except OpError as error:
+            cursor.is_ended, cursor.scratch = True, None
+            return self.failed(error, is_fault=True)

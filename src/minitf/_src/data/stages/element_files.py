@@ -10,8 +10,8 @@ from minitf._src.core.arrays import Array
 from minitf._src.core.errors import DataLossError, FailedPreconditionError
 from minitf._src.core.specs import TensorSpec
 from minitf._src.data.bounds import BatchSizes, Bounds
-from minitf._src.data.reading.chunks import Chunk
-from minitf._src.data.stages.indexed import edges_of
+from minitf._src.data.reading.chunks import EMPTY, Chunk
+from minitf._src.data.stages.parts import Parts, Store, edges_of, places_of
 from minitf._src.formats.files.stamps import StampedFile
 from minitf._src.functions.structure import flat_specs
 
@@ -27,21 +27,19 @@ def element_writer(
 
     With shards, each chunk has a further column that says where each element goes.
     """
-    counts: list[int] = []
+    store, is_last = Store(), False
     shares: list[tuple[int, int, int]] = []
     with writing(path, _KIND, level) as writer:
-        loose, size, is_last = [], 0, False
         while not is_last:
-            if not (is_last := (chunk := (yield)) is None):
-                loose.append(chunk)
-                size += chunk.nbytes + 1024
-            if (is_last or size >= _PART_BYTES) and (part := Chunk.join(loose)):
+            is_last = (chunk := (yield)) is None
+            store.add(chunk or EMPTY, is_last, _PART_BYTES)
+            if store.chunks:
+                part, number = store.chunks.pop(), len(store.edges) - 2
                 if has_shards:
-                    shares += _add_by_shard(writer, part, len(counts))
+                    shares += _add_by_shard(writer, part, number)
                 else:
-                    writer.add(part, f"part-{len(counts)}")
-                counts.append(len(part))
-                loose, size = [], 0
+                    writer.add(part, f"part-{number}")
+        counts = np.diff(store.edges).tolist()
         index = {"structure": structure, "counts": counts, "batch_sizes": sizes}
         writer.add(index | {"shares": np.array(shares)} if shares else index)
     yield
@@ -49,26 +47,22 @@ def element_writer(
 
 def _add_by_shard(writer: Writer, part: Chunk, number: int) -> list[tuple[int, int, int]]:
     *others, owners = part.columns
-    order, shares = np.argsort(owners, kind="stable"), []
-    shards, starts = np.unique(owners[order], return_index=True)
-    for shard, places in zip(shards.tolist(), np.split(order, starts[1:]), strict=True):
+    shares = []
+    for shard, places in places_of(owners).items():
         writer.add((Chunk(others, len(part))[places], places), f"part-{number}-shard-{shard}")
         shares.append((number, shard, len(places)))
     return shares
 
 
-class ElementFile:
+class ElementFile(Parts):
     """All of an open file, in the order that it was written in, or else one shard."""
 
     def __init__(self, path: str, stamp: int | None = None, shard: int | None = None) -> None:
         file = StampedFile(path, stamp)
         self.reader = Reader(file, _KIND, name=repr(path), may_be_compressed=True)
         index = self.reader.read()
-        self.stamp, self.structure, self.sizes = (
-            file.stamp,
-            index["structure"],
-            index["batch_sizes"],
-        )
+        self.structure, self.sizes = index["structure"], index["batch_sizes"]
+        self.stamp, self._latest = file.stamp, (-1, EMPTY)
         # For each document of a sharded file: its part, its shard and its length.
         self.shares: Array = index.get("shares", np.empty((0, 3), np.int64))
         if shard is not None:
@@ -87,6 +81,12 @@ class ElementFile:
             )
 
     def part(self, number: int) -> Chunk:
+        if self._latest[0] != number:
+            self._latest = -1, EMPTY  # It can go before the next is made.
+            self._latest = number, self.decoded(number)
+        return self._latest[1]
+
+    def decoded(self, number: int) -> Chunk:
         if not len(self.shares):
             part = self.reader.read(f"part-{number}")
         elif self.shard is not None:

@@ -17,7 +17,8 @@ from minitf._src.core.files import file_error, file_errors, is_passing, is_url
 from minitf._src.core.specs import TensorSpec
 from minitf._src.data.reading.chunks import Chunk, Failure
 from minitf._src.data.reading.cursor import Cursor
-from minitf._src.data.stages.indexed import IndexedSource, edges_of
+from minitf._src.data.stages.indexed import IndexedSource
+from minitf._src.data.stages.parts import edges_of, part_at
 from minitf._src.formats.files.opening import Readable, open_to_read
 from minitf._src.formats.records.index import checksums_of, index_of, read_run, why_unlike
 from minitf._src.runtime.threads import map_on_threads
@@ -61,7 +62,7 @@ class IndexedTFRecordDataset(IndexedSource):
 
     def fetch(self, cursor: Cursor, indices: Array) -> Chunk:
         files = cursor.scratch = cursor.scratch or {}
-        parts = self.starts.searchsorted(indices, "right") - 1
+        parts = part_at(self.starts, indices)
         numbers, ends = indices - self.starts[parts], self.ends[indices]
         begins = self.ends[indices - 1] * (numbers > 0)
         # Neighbours are read together, unless a read of its own costs less than a copy.

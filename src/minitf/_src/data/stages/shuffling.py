@@ -1,6 +1,5 @@
 """Stages that reorder elements. Each order depends on the key and on positions alone."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,8 +16,9 @@ from minitf._src.data.dataset_op import Access, DatasetOp
 from minitf._src.data.options import OptionsDataset
 from minitf._src.data.reading.chunks import EMPTY, END, Chunk
 from minitf._src.data.reading.cursor import Cursor
-from minitf._src.data.stages.caching import CacheDataset, Store
+from minitf._src.data.stages.caching import CacheDataset
 from minitf._src.data.stages.combining import RepeatDataset
+from minitf._src.data.stages.parts import Store
 from minitf._src.data.stages.randomness import SeededStage
 from minitf._src.data.stages.selecting import SkipDataset, TakeDataset
 from minitf._src.data.stages.sources import Source, indices_below
@@ -156,11 +156,7 @@ class ShuffleDataset(SeededStage):
 
 
 class PermutationDataset(SeededStage, Source):
-    """The numbers below `length` in a random order, in constant memory.
-
-    A Feistel network permutes the numbers below a power of four. Applying it again to those that
-    land too high leaves a permutation of the range.
-    """
+    """The numbers below `length` in a random order, in constant memory."""
 
     length: int
 
@@ -171,17 +167,8 @@ class PermutationDataset(SeededStage, Source):
         return Bounds.exactly(self.length)
 
     def gather(self, cursor: Cursor, indices: Array) -> Chunk:
-        half = max(3, math.ceil((self.length - 1).bit_length() / 2))  # Tiny halves mix poorly.
-        shift, mask = np.uint64(half), np.uint64(2**half - 1)
-        round_keys = keys.bits(self.word(cursor), 6)
-        values, outside = indices.astype(np.uint64), np.arange(len(indices))
-        while len(outside):
-            left, right = values[outside] >> shift, values[outside] & mask
-            for key in round_keys:
-                left, right = right, left ^ (keys.fold(key, right) & mask)
-            values[outside] = left << shift | right
-            outside = outside[values[outside] >= self.length]
-        return Chunk([values.astype(np.int64)], len(indices))
+        key, last = self.word(cursor).reshape(1), np.array([self.length - 1], np.uint64)
+        return Chunk([keys.permuted(key, indices, last).astype(np.int64)], len(indices))
 
 
 class GatherDataset(DatasetOp):

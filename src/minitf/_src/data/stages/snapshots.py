@@ -12,7 +12,7 @@ from minitf._src.core.tasks import Task
 from minitf._src.data.dataset_op import DatasetOp, stages
 from minitf._src.data.reading.chunks import Chunk
 from minitf._src.data.reading.cursor import Cursor
-from minitf._src.data.stages.stored import FileCacheDataset
+from minitf._src.data.stages.caching import FileCacheDataset
 from minitf._src.graph.op import Effect
 from minitf._src.ops.variable_cells import VariableCell
 

@@ -35,6 +35,9 @@ class Source(DatasetOp):
     def gather(self, cursor: Cursor, indices: Array) -> Reading:
         raise NotImplementedError
 
+    def all_failed(self, error: OpError, count: int) -> Chunk:
+        return self.failed(error, is_fault=True)[np.zeros(count, np.int64)]
+
 
 class CounterDataset(Source):
     start_value: int
@@ -132,7 +135,7 @@ class TensorSliceDataset(TensorDataset):
             for array in self._mapped:
                 maps.check_whole(maps.map_behind(array))
         except OpError as error:
-            return self.failed(error, is_fault=True)[np.zeros(len(indices), np.int64)]
+            return self.all_failed(error, len(indices))
         return Chunk([_taken(each.array, indices) for each in self.components], len(indices))
 
 

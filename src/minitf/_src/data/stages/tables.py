@@ -15,7 +15,8 @@ from minitf._src.core.specs import TensorSpec, TypeSpec
 from minitf._src.data.reading.chunks import Chunk, Failure
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.blocks import BlockSource
-from minitf._src.data.stages.indexed import IndexedSource, edges_of
+from minitf._src.data.stages.indexed import IndexedSource
+from minitf._src.data.stages.parts import edges_of, part_at
 from minitf._src.formats.arrow.conversion import converted
 from minitf._src.formats.arrow.fields import Field, fields_of
 from minitf._src.formats.arrow.parquet import ParquetFile
@@ -101,7 +102,7 @@ class ParquetDataset(BlockSource):
         return list(zip(self.filenames, self.file_stamps, strict=True))
 
     def file_of(self, part: int) -> int:
-        return int(self.first_groups.searchsorted(part, "right")) - 1
+        return int(part_at(self.first_groups, part))
 
     def open(self, file: int) -> ParquetFile:
         return ParquetFile(self.filenames[file], self.file_stamps[file])

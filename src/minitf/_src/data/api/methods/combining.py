@@ -13,6 +13,7 @@ from minitf._src.data.api.base import DatasetBase, Name
 from minitf._src.data.stages import (
     combining,
 )
+from minitf._src.data.stages.concatenating import ConcatenateDataset
 from minitf._src.functions.structure import joined
 from minitf._src.ops.conversion import TensorLike
 from minitf._src.ops.hints import IntLike, Nest
@@ -69,7 +70,7 @@ class CombiningMethods(DatasetBase):
         [0, 1, 7, 8]
         """
         structure = _common_structure(_datasets([self, dataset], "concatenate"))
-        return self.from_op(combining.ConcatenateDataset, structure, source=self, another=dataset)
+        return self.from_op(ConcatenateDataset, structure, source=self, another=dataset)
 
     @staticmethod
     def choose_from_datasets(
