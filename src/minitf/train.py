@@ -6,6 +6,8 @@ from minitf._src.core.namespaces import publish
 from minitf._src.formats.records.messages import message_class as _message_class
 from minitf._src.storage.checkpoints import (
     Checkpoint as Checkpoint,
+)
+from minitf._src.storage.manager import (
     CheckpointManager as CheckpointManager,
     latest_checkpoint as latest_checkpoint,
 )

@@ -1,5 +1,6 @@
 """Checkpoints as TensorFlow's guide uses them."""
 
+import collections
 import os
 
 import pytest
@@ -96,3 +97,36 @@ def test_variables_under_keys_with_no_name_are_found_but_not_saved(tf, tmp_path)
     assert len(module.variables) == 4
     with pytest.raises(ValueError, match="key"):
         tf.train.Checkpoint(module=module).save(tmp_path / "state")
+
+
+def test_other_ways_to_add_a_variable_after_restoring_give_it_its_value(tf, tmp_path):
+    def empty():
+        model = tf.Module()
+        model.listed, model.ordered = [], collections.OrderedDict()
+        model.lazy = collections.defaultdict(lambda: tf.Variable(0.0))
+        return model
+
+    saved, restored = empty(), empty()
+    saved.listed.append(tf.Variable(1.0))
+    saved.ordered["a"], saved.lazy["b"] = tf.Variable(2.0), tf.Variable(3.0)
+    tf.train.Checkpoint(restored).restore(tf.train.Checkpoint(saved).save(tmp_path / "ckpt"))
+    listed = restored.listed
+    listed += [tf.Variable(0.0)]
+    restored.ordered["a"], restored.lazy["b"] = tf.Variable(0.0), tf.Variable(0.0)
+    assert list(map(float, [listed[0], restored.ordered["a"], restored.lazy["b"]])) == [1, 2, 3]
+
+
+def test_a_mutable_table_is_saved(tf, tmp_path):
+    def model(key):
+        made = tf.Module()
+        made.kept = tf.lookup.experimental.MutableHashTable(tf.string, tf.int32, -1)
+        made.kept.insert(tf.constant([key]), tf.constant([7]))
+        return made
+
+    path, restored = tf.train.Checkpoint(model("saved")).save(tmp_path / "ckpt"), model("own")
+    tf.train.Checkpoint(restored).restore(path).assert_consumed()
+    keys = tf.constant(["saved", "own"])
+    assert restored.kept.lookup(keys).numpy().tolist() == [7, -1]
+    restored.kept = tf.lookup.experimental.MutableHashTable(tf.int64, tf.int32, -1)
+    with pytest.raises((ValueError, tf.errors.InvalidArgumentError)):
+        tf.train.Checkpoint(restored).restore(path)

@@ -50,3 +50,10 @@ def test_a_dense_table_refuses_its_two_marks_as_keys(tf):
     for mark in ("", "$"):
         with pytest.raises(tf.errors.InvalidArgumentError, match="_key"):
             table.lookup(tf.constant([mark]))
+
+
+def test_a_key_may_be_a_scalar(tf):
+    table = tf.lookup.experimental.MutableHashTable(tf.string, tf.int32, -1)
+    table.insert(tf.constant("a"), tf.constant(1))
+    words = tf.data.Dataset.from_tensor_slices(["a", "b"])
+    assert list(words.map(table.lookup).as_numpy_iterator()) == [1, -1]

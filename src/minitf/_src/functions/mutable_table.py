@@ -1,6 +1,8 @@
 """A lookup table that changes: a dict, which traced code reaches by calling back into Python."""
 
+import functools
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,11 +31,8 @@ class MutableHashTable:
         checkpoint: bool = True,
         experimental_is_anonymous: bool = False,
     ) -> None:
-        self.name, self.key_dtype, self.value_dtype = (
-            name,
-            as_dtype(key_dtype),
-            as_dtype(value_dtype),
-        )
+        self.name, self.is_checkpointed = name, checkpoint
+        self.key_dtype, self.value_dtype = as_dtype(key_dtype), as_dtype(value_dtype)
         if self.key_dtype not in (dtypes.string, dtypes.int64, dtypes.int32):
             raise TypeError(f"Keys must be strings, int64 or int32, not {self.key_dtype!r}.")
         self._default = known_array(default_value, self.value_dtype, "default_value")
@@ -53,7 +52,7 @@ class MutableHashTable:
 
     def _values(self, listed: Any, shape: Any) -> Tensor:
         array = np.array(list(listed), self.value_dtype.storage)
-        return EagerTensor(array.reshape(*shape, *self._default.shape))
+        return EagerTensor(array.reshape((*shape, *self._default.shape)))
 
     def lookup(
         self,
@@ -116,6 +115,14 @@ class MutableHashTable:
 
         values = TensorSpec([None, *self._default.shape], self.value_dtype)
         return self._call(export, [], (TensorSpec([None], self.key_dtype), values))
+
+    def prepare_contents(self, keys: Tensor, values: Tensor) -> Callable[[], None]:
+        """What makes these the only pairs. Raises ValueError at once if they do not fit."""
+        wanted = TensorSpec([len(keys), *self._default.shape], self.value_dtype)
+        if keys.spec != TensorSpec([len(keys)], self.key_dtype) or values.spec != wanted:
+            raise ValueError(f"{self.name} cannot map {keys.spec.brief} to {values.spec.brief}.")
+        pairs = dict(zip(self._listed(keys.array), values.array.tolist(), strict=True))
+        return functools.partial(setattr, self, "_pairs", pairs)
 
 
 class DenseHashTable(MutableHashTable):

@@ -1,7 +1,8 @@
 """Holders that tell a restored checkpoint of what is put in them later, as a Module does."""
 
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 from minitf._src.functions.module import AWAITED, Module
 
@@ -26,6 +27,10 @@ class ReportingList(list[Any]):
         for value in values:
             self.append(value)
 
+    def __iadd__(self, values: Iterable[Any]) -> Self:  # type: ignore[misc, override]
+        self.extend(list(values))
+        return self
+
     def __setitem__(self, index: Any, value: Any) -> None:
         super().__setitem__(index, value)
         if not isinstance(index, slice):
@@ -44,14 +49,31 @@ class ReportingDict(dict[Any, Any]):
         for key, value in dict(*others, **named).items():
             self[key] = value
 
+    def __ior__(self, other: Any) -> Self:  # type: ignore[misc, override]
+        self.update(other)
+        return self
+
     def setdefault(self, key: Any, default: Any = None) -> Any:
         if key not in self:
             self[key] = default
         return self[key]
 
 
+class ReportingOrderedDict(ReportingDict, OrderedDict[Any, Any]):  # type: ignore[misc]
+    pass
+
+
+class ReportingDefaultDict(ReportingDict, defaultdict[Any, Any]):  # type: ignore[misc]
+    pass
+
+
 REPORTING = Module | ReportingObject | ReportingList | ReportingDict
-_REPLACEMENTS: dict[type, type] = {list: ReportingList, dict: ReportingDict}
+_REPLACEMENTS: dict[type, type] = {
+    list: ReportingList,
+    dict: ReportingDict,
+    OrderedDict: ReportingOrderedDict,
+    defaultdict: ReportingDefaultDict,
+}
 
 
 def items_of(holder: Any) -> Any:
@@ -61,6 +83,7 @@ def items_of(holder: Any) -> Any:
 def make_reporting(holder: Any, key: Any) -> None:
     """Replace a plain list or dict in the holder by one that reports, without reporting that."""
     items = items_of(holder)
-    if kind := _REPLACEMENTS.get(type(items[key])):
+    if kind := _REPLACEMENTS.get(type(old := items[key])):
+        new = kind(old.default_factory, old) if isinstance(old, defaultdict) else kind(old)
         plain: Any = list if isinstance(items, list) else dict
-        plain.__setitem__(items, key, kind(items[key]))
+        plain.__setitem__(items, key, new)

@@ -13,7 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 from minitf._src.core.errors import OpError, ResourceExhaustedError
 from minitf._src.functions.structure import flat_tensors
-from minitf._src.storage.checkpoints import Checkpoint, CheckpointManager
+from minitf._src.storage.checkpoints import Checkpoint
+from minitf._src.storage.manager import CheckpointManager
 from minitf._src.testing.compare import assert_same
 from minitf._src.testing.pipelines import datasets
 
