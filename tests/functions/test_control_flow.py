@@ -179,3 +179,17 @@ def test_each_branch_takes_only_what_it_uses(tf):
     concrete = tf.ConcreteFunction(choose, tf.int32)
     assert {len(function.inputs) for function in concrete.function_def.reached()} == {1}
     assert tf.vectorized_map(choose, tf.constant([3, 0, 7])).numpy().tolist() == [12, 0, 28]
+
+
+@pytest.mark.parametrize("most", [2**32 + 2, 2**63 - 1])
+def test_a_limit_beyond_int32_does_not_cut_a_loop_short(tf, most):
+    def count(limit):
+        return tf.while_loop(lambda i: i < 5, lambda i: [i + 1], [0], maximum_iterations=limit)[0]
+
+    limit = tf.constant(most, tf.int64)
+    assert int(count(limit)) == int(tf.function(count)(limit)) == 5
+
+
+def test_branches_that_give_zeros_keep_their_signs(tf):
+    inverse = tf.function(lambda c: 1 / tf.cond(c, lambda: 0.0, lambda: -0.0))
+    assert float(inverse(tf.constant(True))) > 0 > float(inverse(tf.constant(False)))

@@ -79,3 +79,8 @@ def test_a_tree_is_a_dict_whose_earlier_versions_never_change(indices):
     for tree, plain in versions:
         assert (dict(tree), len(tree)) == (plain, len(plain))
         assert [tree.get(index) for index in indices] == [plain.get(index) for index in indices]
+
+
+def test_scatter_needs_an_index_for_each_row(tf):
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        tf.function(lambda: tf.TensorArray(tf.int32, 2).scatter([0, 1], [1, 2, 3]).stack())()

@@ -215,4 +215,5 @@ def _merged(
 def _are_equal_constants(values: Sequence[Any]) -> bool:
     kinds = set(map(type, values))
     are_constants = kinds <= {type(None), bool, int, float, str}
-    return are_constants and len(kinds) == len(set(values)) == 1
+    # Only their text tells 0.0 from -0.0.
+    return are_constants and len(set(values)) == len(set(map(repr, values))) == 1

@@ -12,12 +12,12 @@ from minitf._src.functions.branching import select
 from minitf._src.functions.carried import as_carried, as_condition
 from minitf._src.functions.looping import loop
 from minitf._src.graph.scope import executing_eagerly
-from minitf._src.graph.tensor import Operand, Tensor
+from minitf._src.graph.tensor import Operand, Tensor, static_value
 from minitf._src.ops.arrays import ensure_shape, stop_gradient
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_indices
+from minitf._src.ops.conversion import convert_indices, convert_to_tensor
 from minitf._src.ops.hints import BoolLike, IntLike, Nest, TensorNest
-from minitf._src.ops.math import Assert, add_n
+from minitf._src.ops.math import Assert, add_n, minimum
 
 Branch = Callable[[], Any]
 
@@ -95,6 +95,16 @@ def case(
     return result[0] if is_single and pairs and not strict else result
 
 
+def _as_limit(most: Any) -> Tensor:
+    """Trips are counted in int32, to which a larger limit must not wrap around."""
+    known = static_value(convert_to_tensor(most)) if isinstance(most, Operand) else most
+    if known is not None and known > dtypes.int32.max:
+        most = dtypes.int32.max
+    elif known is None and most.dtype is dtypes.int64:
+        most = minimum(most, dtypes.int32.max)
+    return cast(most, dtypes.int32)
+
+
 def while_loop(
     cond: Callable[..., Any],
     body: Callable[..., Any],
@@ -130,7 +140,7 @@ def while_loop(
         holds = as_condition(converted(cond)(*state[:count]))
         if maximum_iterations is None:
             return holds
-        return holds & (state[-1] < cast(maximum_iterations, dtypes.int32))
+        return holds & (state[-1] < _as_limit(maximum_iterations))
 
     def step(*state: Any) -> list[Any]:
         results = converted(body)(*state[:count])

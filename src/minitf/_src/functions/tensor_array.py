@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.errors import BadArgumentError
 from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.savable import Savable
@@ -164,6 +165,8 @@ class TensorArray(CompositeTensor):
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> "TensorArray":
         """The array with the tensor's rows set at the indices."""
         rows, places = convert_to_tensor(value, self.dtype), convert_indices("scatter", indices)
+        if not places.shape[:1].is_compatible_with(rows.shape[:1]):
+            raise BadArgumentError(f"There are {len(places)} indices for {len(rows)} rows.")
         if places.shape[0] is None:
             return self._write_each(arrays.size(places), lambda i: (places[i], rows[i]))
         array = self
