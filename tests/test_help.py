@@ -115,3 +115,10 @@ def test_each_public_function_has_its_own_name():
     assert [
         names for function, names in known.items() if function.__name__.strip("_") not in names
     ] == []
+
+
+def test_signatures_give_types_by_their_short_names():
+    assert str(inspect.signature(minitf.matmul)).startswith("(a: TensorLike, b: TensorLike, ")
+    assert "axis: Axes | None = None" in str(inspect.signature(minitf.reduce_sum))
+    functions = filter(inspect.isfunction, map(find, PUBLIC))
+    assert [f for f in functions if "numpy._typing" in str(inspect.signature(f))] == []

@@ -17,6 +17,12 @@ from pygments.token import Comment, Keyword, String, Text
 STYLE = """body { margin: 1em; font-family: sans-serif } pre .linenos { margin-right: 1em }
 span[id^=line-] { display: block; scroll-margin-top: 3em } span:target { background: #ffc }
 """
+# A search puts `Dataset`'s methods ahead of the raw ops and older names for the same.
+BOOSTS = {
+    "reference/tf.data.md": 1.3,
+    "reference/tf.data.experimental.md": 0.4,
+    "reference/tf.raw_ops.md": 0.2,
+}
 pointed_to = set()  # Files outside `src/` have a page only if something points to them.
 
 
@@ -62,8 +68,8 @@ def on_page_markdown(markdown, page, **_):
     here = page.file.src_uri
     if here == "supported.md":  # It holds every name, so every search would find it.
         page.meta["search"] = {"exclude": True}
-    elif here == "reference/tf.data.md":  # Ahead of the raw ops and older names for the same.
-        page.meta["search"] = {"boost": 1.3}
+    elif here in BOOSTS:
+        page.meta["search"] = {"boost": BOOSTS[here]}
 
     def link(found):
         file = (ROOT / "docs" / here).parent.joinpath(found["path"]).resolve()

@@ -63,6 +63,7 @@ def test_source_links_lead_to_lines_and_nothing_is_loaded_from_elsewhere(site):
     ("query", "entry"),
     [
         ("padded_batch", "tf.data.Dataset.padded_batch"),
+        ("shuffle", "tf.data.Dataset.shuffle"),
         ("tf.matmul", "tf.matmul"),
     ],
 )

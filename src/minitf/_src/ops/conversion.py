@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
-from minitf._src.core.hints import DTypeLike, ShapeLike
+from minitf._src.core.hints import DTypeLike, ShapeLike, show_by_name
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import CompositeTensor
 from minitf._src.graph.primitives import Const
@@ -22,6 +22,7 @@ from minitf._src.ops.movement import Pack
 
 # Whatever `convert_to_tensor` takes, or a ragged or sparse tensor where a function allows one.
 TensorLike: TypeAlias = Operand | CompositeTensor | ArrayLike | Sequence[Any]
+show_by_name(globals(), "TensorLike")
 
 _CONVERTERS: list[tuple[int, tuple[type, ...], Callable[..., Any]]] = []
 

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from minitf._src.core.files import PathLike
+from minitf._src.core.hints import show_by_name
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TypeSpec
 from minitf._src.graph.tensor import Operand
@@ -25,3 +26,5 @@ FileNames: TypeAlias = FileName | Sequence[FileName] | np.ndarray[Any, Any]
 Nest: TypeAlias = _Leaf | Sequence[Any] | Mapping[Any, Any]
 TensorNest: TypeAlias = Nest[TensorLike]
 SpecNest: TypeAlias = Nest[TypeSpec]
+
+show_by_name(globals(), "IntLike BoolLike Axes Sizes FileName FileNames Nest TensorNest SpecNest")
