@@ -181,6 +181,7 @@ def test_each_branch_takes_only_what_it_uses(tf):
     assert tf.vectorized_map(choose, tf.constant([3, 0, 7])).numpy().tolist() == [12, 0, 28]
 
 
+@pytest.mark.beyond
 @pytest.mark.parametrize("most", [2**32 + 2, 2**63 - 1])
 def test_a_limit_beyond_int32_does_not_cut_a_loop_short(tf, most):
     def count(limit):

@@ -103,17 +103,24 @@ def test_other_ways_to_add_a_variable_after_restoring_give_it_its_value(tf, tmp_
     def empty():
         model = tf.Module()
         model.listed, model.ordered = [], collections.OrderedDict()
-        model.lazy = collections.defaultdict(lambda: tf.Variable(0.0))
         return model
 
     saved, restored = empty(), empty()
     saved.listed.append(tf.Variable(1.0))
-    saved.ordered["a"], saved.lazy["b"] = tf.Variable(2.0), tf.Variable(3.0)
+    saved.ordered["a"] = tf.Variable(2.0)
     tf.train.Checkpoint(restored).restore(tf.train.Checkpoint(saved).save(tmp_path / "ckpt"))
     listed = restored.listed
     listed += [tf.Variable(0.0)]
-    restored.ordered["a"], restored.lazy["b"] = tf.Variable(0.0), tf.Variable(0.0)
-    assert list(map(float, [listed[0], restored.ordered["a"], restored.lazy["b"]])) == [1, 2, 3]
+    restored.ordered["a"] = tf.Variable(0.0)
+    assert (float(listed[0]), float(restored.ordered["a"])) == (1, 2)
+
+
+@pytest.mark.beyond
+def test_what_a_defaultdict_makes_after_restoring_gets_its_value(tf, tmp_path):
+    path = tf.train.Checkpoint(lazy={"a": tf.Variable(3.0)}).save(tmp_path / "ckpt")
+    restored = tf.train.Checkpoint(lazy=collections.defaultdict(lambda: tf.Variable(0.0)))
+    restored.restore(path)
+    assert (float(restored.lazy["a"]), float(restored.lazy["b"])) == (3, 0)
 
 
 def test_a_mutable_table_is_saved(tf, tmp_path):
