@@ -80,6 +80,7 @@ stored("Traced", "function signature")
 stored("VariableCell", "value spec trainable is_random_state", is_random_state=False).also(
     unhashed="value is_random_state", has_identity=True
 )
+stored("Versions")
 
 # Stages.
 
@@ -165,8 +166,8 @@ stored("PackDataset", "source names lengths bins truncate").also(state="OpenRows
 stored("PaddedBatchDataset", "source batch_size drop_remainder padded_shapes padding_values")
 stored(
     "ParquetDataset",
-    "filenames columns defaults output_specs file_stamps first_groups group_lengths",
-)
+    "filenames columns defaults output_specs file_stamps first_groups group_lengths versions",
+).also(unhashed="versions")
 stored(
     "PermutationDataset",
     "key each_iteration epochs seed has_seed global_salt length",

@@ -44,6 +44,13 @@ class StaleIndexError(ChangedFileError, AbortedError):
             "or make the dataset again."
         )
 
+    @staticmethod
+    def of_touched(name: str) -> "StaleIndexError":
+        return StaleIndexError(
+            f"{name} has changed, or was touched, since the dataset was made from it. Make the "
+            "dataset again. If the data is the same, a saved state will still fit."
+        )
+
 
 def is_passing(error: OpError) -> bool:
     """Whether the same read may well succeed later, as after a lost connection."""

@@ -18,6 +18,7 @@ from minitf._src.functions.structure import flat_specs
 ElementWriter = Generator[None, Chunk | None, None]
 _KIND = "set of elements"
 _PART_BYTES = 8 * 2**20
+_END_RECORDS_BYTES = 98  # After the directory, at most.
 
 
 def element_writer(
@@ -54,11 +55,17 @@ def _add_by_shard(writer: Writer, part: Chunk, number: int) -> list[tuple[int, i
     return shares
 
 
+def _directory_bytes(end: bytes) -> int:
+    """A zip's directory has the checksum of every member. The last record gives its length."""
+    is_zip = end[-22:].startswith(b"PK\5\6")
+    return int.from_bytes(end[-10:-6], "little") + _END_RECORDS_BYTES if is_zip else 0
+
+
 class ElementFile(Parts):
     """All of an open file, in the order that it was written in, or else one shard."""
 
     def __init__(self, path: str, stamp: int | None = None, shard: int | None = None) -> None:
-        file = StampedFile(path, stamp)
+        file = StampedFile(path, _directory_bytes, stamp)
         self.reader = Reader(file, _KIND, name=repr(path), may_be_compressed=True)
         index = self.reader.read()
         self.structure, self.sizes = index["structure"], index["batch_sizes"]

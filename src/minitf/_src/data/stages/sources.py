@@ -113,27 +113,31 @@ class TensorSliceDataset(TensorDataset):
     def infer_bounds(self) -> Bounds:
         return Bounds.exactly(*lengths) if (lengths := self._lengths()) else ANY_LENGTH
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self)["_watches"] = self._watches  # From now on, not from the first read.
+
     @cached_property
-    def _mapped(self) -> list[Array]:
+    def _watches(self) -> list[maps.Watch]:
         arrays = (each.array for each in self.components if isinstance(each, EagerTensor))
-        return [array for array in arrays if maps.map_behind(array) is not None]
+        return [maps.Watch(array) for array in arrays if maps.map_behind(array) is not None]
 
     @property
     def stamps(self) -> list[tuple[str, int]]:
-        names = (str(maps.map_behind(array).filename) for array in self._mapped)
-        return list(
-            zip(names, (zlib.crc32(maps.sample(x).tobytes()) for x in self._mapped), strict=True)
-        )
+        return [
+            (str(watch.mapped.filename), zlib.crc32(maps.sample(watch.array).tobytes()))
+            for watch in self._watches
+        ]
 
     def span(self, cursor: Cursor, start: int, stop: int) -> Chunk:
-        if self._mapped:  # No view of a file goes out, since the file may change under it.
+        if self._watches:  # No view of a file goes out, since the file may change under it.
             return self.gather(cursor, np.arange(start, stop))
         return Chunk([each.array[start:stop] for each in self.components], stop - start)
 
     def gather(self, cursor: Cursor, indices: Array) -> Chunk:
         try:
-            for array in self._mapped:
-                maps.check_whole(maps.map_behind(array))
+            for watch in self._watches:
+                watch.check()
         except OpError as error:
             return self.all_failed(error, len(indices))
         return Chunk([_taken(each.array, indices) for each in self.components], len(indices))

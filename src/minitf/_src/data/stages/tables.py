@@ -20,6 +20,7 @@ from minitf._src.data.stages.parts import edges_of, part_at
 from minitf._src.formats.arrow.conversion import converted
 from minitf._src.formats.arrow.fields import Field, fields_of
 from minitf._src.formats.arrow.parquet import ParquetFile
+from minitf._src.formats.files.stamps import Versions
 from minitf._src.functions.structure import flat_specs
 from minitf._src.ops.composite import RaggedTensorSpec
 
@@ -89,6 +90,7 @@ class ParquetDataset(BlockSource):
     file_stamps: tuple[int, ...] = field(repr=False)
     first_groups: Array = field(repr=False)  # Of each file, among those of all.
     group_lengths: Array = field(repr=False)
+    versions: Versions = field(repr=False)
 
     def infer_specs(self) -> Sequence[TensorSpec]:
         return self.output_specs
@@ -105,7 +107,7 @@ class ParquetDataset(BlockSource):
         return int(part_at(self.first_groups, part))
 
     def open(self, file: int) -> ParquetFile:
-        return ParquetFile(self.filenames[file], self.file_stamps[file])
+        return ParquetFile(self.filenames[file], self.versions, self.file_stamps[file])
 
     def blocks(self, opened: ParquetFile, part: int) -> Iterator[Chunk]:
         first = int(self.first_groups[self.file_of(part)])
@@ -123,9 +125,9 @@ def parquet_arguments(
     filenames: Sequence[str], columns: Sequence[str] | None, defaults: Mapping[str, Any]
 ) -> tuple[Any, dict[str, Any]]:
     """The structure of the files' rows, and the arguments of their ParquetDataset."""
-    stamps, lengths, fields = [], [], dict[str, Any]()
+    stamps, lengths, fields, versions = [], [], dict[str, Any](), Versions()
     for name in filenames:
-        file = ParquetFile(name)
+        file = ParquetFile(name, versions)
         theirs = fields_of(file.schema, columns, defaults, name)
         fields = fields or theirs
         one, other = ({str(each) for each in nest.flatten(x)} for x in (fields, theirs))
@@ -145,6 +147,7 @@ def parquet_arguments(
         "file_stamps": tuple(stamps),
         "first_groups": edges_of(list(map(len, lengths))),
         "group_lengths": np.array([length for each in lengths for length in each], np.int64),
+        "versions": versions,
     }
 
 

@@ -6,15 +6,21 @@ from typing import Any
 
 from minitf._src.core.errors import DataLossError, OpError, ResourceExhaustedError
 from minitf._src.core.missing import import_extra
-from minitf._src.formats.files.stamps import StampedFile
+from minitf._src.formats.files.stamps import StampedFile, Versions
 
 MOST_GROUP_ROWS = 2**40
 _BLOCK_BYTES, _MOST_BLOCK_ROWS, _BUFFER_BYTES = 2**22, 2**16, 2**20
 
 
+def _footer_bytes(end: bytes) -> int:
+    """The footer has each column's sizes and statistics, and is followed by its own length."""
+    return int.from_bytes(end[-8:-4], "little") + 8 if end.endswith(b"PAR1") else 0
+
+
 class ParquetFile:
-    def __init__(self, name: str, stamp: int | None = None) -> None:
-        parquet, file = import_extra("pyarrow.parquet", "arrow"), StampedFile(name, stamp)
+    def __init__(self, name: str, versions: Versions, stamp: int | None = None) -> None:
+        parquet = import_extra("pyarrow.parquet", "arrow")
+        file = StampedFile(name, _footer_bytes, stamp, versions)
         self.name, self.stamp = file.name, file.stamp
         with _blaming(f"{self.name} is cut short, or is not a Parquet file"):
             self._file = parquet.ParquetFile(
