@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from minitf._src.core.shapes import TensorShape
+from minitf._src.ops.hints import FileName
 
 
 def as_bytes(bytes_or_text: str | bytes | bytearray, encoding: str = "utf-8") -> bytes:
@@ -25,7 +26,7 @@ def as_str_any(value: object, encoding: str = "utf-8") -> str:
     return value.decode(encoding) if isinstance(value, bytes) else str(value)
 
 
-def path_to_str(path: Any) -> Any:
+def path_to_str(path: FileName) -> Any:
     """A path object as text, and anything else as it is."""
     return as_str_any(os.fspath(path)) if isinstance(path, os.PathLike) else path
 

@@ -1,13 +1,13 @@
 """Raw ops that programs call because TensorFlow has no other public name for them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import minitf as tf
 from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.conversion import TensorLike
 
 
-def Bucketize(*, input: Any, boundaries: Sequence[float], name: str | None = None) -> Tensor:
+def Bucketize(*, input: TensorLike, boundaries: Sequence[float], name: str | None = None) -> Tensor:
     """For each value, how many of the rising boundaries are at or below it."""
     if list(boundaries) != sorted(boundaries):
         raise tf.errors.InvalidArgumentError(

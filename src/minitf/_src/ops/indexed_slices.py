@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape, as_shape
 from minitf._src.core.specs import CompositeTensor, TensorSpec, TypeSpec
@@ -76,11 +77,11 @@ class IndexedSlicesSpec(TypeSpec, Savable):
 
     def __init__(
         self,
-        shape: Any = None,
-        dtype: Any = dtypes.float32,
-        indices_dtype: Any = dtypes.int64,
-        dense_shape_dtype: Any = None,
-        indices_shape: Any = None,
+        shape: ShapeLike = None,
+        dtype: DTypeLike = dtypes.float32,
+        indices_dtype: DTypeLike = dtypes.int64,
+        dense_shape_dtype: DTypeLike | None = None,
+        indices_shape: ShapeLike = None,
     ) -> None:
         vars(self).update(
             shape=as_shape(shape),

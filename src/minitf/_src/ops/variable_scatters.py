@@ -11,7 +11,7 @@ from minitf._src.graph.op import Effect, Op
 from minitf._src.graph.tensor import Operand, Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.arrays.gathering import Scatter, positions_in
-from minitf._src.ops.conversion import convert_alike, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor
 from minitf._src.ops.indexed_slices import IndexedSlices
 
 
@@ -34,7 +34,9 @@ class ResourceScatter(Op):
 
 
 def _at_coordinates(combine: str, accepts: Sequence[DType] = ()) -> Callable[..., Any]:
-    def method(self: "Scatters", indices: Any, updates: Any, name: str | None = None) -> Any:
+    def method(
+        self: "Scatters", indices: TensorLike, updates: TensorLike, name: str | None = None
+    ) -> Any:
         """Change the items or slices at the coordinates, as the tf.tensor_scatter_nd ops do."""
         whole, items = convert_alike("Variable.scatter_nd", (self, updates), accepts)
         places = arrays.gather_nd(positions_in(whole), indices)

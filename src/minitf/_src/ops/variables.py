@@ -229,11 +229,11 @@ class Variable(Scatters, NamesMissingMethods):
         op.apply(self.handle, tensor)
         return self if read_value else None
 
-    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+    def sparse_read(self, indices: TensorLike, name: str | None = None) -> Tensor:
         """The rows at the indices."""
         return arrays.gather(self, indices)
 
-    def gather_nd(self, indices: Any, name: str | None = None) -> Tensor:
+    def gather_nd(self, indices: TensorLike, name: str | None = None) -> Tensor:
         """`tf.gather_nd` of its value."""
         return arrays.gather_nd(self, indices)
 

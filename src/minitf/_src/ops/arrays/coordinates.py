@@ -31,8 +31,15 @@ from minitf._src.ops.arrays.measuring import convert_sizes, listed, rank, shape,
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import move_axis, reshape
 from minitf._src.ops.batching import all_batched
-from minitf._src.ops.conversion import convert_alike, convert_indices, convert_to_tensor, static_int
+from minitf._src.ops.conversion import (
+    TensorLike,
+    convert_alike,
+    convert_indices,
+    convert_to_tensor,
+    static_int,
+)
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import Sizes
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.native import views
 from minitf._src.runtime.native.builder import Builder
@@ -122,8 +129,8 @@ def check_index_policy(function: str, policy: str) -> None:
 
 @composite_dispatch
 def gather_nd(
-    params: Any,
-    indices: Any,
+    params: TensorLike,
+    indices: TensorLike,
     batch_dims: int = 0,
     name: str | None = None,
     bad_indices_policy: str = "",
@@ -138,9 +145,9 @@ def _scattering(
     name: str, combine: str, accepts: Sequence[DType], doc: str
 ) -> Callable[..., Tensor]:
     def function(
-        tensor: Any,
-        indices: Any,
-        updates: Any,
+        tensor: TensorLike,
+        indices: TensorLike,
+        updates: TensorLike,
         bad_indices_policy: str = "",
         name: str | None = None,
     ) -> Tensor:
@@ -162,7 +169,11 @@ tensor_scatter_nd_min = _scattering("min", "minimum", dtypes.NUMBERS, "is lowere
 
 
 def tensor_scatter_nd_update(
-    tensor: Any, indices: Any, updates: Any, name: str | None = None, bad_indices_policy: str = ""
+    tensor: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    name: str | None = None,
+    bad_indices_policy: str = "",
 ) -> Tensor:
     """A copy of the tensor with each item or slice at `indices` replaced by its last update."""
     # Older callers pass the policy fourth and the name fifth.
@@ -170,7 +181,11 @@ def tensor_scatter_nd_update(
 
 
 def scatter_nd(
-    indices: Any, updates: Any, shape: Any, bad_indices_policy: str = "", name: str | None = None
+    indices: TensorLike,
+    updates: TensorLike,
+    shape: Sizes,
+    bad_indices_policy: str = "",
+    name: str | None = None,
 ) -> Tensor:
     """Zeros of the shape, with the updates added at the coordinates in `indices`."""
     check_index_policy("scatter_nd", bad_indices_policy)
@@ -178,7 +193,7 @@ def scatter_nd(
     return tensor_scatter_nd_add(zeros(shape, updates.dtype), indices, updates)
 
 
-def unravel_index(indices: Any, dims: Any, name: str | None = None) -> Tensor:
+def unravel_index(indices: TensorLike, dims: Sizes, name: str | None = None) -> Tensor:
     """The coordinates, a row for each axis, of flat positions in a tensor of shape `dims`."""
     sizes = convert_sizes("UnravelIndex", dims)
     return UnravelIndex()(convert_indices("UnravelIndex", indices), sizes)

@@ -17,7 +17,7 @@ from minitf._src.ops.arrays.measuring import convert_sizes, listed, static_liste
 from minitf._src.ops.arrays.slicing import getitem
 from minitf._src.ops.arrays.varying import Varying, shared_row
 from minitf._src.ops.arrays.windows import cut_windows
-from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.native import views
 from minitf._src.runtime.native.builder import Builder
@@ -81,17 +81,19 @@ class Slice(Varying, Movement):
         return views.window(x, starts, sizes)
 
 
-def slice_(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor:
+def slice_(
+    input_: TensorLike, begin: TensorLike, size: TensorLike, name: str | None = None
+) -> Tensor:
     """The block of shape `size` that starts at `begin`. A size of -1 runs to the axis's end."""
     x = convert_to_tensor(input_)
     return Slice()(x, convert_sizes("Slice", begin), convert_sizes("Slice", size))
 
 
 def strided_slice(
-    input_: Any,
-    begin: Any,
-    end: Any,
-    strides: Any = None,
+    input_: TensorLike,
+    begin: TensorLike,
+    end: TensorLike,
+    strides: TensorLike | None = None,
     begin_mask: int = 0,
     end_mask: int = 0,
     ellipsis_mask: int = 0,

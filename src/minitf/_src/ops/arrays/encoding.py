@@ -31,7 +31,7 @@ from minitf._src.ops.conversion import (
     static_int,
 )
 from minitf._src.ops.dispatch import composite_dispatch, on_values
-from minitf._src.ops.hints import IntLike
+from minitf._src.ops.hints import IntLike, Sizes
 from minitf._src.runtime.budget import check_budget
 
 
@@ -173,8 +173,8 @@ def one_hot(
 def eye(
     num_rows: Any,
     num_columns: Any = None,
-    batch_shape: Any = None,
-    dtype: Any = dtypes.float32,
+    batch_shape: Sizes | None = None,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
     """A matrix with ones on its diagonal, or one for each place in `batch_shape`."""
@@ -187,7 +187,10 @@ def eye(
 
 
 def sequence_mask(
-    lengths: Any, maxlen: Any = None, dtype: Any = dtypes.bool, name: str | None = None
+    lengths: TensorLike,
+    maxlen: TensorLike | None = None,
+    dtype: DTypeLike = dtypes.bool,
+    name: str | None = None,
 ) -> Tensor:
     """A new last axis, true at its first `lengths` places. By default, the longest fills it."""
     lengths = convert_one("sequence_mask", lengths, dtypes.NUMBERS)
@@ -198,7 +201,7 @@ def sequence_mask(
 
 
 @on_values("input")
-def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:
+def bitcast(input: TensorLike, type: DTypeLike, name: str | None = None) -> Tensor:
     """The same bytes as another dtype. A narrower one adds a last axis; a wider one takes it."""
     dtype = as_dtype(type)
     if not dtype.is_numeric:

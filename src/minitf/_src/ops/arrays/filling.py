@@ -125,7 +125,7 @@ def fill(dims: Sizes, value: TensorLike, name: str | None = None, layout: None =
 
 
 @composite_dispatch
-def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
+def broadcast_to(input: TensorLike, shape: Sizes, name: str | None = None) -> Tensor:
     """The tensor repeated along its new axes and those of size 1, to have the shape."""
     return BroadcastTo()(convert_to_tensor(input), convert_sizes("BroadcastTo", shape))
 

@@ -198,9 +198,9 @@ def parallel_stack(values: Sequence[TensorLike], name: str | None = None) -> Ten
 
 @composite_dispatch
 def split(
-    value: Any,
-    num_or_size_splits: Any,
-    axis: Any = 0,
+    value: TensorLike,
+    num_or_size_splits: TensorLike,
+    axis: IntLike = 0,
     num: int | None = None,
     name: str | None = None,
 ) -> list[Tensor]:

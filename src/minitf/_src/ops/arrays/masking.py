@@ -20,8 +20,9 @@ from minitf._src.ops.arrays.reshaping import expand_dims
 from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.batching import axis_in
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_int
+from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import IntLike
 from minitf._src.runtime.budget import check_budget
 from minitf._src.runtime.native import views
 from minitf._src.runtime.native.builder import Builder
@@ -120,7 +121,9 @@ def _counts(masks: Array) -> Array:
 
 
 @composite_dispatch
-def boolean_mask(tensor: Any, mask: Any, axis: Any = None, name: str | None = None) -> Tensor:
+def boolean_mask(
+    tensor: TensorLike, mask: TensorLike, axis: IntLike | None = None, name: str | None = None
+) -> Tensor:
     """The slices where the mask is true. The axes that it covers, from `axis` on, become one."""
     x, mask = convert_to_tensor(tensor), convert_to_tensor(mask)
     op = BooleanMask(0 if axis is None else static_int(axis, "axis"))
@@ -130,7 +133,7 @@ def boolean_mask(tensor: Any, mask: Any, axis: Any = None, name: str | None = No
 
 @composite_dispatch
 def dynamic_partition(
-    data: Any, partitions: Any, num_partitions: int, name: str | None = None
+    data: TensorLike, partitions: TensorLike, num_partitions: int, name: str | None = None
 ) -> list[Tensor]:
     """For each number below `num_partitions`, the slices of `data` that `partitions` gives it."""
     # The lookup refuses a number out of range, and the new axis lets a scalar serve as a mask.

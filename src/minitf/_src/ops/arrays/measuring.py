@@ -19,6 +19,7 @@ from minitf._src.graph.tensor import EagerTensor, SymbolicTensor, Tensor, static
 from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.conversion import TensorLike, convert_indices, convert_to_tensor, from_array
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import Sizes
 from minitf._src.runtime.native.builder import Builder
 from minitf._src.runtime.native.values import Value
 
@@ -136,7 +137,7 @@ def size(input: TensorLike, out_type: DTypeLike | None = None, name: str | None 
 
 
 @composite_dispatch
-def rank(input: Any, name: str | None = None) -> Tensor:
+def rank(input: TensorLike, name: str | None = None) -> Tensor:
     """The number of axes."""
     return Rank().of(input)
 
@@ -146,7 +147,7 @@ def broadcast_static_shape(shape_x: Any, shape_y: Any) -> TensorShape:
     return broadcast_shapes(as_shape(shape_x), as_shape(shape_y))
 
 
-def broadcast_dynamic_shape(shape_x: Any, shape_y: Any) -> Tensor:
+def broadcast_dynamic_shape(shape_x: Sizes, shape_y: Sizes) -> Tensor:
     """`broadcast_static_shape` for shapes that are tensors."""
     return BroadcastArgs()(*(convert_sizes("BroadcastArgs", each) for each in (shape_x, shape_y)))
 

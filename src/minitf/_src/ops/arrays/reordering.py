@@ -23,8 +23,9 @@ from minitf._src.ops.arrays.measuring import shape
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import move_axis, reshape
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_indices, convert_to_tensor, static_ints
+from minitf._src.ops.conversion import TensorLike, convert_indices, convert_to_tensor, static_ints
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import Axes
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.native import views
 from minitf._src.runtime.native.builder import Builder
@@ -59,14 +60,14 @@ class ReverseV2(Movement):
 
 
 @composite_dispatch
-def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
+def reverse(tensor: TensorLike, axis: Axes, name: str | None = None) -> Tensor:
     """The tensor backward along each axis in the list `axis`."""
     if axis is None:
         raise ValueError("tf.reverse needs a list of axes, not None.")
     return on_axes(ReverseV2, axis)(convert_to_tensor(tensor))
 
 
-def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
+def roll(input: TensorLike, shift: TensorLike, axis: Axes, name: str | None = None) -> Tensor:
     """Items moved `shift` places along `axis`, and round its end. Both may be lists."""
     x, late = convert_to_tensor(input), late_axes(axis)
     axes: Any = static_ints(axis, "axis") if late is None else unstack(reshape(late, [-1]))
@@ -87,8 +88,8 @@ def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
 
 
 def reverse_sequence(
-    input: Any,
-    seq_lengths: Any,
+    input: TensorLike,
+    seq_lengths: TensorLike,
     seq_axis: Any = None,
     batch_axis: Any = None,
     name: str | None = None,
@@ -110,7 +111,7 @@ def reverse_sequence(
 
 
 def space_to_depth(
-    input: Any, block_size: int, data_format: str = "NHWC", name: str | None = None
+    input: TensorLike, block_size: int, data_format: str = "NHWC", name: str | None = None
 ) -> Tensor:
     """A batch of images in which each square block of pixels has become one pixel's channels."""
     x, (count, height, width, depth) = _images("space_to_depth", input, block_size, data_format)
@@ -120,7 +121,7 @@ def space_to_depth(
 
 
 def depth_to_space(
-    input: Any, block_size: int, data_format: str = "NHWC", name: str | None = None
+    input: TensorLike, block_size: int, data_format: str = "NHWC", name: str | None = None
 ) -> Tensor:
     """The inverse of `space_to_depth`."""
     x, (count, rows, columns, depth) = _images("depth_to_space", input, block_size, data_format)

@@ -20,7 +20,7 @@ from minitf._src.ops.arrays.reshaping import reshape
 from minitf._src.ops.arrays.varying import Varying, shared_row
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import composite_dispatch
-from minitf._src.ops.hints import Sizes
+from minitf._src.ops.hints import IntLike, Sizes
 from minitf._src.ops.movement import Movement
 from minitf._src.runtime.budget import check_budget
 from minitf._src.runtime.native import views
@@ -144,7 +144,9 @@ def tile(input: TensorLike, multiples: Sizes, name: str | None = None) -> Tensor
     return Tile()(convert_to_tensor(input), convert_sizes("Tile", multiples))
 
 
-def repeat(input: Any, repeats: Any, axis: Any = None, name: str | None = None) -> Tensor:
+def repeat(
+    input: TensorLike, repeats: TensorLike, axis: IntLike | None = None, name: str | None = None
+) -> Tensor:
     """Each slice along an axis several times: one count for all, or one for each.
 
     With no axis, the input is flattened first.

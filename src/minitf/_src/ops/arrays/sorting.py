@@ -9,6 +9,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.shapes import resolve_axis
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
@@ -17,7 +18,8 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.gathering import gather
 from minitf._src.ops.arrays.reshaping import move_axis
 from minitf._src.ops.batching import all_batched
-from minitf._src.ops.conversion import convert_alike, convert_one, static_int
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one, static_int
+from minitf._src.ops.hints import IntLike
 
 _WORTH_SORTING_TWICE = 1024  # Items.
 
@@ -177,15 +179,15 @@ def _is_descending(direction: str) -> bool:
 
 
 def sort(
-    values: Any, axis: Any = -1, direction: str = "ASCENDING", name: str | None = None
+    values: TensorLike, axis: IntLike = -1, direction: str = "ASCENDING", name: str | None = None
 ) -> Tensor:
     """The numbers in order along an axis."""
     return Sort(_is_descending(direction)).along(values, axis)
 
 
 def argsort(
-    values: Any,
-    axis: Any = -1,
+    values: TensorLike,
+    axis: IntLike = -1,
     direction: str = "ASCENDING",
     stable: bool = False,
     name: str | None = None,
@@ -195,10 +197,10 @@ def argsort(
 
 
 def searchsorted(
-    sorted_sequence: Any,
-    values: Any,
+    sorted_sequence: TensorLike,
+    values: TensorLike,
     side: str = "left",
-    out_type: Any = dtypes.int32,
+    out_type: DTypeLike = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
     """Where each value would go in the sorted last axis: to the `side` of any equal items."""
@@ -208,12 +210,14 @@ def searchsorted(
     return SearchSorted(side == "right", as_dtype(out_type))(*operands)
 
 
-def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Distinct:
+def unique(x: TensorLike, out_idx: DTypeLike = dtypes.int32, name: str | None = None) -> Distinct:
     """A vector's distinct items `y`, in order of first appearance, and each item's `idx` in y."""
     return Distinct(*unique_with_counts(x, out_idx)[:2])
 
 
-def unique_with_counts(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Counted:
+def unique_with_counts(
+    x: TensorLike, out_idx: DTypeLike = dtypes.int32, name: str | None = None
+) -> Counted:
     """`unique`, and the `count` of each distinct item."""
     return Counted(
         *UniqueWithCounts(as_dtype(out_idx)).apply(convert_one("Unique", x, dtypes.VALUES))

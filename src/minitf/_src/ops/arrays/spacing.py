@@ -1,7 +1,5 @@
 """`linspace`."""
 
-from typing import Any
-
 from minitf._src.core import dtypes
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.filling import zeros_like
@@ -9,10 +7,18 @@ from minitf._src.ops.arrays.joining import concat
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import move_axis
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_alike, convert_indices, convert_one, static_int
+from minitf._src.ops.conversion import (
+    TensorLike,
+    convert_alike,
+    convert_indices,
+    convert_one,
+    static_int,
+)
 
 
-def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int = 0) -> Tensor:
+def linspace(
+    start: TensorLike, stop: TensorLike, num: TensorLike, name: str | None = None, axis: int = 0
+) -> Tensor:
     """`num` evenly spaced numbers along a new axis, from exactly `start` to exactly `stop`."""
     start, stop = convert_alike("linspace", (convert_one("linspace", start, dtypes.NUMBERS), stop))
     if start.dtype.is_integer:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from minitf._src.core import dtypes, nest, runs
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.shapes import resolve_axis
 from minitf._src.graph.tensor import Tensor
@@ -53,11 +54,11 @@ def _holds_rows(value: Any) -> bool:
 
 def constant(
     pylist: Any,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     ragged_rank: int | None = None,
     inner_shape: Any = None,
     name: str | None = None,
-    row_splits_dtype: Any = dtypes.int64,
+    row_splits_dtype: DTypeLike = dtypes.int64,
 ) -> Any:
     """A RaggedTensor from nested lists. Unless told, every axis but the first is ragged."""
     if isinstance(pylist, np.ndarray) and pylist.dtype.hasobject:
@@ -98,12 +99,12 @@ def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
 
 
 def range_(
-    starts: Any,
-    limits: Any = None,
-    deltas: Any = 1,
-    dtype: Any = None,
+    starts: TensorLike,
+    limits: TensorLike | None = None,
+    deltas: TensorLike = 1,
+    dtype: DTypeLike | None = None,
     name: str | None = None,
-    row_splits_dtype: Any = dtypes.int64,
+    row_splits_dtype: DTypeLike = dtypes.int64,
 ) -> RaggedTensor:
     """One row of `tf.range` for each start, limit and delta."""
     given = (0, starts, deltas) if limits is None else (starts, limits, deltas)
@@ -114,7 +115,7 @@ def range_(
     return RaggedTensor(values, cast(splits, row_splits_dtype))
 
 
-def boolean_mask(data: Any, mask: Any, name: str | None = None) -> Any:
+def boolean_mask(data: TensorLike, mask: TensorLike, name: str | None = None) -> Any:
     """The rows, or the items of each row, where the mask is true."""
     if not isinstance(mask, RaggedTensor):
         mask = convert_one("The mask", mask, [dtypes.bool])
@@ -134,7 +135,7 @@ def boolean_mask(data: Any, mask: Any, name: str | None = None) -> Any:
     return RaggedTensor.from_row_lengths(values, counts, validate=False)
 
 
-def stack(values: Any, axis: int = 0, name: str | None = None) -> RaggedTensor | Tensor:
+def stack(values: TensorLike, axis: int = 0, name: str | None = None) -> RaggedTensor | Tensor:
     """Dense or ragged tensors of one rank, whose sizes may differ, along a new axis."""
     values = values if isinstance(values, list | tuple) else [values]
     if not values:
@@ -159,7 +160,7 @@ def stack(values: Any, axis: int = 0, name: str | None = None) -> RaggedTensor |
 
 
 def stack_dynamic_partitions(
-    data: TensorLike, partitions: TensorLike, num_partitions: Any, name: str | None = None
+    data: TensorLike, partitions: TensorLike, num_partitions: TensorLike, name: str | None = None
 ) -> RaggedTensor:
     """A row for each partition, with the slices of `data` that `partitions` sends there."""
     slices, ids = as_operand(data), as_operand(partitions)
@@ -178,7 +179,7 @@ def stack_dynamic_partitions(
 
 
 def row_splits_to_segment_ids(
-    splits: TensorLike, name: str | None = None, out_type: Any = None
+    splits: TensorLike, name: str | None = None, out_type: DTypeLike | None = None
 ) -> Tensor:
     """The row of each value, from row splits."""
     bounds = as_partition(splits)
@@ -189,7 +190,10 @@ def row_splits_to_segment_ids(
 
 
 def segment_ids_to_row_splits(
-    segment_ids: TensorLike, num_segments: Any = None, out_type: Any = None, name: str | None = None
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    out_type: DTypeLike | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """Row splits, from the sorted row of each value."""
     ids = as_partition(segment_ids)

@@ -30,7 +30,11 @@ class PartitionedRows(NestedRows):
 
     @classmethod
     def from_row_splits(
-        cls, values: TensorLike, row_splits: Any, name: str | None = None, validate: bool = True
+        cls,
+        values: TensorLike,
+        row_splits: TensorLike,
+        name: str | None = None,
+        validate: bool = True,
     ) -> Self:
         """Rows that start and end at the given positions."""
         values, splits = as_values(values), as_partition(row_splits, values)
@@ -41,7 +45,11 @@ class PartitionedRows(NestedRows):
 
     @classmethod
     def from_row_lengths(
-        cls, values: TensorLike, row_lengths: Any, name: str | None = None, validate: bool = True
+        cls,
+        values: TensorLike,
+        row_lengths: TensorLike,
+        name: str | None = None,
+        validate: bool = True,
     ) -> Self:
         """Rows of the given lengths."""
         splits = partitions.RowSplitsFromLengths()(as_partition(row_lengths, values))
@@ -49,7 +57,11 @@ class PartitionedRows(NestedRows):
 
     @classmethod
     def from_row_starts(
-        cls, values: TensorLike, row_starts: Any, name: str | None = None, validate: bool = True
+        cls,
+        values: TensorLike,
+        row_starts: TensorLike,
+        name: str | None = None,
+        validate: bool = True,
     ) -> Self:
         """Rows that start at the given positions."""
         values, starts = as_values(values), as_partition(row_starts, values)
@@ -59,7 +71,11 @@ class PartitionedRows(NestedRows):
 
     @classmethod
     def from_row_limits(
-        cls, values: TensorLike, row_limits: Any, name: str | None = None, validate: bool = True
+        cls,
+        values: TensorLike,
+        row_limits: TensorLike,
+        name: str | None = None,
+        validate: bool = True,
     ) -> Self:
         """Rows that end at the given positions."""
         splits = arrays.concat([[0], as_partition(row_limits, values)], 0)
@@ -69,8 +85,8 @@ class PartitionedRows(NestedRows):
     def from_value_rowids(
         cls,
         values: TensorLike,
-        value_rowids: Any,
-        nrows: Any = None,
+        value_rowids: TensorLike,
+        nrows: TensorLike | None = None,
         name: str | None = None,
         validate: bool = True,
     ) -> Self:
@@ -85,8 +101,8 @@ class PartitionedRows(NestedRows):
     def from_uniform_row_length(
         cls,
         values: TensorLike,
-        uniform_row_length: Any,
-        nrows: Any = None,
+        uniform_row_length: TensorLike,
+        nrows: TensorLike | None = None,
         validate: bool = True,
         name: str | None = None,
     ) -> Self:

@@ -6,13 +6,15 @@ from typing import Any, Self
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.shapes import TensorShape, resolve_axis
 from minitf._src.graph.tensor import Operand, Tensor, static_value
 from minitf._src.ops import arrays, math
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import partitions
-from minitf._src.ops.conversion import convert_to_tensor, static_int
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor, static_int
 from minitf._src.ops.dispatch import HasValues
+from minitf._src.ops.hints import Axes
 
 
 class NestedRows(Operand, HasValues):
@@ -83,7 +85,7 @@ class NestedRows(Operand, HasValues):
             return convert_to_tensor(int(self._width), self.row_splits.dtype)
         return cast(self._width, self.row_splits.dtype)
 
-    def nrows(self, out_type: Any = None, name: str | None = None) -> Tensor:
+    def nrows(self, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
         """The size of the first axis."""
         return arrays.shape(self.row_splits, out_type or self.row_splits.dtype)[0] - 1
 
@@ -120,7 +122,7 @@ class NestedRows(Operand, HasValues):
         return tuple(level.value_rowids() for level in self._levels)
 
     def bounding_shape(
-        self, axis: Any = None, name: str | None = None, out_type: Any = None
+        self, axis: Axes | None = None, name: str | None = None, out_type: DTypeLike | None = None
     ) -> Tensor:
         """The shape of the smallest dense tensor that holds it, or its size along `axis`."""
         outer = arrays.stack([self.nrows(), *(level._longest() for level in self._levels)])
@@ -136,21 +138,21 @@ class NestedRows(Operand, HasValues):
     def _is_declared_uniform(self) -> bool:
         return self._width is not None and not isinstance(self._width, IncidentalWidth)
 
-    def with_values(self, new_values: Any) -> Self:
+    def with_values(self, new_values: TensorLike) -> Self:
         """Other values, dense or ragged, in the same rows."""
         values = as_values(new_values)
         if values.shape[0] is not None:
             values.shape[:1].assert_is_compatible_with(self.values.shape[:1])
         return type(self)(values, self.row_splits, self._width)
 
-    def with_flat_values(self, new_values: Any) -> Self:
+    def with_flat_values(self, new_values: TensorLike) -> Self:
         """Other innermost values in the same rows."""
         is_nested = isinstance(self.values, NestedRows)
         return self.with_values(
             self.values.with_flat_values(new_values) if is_nested else new_values
         )
 
-    def with_row_splits_dtype(self, dtype: Any) -> Self:
+    def with_row_splits_dtype(self, dtype: DTypeLike) -> Self:
         """The same tensor, with int32 or int64 row splits."""
         if as_dtype(dtype) not in dtypes.INDICES:
             raise ValueError(f"Row splits must be int32 or int64, not {as_dtype(dtype).name}.")

@@ -11,6 +11,7 @@ from minitf._src.core import dtypes, runs
 from minitf._src.core.arrays import Array, objects, zeros
 from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import OperatorNotAllowedInGraphError
+from minitf._src.core.hints import DTypeLike
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops import arrays
 from minitf._src.ops.casting import cast
@@ -20,7 +21,7 @@ from minitf._src.ops.composite.nested import IncidentalWidth, merged
 from minitf._src.ops.composite.ragged_spec import RaggedTensorSpec as RaggedTensorSpec
 from minitf._src.ops.composite.sparse import SparseTensor
 from minitf._src.ops.composite.sparse_ops import SparseRowSplits
-from minitf._src.ops.conversion import convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor
 
 
 class RaggedTensor(PartitionedRows):
@@ -32,12 +33,12 @@ class RaggedTensor(PartitionedRows):
     @classmethod
     def from_tensor(
         cls,
-        tensor: Any,
+        tensor: TensorLike,
         lengths: Any = None,
-        padding: Any = None,
+        padding: TensorLike | None = None,
         ragged_rank: int = 1,
         name: str | None = None,
-        row_splits_dtype: Any = dtypes.int64,
+        row_splits_dtype: DTypeLike = dtypes.int64,
     ) -> RaggedTensor:
         """A dense tensor's rows, cut to `lengths`, or without the `padding` at their ends.
 
@@ -69,7 +70,10 @@ class RaggedTensor(PartitionedRows):
 
     @classmethod
     def from_sparse(
-        cls, st_input: SparseTensor, name: str | None = None, row_splits_dtype: Any = dtypes.int64
+        cls,
+        st_input: SparseTensor,
+        name: str | None = None,
+        row_splits_dtype: DTypeLike = dtypes.int64,
     ) -> RaggedTensor:
         """The rows of a sparse matrix that has no gap before a value."""
         st_input.shape.with_rank(2)
@@ -84,7 +88,7 @@ class RaggedTensor(PartitionedRows):
         return RaggedTensorSpec(shape, self.dtype, len(levels), self.row_splits.dtype)
 
     def to_tensor(
-        self, default_value: Any = None, name: str | None = None, shape: Any = None
+        self, default_value: TensorLike | None = None, name: str | None = None, shape: Any = None
     ) -> Tensor:
         """The rows padded to one length, or padded and cut to the sizes given in `shape`."""
         if default_value is None:

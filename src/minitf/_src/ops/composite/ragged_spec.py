@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape, as_shape
@@ -35,10 +36,10 @@ class RaggedTensorSpec(BatchableSpec, Savable):
 
     def __init__(
         self,
-        shape: Any = None,
-        dtype: Any = dtypes.float32,
+        shape: ShapeLike = None,
+        dtype: DTypeLike = dtypes.float32,
         ragged_rank: int | None = None,
-        row_splits_dtype: Any = dtypes.int64,
+        row_splits_dtype: DTypeLike = dtypes.int64,
         flat_values_spec: Any = None,
     ) -> None:
         refuse_arguments("RaggedTensorSpec", flat_values_spec=flat_values_spec is not None)

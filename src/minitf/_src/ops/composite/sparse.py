@@ -10,6 +10,7 @@ from typing import Any, Self
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, zeros
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.savable import Savable
 from minitf._src.core.shapes import TensorShape, as_shape
 from minitf._src.core.specs import VARIANT, BatchableSpec, TensorSpec, TypeSpec
@@ -19,8 +20,9 @@ from minitf._src.ops import arrays, math
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite import sparse_ops
 from minitf._src.ops.composite.boxes import UnboxTensors, box_tensors
-from minitf._src.ops.conversion import convert_indices, convert_to_tensor, from_array
+from minitf._src.ops.conversion import TensorLike, convert_indices, convert_to_tensor, from_array
 from minitf._src.ops.dispatch import HasValues, stands_in
+from minitf._src.ops.hints import Sizes
 from minitf._src.ops.math.assertions import check
 
 
@@ -29,7 +31,7 @@ class SparseTensor(Operand, HasValues):
 
     advice = "Call tf.sparse.to_dense first."
 
-    def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
+    def __init__(self, indices: TensorLike, values: TensorLike, dense_shape: Sizes) -> None:
         self.indices = convert_to_tensor(indices, dtypes.int64)
         self.values = convert_to_tensor(values)
         self.dense_shape = convert_to_tensor(dense_shape, dtypes.int64)
@@ -65,7 +67,7 @@ class SparseTensor(Operand, HasValues):
     def set_shape(self, shape: Any) -> None:
         self.shape = self.shape.merge_with(shape)
 
-    def with_values(self, new_values: Any) -> SparseTensor:
+    def with_values(self, new_values: TensorLike) -> SparseTensor:
         """Other values at the same indices."""
         changed = copy.copy(self)
         changed.values = convert_to_tensor(new_values)
@@ -132,7 +134,7 @@ class SparseTensorSpec(BatchableSpec, Savable):
     shape: TensorShape
     dtype: DType
 
-    def __init__(self, shape: Any = None, dtype: Any = dtypes.float32) -> None:
+    def __init__(self, shape: ShapeLike = None, dtype: DTypeLike = dtypes.float32) -> None:
         vars(self).update(shape=as_shape(shape), dtype=as_dtype(dtype))
 
     @classmethod
@@ -193,7 +195,10 @@ def as_sparse(sp_input: Any) -> SparseTensor:
 
 
 def to_dense(
-    sp_input: Any, default_value: Any = None, validate_indices: bool = True, name: str | None = None
+    sp_input: SparseTensor,
+    default_value: TensorLike | None = None,
+    validate_indices: bool = True,
+    name: str | None = None,
 ) -> Tensor:
     """The dense tensor, with zeros, empty strings or `default_value` in the gaps."""
     sparse = as_sparse(sp_input)
@@ -206,7 +211,7 @@ def to_dense(
     return dense
 
 
-def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
+def from_dense(tensor: TensorLike, name: str | None = None) -> SparseTensor:
     """The items that are not zeros or empty strings, as a SparseTensor."""
     dense = convert_to_tensor(tensor)
     is_kept = math.not_equal(dense, from_array(zeros([], dense.dtype)))
@@ -215,7 +220,7 @@ def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
     return SparseTensorSpec(dense.shape, dense.dtype).from_components(parts)
 
 
-def reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
+def reorder(sp_input: SparseTensor, name: str | None = None) -> SparseTensor:
     """The same tensor with its indices in row-major order."""
     indices, values, shape = as_sparse(sp_input).components
     order = sparse_ops.SparseOrder()(indices)

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, as_array, objects, only_item
@@ -12,9 +11,9 @@ from minitf._src.formats.files.opening import open_to_write, read_whole
 from minitf._src.formats.files.paths import file_name, matches
 from minitf._src.graph.op import Effect, Op
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.conversion import convert_one
+from minitf._src.ops.conversion import TensorLike, convert_one
 from minitf._src.ops.files.names import as_names
-from minitf._src.ops.hints import FileName
+from minitf._src.ops.hints import FileName, FileNames
 
 
 class ReadFile(Op):
@@ -80,12 +79,12 @@ def read_file(filename: FileName, name: str | None = None) -> Tensor:
     return ReadFile()(as_names(filename, "filename"))
 
 
-def write_file(filename: Any, contents: Any, name: str | None = None) -> None:
+def write_file(filename: FileName, contents: TensorLike, name: str | None = None) -> None:
     """Write a string scalar as a file, making its folder if need be."""
     data = convert_one("write_file", contents, [dtypes.string])
     WriteFile().apply(as_names(filename, "filename"), data)
 
 
-def matching_files(pattern: Any, name: str | None = None) -> Tensor:
+def matching_files(pattern: FileNames, name: str | None = None) -> Tensor:
     """The sorted names of the files that match a pattern, or each of several."""
     return MatchingFiles()(as_names(pattern, "pattern"))

@@ -41,13 +41,13 @@ def exists(path: PathLike) -> bool:
     return remote.details(name) is not None if is_url(name) else os.path.exists(name)
 
 
-def isdir(path: Any) -> bool:
+def isdir(path: PathLike) -> bool:
     """Whether there is a folder of this name."""
     name = file_name(path)
     return exists(name) and stat(name).is_directory if is_url(name) else os.path.isdir(name)
 
 
-def stat(path: Any) -> FileStatistics:
+def stat(path: PathLike) -> FileStatistics:
     """The file's `length`, `mtime_nsec` and `is_directory`."""
     found = _act_on(path, os.stat, "info")
     if not isinstance(found, dict):
@@ -89,7 +89,7 @@ def listdir(path: PathLike) -> list[str]:
 
 
 def walk(
-    top: Any, topdown: bool = True, onerror: Callable[[errors.OpError], Any] | None = None
+    top: PathLike, topdown: bool = True, onerror: Callable[[errors.OpError], Any] | None = None
 ) -> Iterator[tuple[str, list[str], list[str]]]:
     """`(folder, its folders, its files)` for a folder and each one below it."""
     if is_url(file_name(top)):
@@ -120,12 +120,12 @@ def _walk_url(
     yield from [here] * (not topdown)
 
 
-def join(path: Any, *paths: Any) -> str:
+def join(path: PathLike, *paths: Any) -> str:
     """The parts as one path."""
     return joined(*map(os.fsdecode, (path, *paths)))
 
 
-def mkdir(path: Any) -> None:
+def mkdir(path: PathLike) -> None:
     """Make a folder inside one that exists, unless it is there already."""
     if not isdir(path):
         _act_on(path, os.mkdir, "makedirs", exist_ok=True)
@@ -144,20 +144,20 @@ def makedirs(path: PathLike) -> None:
     _act_on(path, lambda name: os.makedirs(name or ".", exist_ok=True), "makedirs", exist_ok=True)
 
 
-def remove(path: Any) -> None:
+def remove(path: PathLike) -> None:
     """Delete a file."""
     if is_url(name := file_name(path)) and stat(name).is_directory:
         raise errors.FailedPreconditionError(f"{name} is a folder: use rmtree.")
     _act_on(name, os.remove, "rm_file")
 
 
-def rmtree(path: Any) -> None:
+def rmtree(path: PathLike) -> None:
     """Delete a folder with all that is in it, or a file."""
     is_tree = isdir(path) and not os.path.islink(file_name(path))
     _act_on(path, shutil.rmtree if is_tree else os.remove, "rm", recursive=True)
 
 
-def copy(src: Any, dst: Any, overwrite: bool = False) -> None:
+def copy(src: PathLike, dst: PathLike, overwrite: bool = False) -> None:
     """Copy a file."""
     source, target = _ends(src, dst, overwrite)
     with file_errors(f"{source} to {target}"):
@@ -172,7 +172,7 @@ def _writing(name: str) -> Any:
     return open_to_write(name, "wb") if is_url(name) else replacing(name)
 
 
-def rename(src: Any, dst: Any, overwrite: bool = False) -> None:
+def rename(src: PathLike, dst: PathLike, overwrite: bool = False) -> None:
     """Move a file or a folder. To or from a URL, that is a copy and then a deletion."""
     source, target = _ends(src, dst, overwrite)
     if not (is_url(source) or is_url(target)):

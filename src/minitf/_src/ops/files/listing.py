@@ -1,12 +1,12 @@
 """TensorFlow's older ways to ask what files there are."""
 
 from minitf._src.graph.scope import init_scope
-from minitf._src.ops.conversion import TensorLike
 from minitf._src.ops.files.contents import matching_files
+from minitf._src.ops.hints import FileNames
 from minitf._src.ops.variables import Variable
 
 
-def match_filenames_once(pattern: TensorLike, name: str | None = None) -> Variable:
+def match_filenames_once(pattern: FileNames, name: str | None = None) -> Variable:
     """A Variable that holds the names that match now."""
     with init_scope():
         return Variable(matching_files(pattern), trainable=False, name=name)

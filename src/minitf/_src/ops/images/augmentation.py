@@ -15,7 +15,8 @@ from minitf._src.ops.arrays import shape
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.batching import on_whole_columns
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_to_tensor, get_static_value
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor, get_static_value
+from minitf._src.ops.hints import IntLike
 from minitf._src.ops.images import colours
 from minitf._src.ops.images.cropping import ExtractWindow
 from minitf._src.ops.images.encoding import adjust_jpeg_quality
@@ -113,85 +114,100 @@ def _jpeg_quality(key: Tensor, image: Any, lower: Any, upper: Any) -> Tensor:
     return adjust_jpeg_quality(image, keyed.uniform(key, [], lower, upper, dtypes.int32))
 
 
-def random_crop(value: Any, size: Any, seed: Any = None, name: str | None = None) -> Tensor:
+def random_crop(
+    value: TensorLike, size: TensorLike, seed: IntLike | None = None, name: str | None = None
+) -> Tensor:
     """A part of the given size, which has an entry for every axis, from a random place."""
     return _crop(op_key(seed), value, size)
 
 
-def stateless_random_crop(value: Any, size: Any, seed: Any, name: str | None = None) -> Tensor:
+def stateless_random_crop(
+    value: TensorLike, size: TensorLike, seed: TensorLike, name: str | None = None
+) -> Tensor:
     """`random_crop`, settled by a seed of two integers."""
     return _crop(seed_key(seed), value, size)
 
 
-def random_flip_left_right(image: Any, seed: Any = None) -> Tensor:
+def random_flip_left_right(image: TensorLike, seed: IntLike | None = None) -> Tensor:
     """Mirror each image, or not, with even chances."""
     return _flip(op_key(seed), image, WIDTH)
 
 
-def stateless_random_flip_left_right(image: Any, seed: Any) -> Tensor:
+def stateless_random_flip_left_right(image: TensorLike, seed: TensorLike) -> Tensor:
     """`random_flip_left_right`, settled by a seed of two integers."""
     return _flip(seed_key(seed), image, WIDTH)
 
 
-def random_flip_up_down(image: Any, seed: Any = None) -> Tensor:
+def random_flip_up_down(image: TensorLike, seed: IntLike | None = None) -> Tensor:
     """Reverse each image's rows, or not, with even chances."""
     return _flip(op_key(seed), image, HEIGHT)
 
 
-def stateless_random_flip_up_down(image: Any, seed: Any) -> Tensor:
+def stateless_random_flip_up_down(image: TensorLike, seed: TensorLike) -> Tensor:
     """`random_flip_up_down`, settled by a seed of two integers."""
     return _flip(seed_key(seed), image, HEIGHT)
 
 
-def random_brightness(image: Any, max_delta: Any, seed: Any = None) -> Tensor:
+def random_brightness(image: TensorLike, max_delta: Any, seed: IntLike | None = None) -> Tensor:
     """`adjust_brightness` by one amount from [-max_delta, max_delta), shared by a whole batch."""
     return _brightness(op_key(seed), image, max_delta)
 
 
-def stateless_random_brightness(image: Any, max_delta: Any, seed: Any) -> Tensor:
+def stateless_random_brightness(image: TensorLike, max_delta: Any, seed: TensorLike) -> Tensor:
     """`random_brightness`, settled by a seed of two integers."""
     return _brightness(seed_key(seed), image, max_delta)
 
 
-def random_contrast(image: Any, lower: Any, upper: Any, seed: Any = None) -> Tensor:
+def random_contrast(
+    image: TensorLike, lower: TensorLike, upper: TensorLike, seed: IntLike | None = None
+) -> Tensor:
     """`adjust_contrast` by one factor from [lower, upper)."""
     return _scale(op_key(seed), colours.adjust_contrast, image, lower, upper)
 
 
-def stateless_random_contrast(image: Any, lower: Any, upper: Any, seed: Any) -> Tensor:
+def stateless_random_contrast(
+    image: TensorLike, lower: TensorLike, upper: TensorLike, seed: TensorLike
+) -> Tensor:
     """`random_contrast`, settled by a seed of two integers."""
     return _scale(seed_key(seed), colours.adjust_contrast, image, lower, upper)
 
 
-def random_saturation(image: Any, lower: Any, upper: Any, seed: Any = None) -> Tensor:
+def random_saturation(
+    image: TensorLike, lower: TensorLike, upper: TensorLike, seed: IntLike | None = None
+) -> Tensor:
     """`adjust_saturation` by one factor from [lower, upper)."""
     return _scale(op_key(seed), colours.adjust_saturation, image, lower, upper)
 
 
-def stateless_random_saturation(image: Any, lower: Any, upper: Any, seed: Any = None) -> Tensor:
+def stateless_random_saturation(
+    image: TensorLike, lower: TensorLike, upper: TensorLike, seed: TensorLike | None = None
+) -> Tensor:
     """`random_saturation`, settled by a seed of two integers."""
     return _scale(seed_key(seed), colours.adjust_saturation, image, lower, upper)
 
 
-def random_hue(image: Any, max_delta: Any, seed: Any = None) -> Tensor:
+def random_hue(image: TensorLike, max_delta: Any, seed: IntLike | None = None) -> Tensor:
     """`adjust_hue` by one amount from [-max_delta, max_delta)."""
     return _hue(op_key(seed), image, max_delta)
 
 
-def stateless_random_hue(image: Any, max_delta: Any, seed: Any) -> Tensor:
+def stateless_random_hue(image: TensorLike, max_delta: Any, seed: TensorLike) -> Tensor:
     """`random_hue`, settled by a seed of two integers."""
     return _hue(seed_key(seed), image, max_delta)
 
 
 def random_jpeg_quality(
-    image: Any, min_jpeg_quality: Any, max_jpeg_quality: Any, seed: Any = None
+    image: TensorLike,
+    min_jpeg_quality: TensorLike,
+    max_jpeg_quality: TensorLike,
+    seed: IntLike | None = None,
 ) -> Tensor:
     """`adjust_jpeg_quality` at a quality from the lower bound to just below the upper."""
     return _jpeg_quality(op_key(seed), image, min_jpeg_quality, max_jpeg_quality)
 
 
 def stateless_random_jpeg_quality(
-    image: Any, min_jpeg_quality: Any, max_jpeg_quality: Any, seed: Any
+    image: TensorLike, min_jpeg_quality: TensorLike, max_jpeg_quality: TensorLike, seed: TensorLike
 ) -> Tensor:
     """`random_jpeg_quality`, settled by a seed of two integers."""
     return _jpeg_quality(seed_key(seed), image, min_jpeg_quality, max_jpeg_quality)

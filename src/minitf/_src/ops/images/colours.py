@@ -208,24 +208,24 @@ def _mixed(images: Tensor, matrix: list[list[float]]) -> Tensor:
     return stack([first * a + second * b + third * c for a, b, c in matrix], -1)
 
 
-def rgb_to_grayscale(images: Any, name: str | None = None) -> Tensor:
+def rgb_to_grayscale(images: TensorLike, name: str | None = None) -> Tensor:
     """One channel of brightness, in the images' own dtype."""
     images = convert_to_tensor(images)
     grey = _mixed(convert_image_dtype(images, dtypes.float32), _GREY)
     return convert_image_dtype(grey, images.dtype)
 
 
-def grayscale_to_rgb(images: Any, name: str | None = None) -> Tensor:
+def grayscale_to_rgb(images: TensorLike, name: str | None = None) -> Tensor:
     """The one channel, three times."""
     return stack(_channels(convert_to_tensor(images), 1) * 3, -1)
 
 
-def rgb_to_yuv(images: Any) -> Tensor:
+def rgb_to_yuv(images: TensorLike) -> Tensor:
     """Brightness and two colour differences, from floats in [0, 1]."""
     return _mixed(convert_one("rgb_to_yuv", images, dtypes.FLOATS), _YUV)
 
 
-def yuv_to_rgb(images: Any) -> Tensor:
+def yuv_to_rgb(images: TensorLike) -> Tensor:
     """The inverse of `rgb_to_yuv`."""
     return _mixed(convert_one("yuv_to_rgb", images, dtypes.FLOATS), np.linalg.inv(_YUV).tolist())
 
@@ -240,29 +240,29 @@ def yiq_to_rgb(images: TensorLike) -> Tensor:
     return _mixed(convert_one("yiq_to_rgb", images, dtypes.FLOATS), np.linalg.inv(_YIQ).tolist())
 
 
-def rgb_to_hsv(images: Any, name: str | None = None) -> Tensor:
+def rgb_to_hsv(images: TensorLike, name: str | None = None) -> Tensor:
     """Hue, saturation and value, from floats. All are in [0, 1]."""
     return RGBToHSV()(convert_one("RGBToHSV", images, dtypes.FLOATS))
 
 
-def hsv_to_rgb(images: Any, name: str | None = None) -> Tensor:
+def hsv_to_rgb(images: TensorLike, name: str | None = None) -> Tensor:
     """The inverse of `rgb_to_hsv`."""
     return HSVToRGB()(convert_one("HSVToRGB", images, dtypes.FLOATS))
 
 
-def adjust_brightness(image: Any, delta: Any) -> Tensor:
+def adjust_brightness(image: TensorLike, delta: TensorLike) -> Tensor:
     """Add `delta`, on the scale from 0 to 1. Integer images saturate, floats do not."""
     floats = as_floats(image := convert_to_tensor(image))
     return in_dtype_of(image, floats + cast(delta, floats.dtype))
 
 
-def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
+def adjust_contrast(images: TensorLike, contrast_factor: TensorLike) -> Tensor:
     """Scale each pixel's distance from the mean of its channel in its image."""
     floats = as_floats(images := as_images(images, any_batch_axes=True))
     return in_dtype_of(images, AdjustContrastv2()(floats, _scalar(contrast_factor)))
 
 
-def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
+def adjust_gamma(image: TensorLike, gamma: TensorLike = 1, gain: TensorLike = 1) -> Tensor:
     """`gain * image ** gamma`, on the scale from 0 to 1."""
     floats = as_floats(image := convert_to_tensor(image))
     gamma = cast(gamma, floats.dtype)
@@ -271,13 +271,15 @@ def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
     return in_dtype_of(image, pow(floats, gamma) * cast(gain, floats.dtype))
 
 
-def adjust_saturation(image: Any, saturation_factor: Any, name: str | None = None) -> Tensor:
+def adjust_saturation(
+    image: TensorLike, saturation_factor: TensorLike, name: str | None = None
+) -> Tensor:
     """Multiply the saturation of RGB pixels, up to full saturation."""
     floats = as_floats(image := convert_to_tensor(image))
     return in_dtype_of(image, AdjustSaturation()(floats, _scalar(saturation_factor)))
 
 
-def adjust_hue(image: Any, delta: Any, name: str | None = None) -> Tensor:
+def adjust_hue(image: TensorLike, delta: TensorLike, name: str | None = None) -> Tensor:
     """Move RGB pixels round the colour wheel by `delta` turns, from -1 to 1."""
     delta = _scalar(delta)
     if (known := static_value(delta)) is not None and not -1 <= known <= 1:

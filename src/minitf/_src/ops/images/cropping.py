@@ -15,6 +15,7 @@ from minitf._src.ops.arrays import shape
 from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.arrays.windows import cut_windows
 from minitf._src.ops.casting import cast
+from minitf._src.ops.conversion import TensorLike
 from minitf._src.ops.images.layout import as_images, as_ranked_images, example_images, pair, size_of
 from minitf._src.ops.math import abs, sign
 from minitf._src.runtime.budget import check_budget
@@ -136,7 +137,11 @@ def _window(op: ExtractWindow, image: Tensor, start: Tensor, size: Tensor) -> Te
 
 
 def crop_to_bounding_box(
-    image: Any, offset_height: Any, offset_width: Any, target_height: Any, target_width: Any
+    image: TensorLike,
+    offset_height: TensorLike,
+    offset_width: TensorLike,
+    target_height: TensorLike,
+    target_width: TensorLike,
 ) -> Tensor:
     """The part of each image that has this top left corner and size."""
     start, size = pair(offset_height, offset_width), pair(target_height, target_width)
@@ -144,21 +149,27 @@ def crop_to_bounding_box(
 
 
 def pad_to_bounding_box(
-    image: Any, offset_height: Any, offset_width: Any, target_height: Any, target_width: Any
+    image: TensorLike,
+    offset_height: TensorLike,
+    offset_width: TensorLike,
+    target_height: TensorLike,
+    target_width: TensorLike,
 ) -> Tensor:
     """Each image on a larger canvas of zeros, with its top left corner at the offset."""
     start, size = -pair(offset_height, offset_width), pair(target_height, target_width)
     return _window(ExtractWindow("pad"), as_ranked_images(image), start, size)
 
 
-def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -> Tensor:
+def resize_with_crop_or_pad(
+    image: TensorLike, target_height: TensorLike, target_width: TensorLike
+) -> Tensor:
     """Each image at the target size, about its centre: cut where larger, padded where smaller."""
     image, size = as_ranked_images(image), pair(target_height, target_width)
     excess = size_of(image) - size
     return _window(ExtractWindow(), image, abs(excess) // 2 * sign(excess), size)
 
 
-def central_crop(image: Any, central_fraction: Any) -> Tensor:
+def central_crop(image: TensorLike, central_fraction: TensorLike) -> Tensor:
     """The middle of each image: about this share of its height and of its width."""
     image = as_images(image)
     fraction = cast(central_fraction, dtypes.float64)

@@ -13,7 +13,13 @@ from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.op import Op
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.conversion import convert_indices, convert_one, convert_to_tensor, static_int
+from minitf._src.ops.conversion import (
+    TensorLike,
+    convert_indices,
+    convert_one,
+    convert_to_tensor,
+    static_int,
+)
 from minitf._src.ops.images.decoding import decode_jpeg
 from minitf._src.ops.images.layout import example_images
 from minitf._src.ops.images.pixels import convert_image_dtype
@@ -76,9 +82,9 @@ class EncodePng(Op):
 
 
 def encode_jpeg(
-    image: Any,
+    image: TensorLike,
     format: str = "",
-    quality: Any = 95,
+    quality: TensorLike = 95,
     progressive: bool = False,
     optimize_size: bool = False,
     chroma_downsampling: bool = True,
@@ -105,7 +111,7 @@ def encode_jpeg(
     return op(_pixels(op, image, dtypes.uint8), convert_indices(op.type, quality))
 
 
-def encode_png(image: Any, compression: int = -1, name: str | None = None) -> Tensor:
+def encode_png(image: TensorLike, compression: int = -1, name: str | None = None) -> Tensor:
     """Each uint8 or uint16 image as the bytes of a PNG file. `compression` is zlib's level."""
     op = EncodePng(static_int(compression, "compression"))
     if not -1 <= op.compression <= 9:
@@ -119,7 +125,7 @@ def _pixels(op: Op, image: Any, *accepts: dtypes.DType) -> Tensor:
 
 
 def adjust_jpeg_quality(
-    image: Any, jpeg_quality: Any, dct_method: str = "", name: str | None = None
+    image: TensorLike, jpeg_quality: TensorLike, dct_method: str = "", name: str | None = None
 ) -> Tensor:
     """The image after a trip through JPEG, at a quality from 0 to 100."""
     image = convert_to_tensor(image)

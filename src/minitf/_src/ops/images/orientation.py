@@ -14,7 +14,7 @@ from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops import arrays
 from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.batching import on_whole_columns
-from minitf._src.ops.conversion import convert_indices, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_indices, convert_to_tensor
 from minitf._src.ops.images.layout import (
     as_images,
     check_rank,
@@ -151,22 +151,22 @@ class Rot90(Varying):
         return cls(), example_images(draw), turns if draw.flag() else np.array(draw.integer(0, 3))
 
 
-def flip_left_right(image: Any) -> Tensor:
+def flip_left_right(image: TensorLike) -> Tensor:
     """Each image mirrored."""
     return FlipImages(WIDTH)(as_images(image), convert_to_tensor(True))
 
 
-def flip_up_down(image: Any) -> Tensor:
+def flip_up_down(image: TensorLike) -> Tensor:
     """Each image with its rows in reverse order."""
     return FlipImages(HEIGHT)(as_images(image), convert_to_tensor(True))
 
 
-def rot90(image: Any, k: Any = 1, name: str | None = None) -> Tensor:
+def rot90(image: TensorLike, k: TensorLike = 1, name: str | None = None) -> Tensor:
     """Each image after `k` quarter turns anticlockwise."""
     return Rot90()(as_images(image), convert_indices("rot90", k))
 
 
-def transpose(image: Any, name: str | None = None) -> Tensor:
+def transpose(image: TensorLike, name: str | None = None) -> Tensor:
     """Each image with its height and width swapped."""
     image = as_images(image)
     if image.shape.rank is None:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -137,13 +136,13 @@ class StandardizeImages(Composed):
         return cls(), example_images(draw)
 
 
-def per_image_standardization(image: Any) -> Tensor:
+def per_image_standardization(image: TensorLike) -> Tensor:
     """Each image in float32, with a mean of 0 and, unless it is nearly flat, a variance of 1."""
     image = as_images(image, any_batch_axes=True)
     return StandardizeImages()(convert_one("per_image_standardization", image, dtypes.NUMBERS))
 
 
-def psnr(a: Any, b: Any, max_val: Any, name: str | None = None) -> Tensor:
+def psnr(a: TensorLike, b: TensorLike, max_val: TensorLike, name: str | None = None) -> Tensor:
     """The peak signal-to-noise ratio of each pair of images, in decibels."""
     a, b = as_images(a, any_batch_axes=True), as_images(b, any_batch_axes=True)
     a.shape[-3:].assert_is_compatible_with(b.shape[-3:])
@@ -151,7 +150,7 @@ def psnr(a: Any, b: Any, max_val: Any, name: str | None = None) -> Tensor:
     return (2 * log(peak) - log(reduce_mean(square(a - b), _IMAGE_AXES))) * (10 / math.log(10))
 
 
-def total_variation(images: Any, name: str | None = None) -> Tensor:
+def total_variation(images: TensorLike, name: str | None = None) -> Tensor:
     """For each image, the sum of the absolute differences between neighbouring pixels."""
     images = as_images(images)
     down = images[..., 1:, :, :] - images[..., :-1, :, :]

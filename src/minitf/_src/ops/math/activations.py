@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -138,7 +137,7 @@ def softmax(logits: TensorLike, axis: IntLike | None = None, name: str | None = 
 
 
 @composite_dispatch
-def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
+def log_softmax(logits: TensorLike, axis: IntLike | None = None, name: str | None = None) -> Tensor:
     """log(softmax(logits)), accurate where the softmax is tiny."""
     op = on_axis(LogSoftmax, -1 if axis is None else axis)
     return op(convert_one(op.type, logits, dtypes.FLOATS))
@@ -157,19 +156,19 @@ def relu(features: TensorLike, name: str | None = None) -> Tensor:
     return elementwise(Relu(), features)
 
 
-def relu6(features: Any, name: str | None = None) -> Tensor:
+def relu6(features: TensorLike, name: str | None = None) -> Tensor:
     """min(max(features, 0), 6)."""
     return elementwise(Relu6(), features)
 
 
-def crelu(features: Any, axis: Any = -1, name: str | None = None) -> Tensor:
+def crelu(features: TensorLike, axis: IntLike = -1, name: str | None = None) -> Tensor:
     """relu(features) and relu(-features), joined along the axis."""
     x = convert_to_tensor(features)
     return relu(concat([x, -x], axis))
 
 
 @on_values("features")
-def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tensor:
+def leaky_relu(features: TensorLike, alpha: TensorLike = 0.2, name: str | None = None) -> Tensor:
     """The features, with those below 0 multiplied by alpha. Integers give float32."""
     x = convert_to_tensor(features)
     x = cast(x, dtypes.float32) if x.dtype.is_integer else x
@@ -177,21 +176,21 @@ def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tens
 
 
 @on_values("features")
-def elu(features: Any, name: str | None = None) -> Tensor:
+def elu(features: TensorLike, name: str | None = None) -> Tensor:
     """The features, with each x below 0 replaced by exp(x) - 1."""
     x = convert_one("Elu", features, dtypes.FLOATS)
     return where(x > 0, x, expm1(minimum(x, 0)))
 
 
 @on_values("features")
-def selu(features: Any, name: str | None = None) -> Tensor:
+def selu(features: TensorLike, name: str | None = None) -> Tensor:
     """`elu`, scaled on each side so that layers keep their inputs normalised."""
     x = convert_one("Selu", features, dtypes.FLOATS)
     return where(x < 0, _SELU_SCALE * _SELU_ALPHA * expm1(minimum(x, 0)), _SELU_SCALE * x)
 
 
 @on_values("features")
-def gelu(features: Any, approximate: bool = False, name: str | None = None) -> Tensor:
+def gelu(features: TensorLike, approximate: bool = False, name: str | None = None) -> Tensor:
     """x times the chance that a standard normal draw is below x. `approximate` is much faster."""
     x = convert_to_tensor(features)
     if not x.dtype.is_floating:
@@ -202,14 +201,14 @@ def gelu(features: Any, approximate: bool = False, name: str | None = None) -> T
 
 
 @on_values("features")
-def silu(features: Any, beta: Any = 1.0) -> Tensor:
+def silu(features: TensorLike, beta: TensorLike = 1.0) -> Tensor:
     """features * sigmoid(beta * features), also called swish."""
     x = convert_one("silu", features, dtypes.FLOATS)
     return x * sigmoid(x * cast(beta, x.dtype))
 
 
 @on_values("features")
-def softsign(features: Any, name: str | None = None) -> Tensor:
+def softsign(features: TensorLike, name: str | None = None) -> Tensor:
     """features / (1 + abs(features))."""
     x = convert_one("Softsign", features, dtypes.FLOATS)
     return x / (1 + abs(x))

@@ -97,7 +97,10 @@ def argmax(
 
 
 def argmin(
-    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
+    input: TensorLike,
+    axis: IntLike | None = None,
+    output_type: DTypeLike = dtypes.int64,
+    name: str | None = None,
 ) -> Tensor:
     """Where the first least item is along the axis, which is 0 if not given."""
     return _find(ArgMin, input, axis, output_type)

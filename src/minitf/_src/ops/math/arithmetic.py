@@ -245,17 +245,17 @@ def add(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
         raise
 
 
-def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
+def divide(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x / y. Integers of up to 16 bits give float32, and wider ones float64."""
     return _in_floats(_REAL_DIV, x, y)
 
 
-def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
+def divide_no_nan(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x / y, but 0 wherever y is 0."""
     return _in_floats(_DIV_NO_NAN, x, y)
 
 
-def reciprocal_no_nan(x: Any, name: str | None = None) -> Tensor:
+def reciprocal_no_nan(x: TensorLike, name: str | None = None) -> Tensor:
     """1 / x, but 0 wherever x is 0."""
     return elementwise(_DIV_NO_NAN, 1, x)
 
@@ -272,7 +272,7 @@ def _in_floats(division: Elementwise, x: Any, y: Any) -> Tensor:
     return apply_accepted(division, division.accepts, x, y)
 
 
-def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Tensor:
+def scalar_mul(scalar: TensorLike, x: TensorLike, name: str | None = None) -> Tensor:
     """scalar * x, where the first must have no axes."""
     factor = convert_to_tensor(scalar, dtype_hint=getattr(x, "dtype", None))
     factor.shape.assert_has_rank(0)
@@ -292,7 +292,7 @@ def add_n(inputs: Iterable[Any], name: str | None = None) -> Tensor:
     return functools.reduce(add, terms)
 
 
-def polyval(coeffs: list[Any], x: Any, name: str | None = None) -> Tensor:
+def polyval(coeffs: list[Any], x: TensorLike, name: str | None = None) -> Tensor:
     """A polynomial's value at x. The coefficient of the highest power comes first."""
     if not isinstance(coeffs, list):
         raise ValueError(f"`coeffs` must be a list, not a {type(coeffs).__name__}.")

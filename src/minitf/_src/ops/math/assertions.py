@@ -12,7 +12,7 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.op import Batched, Effect, Op
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.conversion import convert_one, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor
 from minitf._src.runtime.native.builder import Builder
 from minitf._src.runtime.native.values import Value
 
@@ -100,7 +100,7 @@ def preface(message: Any) -> list[Any]:
 
 
 def Assert(
-    condition: Any, data: Any, summarize: int | None = None, name: str | None = None
+    condition: TensorLike, data: TensorLike, summarize: int | None = None, name: str | None = None
 ) -> None:
     """Raise InvalidArgumentError, showing the list `data`, unless the condition holds."""
     listed = data if isinstance(data, list | tuple) else [data]

@@ -14,7 +14,7 @@ from minitf._src.ops.arrays.identities import ensure_shape
 from minitf._src.ops.arrays.joining import size_along
 from minitf._src.ops.arrays.reordering import roll
 from minitf._src.ops.arrays.reshaping import expand_dims, reshape, squeeze, transpose
-from minitf._src.ops.conversion import convert_alike, static_int, static_ints
+from minitf._src.ops.conversion import TensorLike, convert_alike, static_int, static_ints
 from minitf._src.ops.math.diagonals import diag_part
 from minitf._src.ops.math.matrix_product import matmul
 from minitf._src.ops.math.reductions import reduce_sum
@@ -132,7 +132,7 @@ def _diagonal(operand: Labelled) -> Labelled:
     return Labelled(x, labels)
 
 
-def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
+def tensordot(a: TensorLike, b: TensorLike, axes: Any, name: str | None = None) -> Tensor:
     """The product summed over a's last and b's first `axes` axes, or over two lists of axes."""
     a, b = convert_alike("tensordot", (a, b), (*dtypes.SUMMABLE, dtypes.bfloat16))
     a_rank, b_rank = len(a.shape), len(b.shape)
@@ -153,8 +153,8 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
 
 
 def matvec(
-    a: Any,
-    b: Any,
+    a: TensorLike,
+    b: TensorLike,
     transpose_a: bool = False,
     adjoint_a: bool = False,
     a_is_sparse: bool = False,
@@ -166,7 +166,7 @@ def matvec(
     return squeeze(matmul(a, expand_dims(b, -1), transpose_a, adjoint_a=adjoint_a), -1)
 
 
-def cross(a: Any, b: Any, name: str | None = None) -> Tensor:
+def cross(a: TensorLike, b: TensorLike, name: str | None = None) -> Tensor:
     """The cross products of the vectors of three items in the last axis."""
     a, b = convert_alike("Cross", (a, b), dtypes.NUMBERS)
     if a.shape.rank == 0 or a.shape[-1] not in (None, 3) or not a.shape.is_compatible_with(b.shape):

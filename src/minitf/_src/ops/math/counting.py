@@ -3,6 +3,7 @@
 from typing import Any
 
 from minitf._src.core import dtypes
+from minitf._src.core.hints import DTypeLike
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.arrays.filling import ones_like
@@ -11,6 +12,7 @@ from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import reshape, squeeze
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import (
+    TensorLike,
     convert_alike,
     convert_indices,
     convert_one,
@@ -18,6 +20,7 @@ from minitf._src.ops.conversion import (
     static_int,
 )
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import IntLike
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.comparison import clip_by_value, maximum, minimum, where
 from minitf._src.ops.math.reductions import reduce_max
@@ -27,13 +30,13 @@ from minitf._src.ops.math.segments import count_used, unsorted_segment_sum
 
 @composite_dispatch
 def bincount(
-    arr: Any,
-    weights: Any = None,
-    minlength: Any = None,
-    maxlength: Any = None,
-    dtype: Any = dtypes.int32,
+    arr: TensorLike,
+    weights: TensorLike | None = None,
+    minlength: TensorLike | None = None,
+    maxlength: TensorLike | None = None,
+    dtype: DTypeLike = dtypes.int32,
     name: str | None = None,
-    axis: Any = None,
+    axis: IntLike | None = None,
     binary_output: bool = False,
 ) -> Tensor:
     """How often each of 0, 1, 2... occurs, or the sum of its weights. Axis -1 counts each row.
@@ -80,11 +83,11 @@ def _length(values: Tensor, minlength: Any, maxlength: Any) -> Tensor:
 
 
 def confusion_matrix(
-    labels: Any,
-    predictions: Any,
-    num_classes: Any = None,
-    weights: Any = None,
-    dtype: Any = dtypes.int32,
+    labels: TensorLike,
+    predictions: TensorLike,
+    num_classes: TensorLike | None = None,
+    weights: TensorLike | None = None,
+    dtype: DTypeLike = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
     """How often each label, by row, met each prediction, by column."""
@@ -108,10 +111,10 @@ def _as_vector(x: Tensor) -> Tensor:
 
 
 def histogram_fixed_width_bins(
-    values: Any,
-    value_range: Any,
-    nbins: Any = 100,
-    dtype: Any = dtypes.int32,
+    values: TensorLike,
+    value_range: TensorLike,
+    nbins: TensorLike = 100,
+    dtype: DTypeLike = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
     """Which of `nbins` equal parts of the range each value is in. The outer ones have no end."""
@@ -123,10 +126,10 @@ def histogram_fixed_width_bins(
 
 
 def histogram_fixed_width(
-    values: Any,
-    value_range: Any,
-    nbins: Any = 100,
-    dtype: Any = dtypes.int32,
+    values: TensorLike,
+    value_range: TensorLike,
+    nbins: TensorLike = 100,
+    dtype: DTypeLike = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
     """How many values are in each of `nbins` equal parts of the range, or beyond that end."""

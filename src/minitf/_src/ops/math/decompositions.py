@@ -19,7 +19,7 @@ from minitf._src.ops.arrays.encoding import eye
 from minitf._src.ops.arrays.identities import stop_gradient
 from minitf._src.ops.arrays.joining import size_along
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_alike, convert_one
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one
 from minitf._src.ops.math.arithmetic import divide_no_nan, reciprocal_no_nan
 from minitf._src.ops.math.comparison import maximum, where
 from minitf._src.ops.math.diagonals import band_part, diag, matrix_transpose
@@ -125,32 +125,35 @@ class Svd(OnMatrices):
         return cls(draw.flag()), Within(a, -3, 3)
 
 
-def cholesky(input: Any, name: str | None = None) -> Tensor:
+def cholesky(input: TensorLike, name: str | None = None) -> Tensor:
     """The lower triangular L for which L @ Lᵀ is the matrix. NaN if it is not positive definite."""
     a = convert_one("Cholesky", input, LAPACK_FLOATS)
     # As in TensorFlow, only the lower triangle is read, and yet the gradient is symmetric.
     return Cholesky()(stop_gradient(from_lower_triangle(a)) + (a - stop_gradient(a)))
 
 
-def cholesky_solve(chol: Any, rhs: Any, name: str | None = None) -> Tensor:
+def cholesky_solve(chol: TensorLike, rhs: TensorLike, name: str | None = None) -> Tensor:
     """`solve` for the matrix whose `cholesky` is given."""
     return triangular_solve(chol, triangular_solve(chol, rhs), adjoint=True)
 
 
-def eigh(tensor: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
+def eigh(tensor: TensorLike, name: str | None = None) -> tuple[Tensor, Tensor]:
     """A symmetric matrix's eigenvalues, least first, and its eigenvectors as columns."""
     a = convert_one("SelfAdjointEigV2", tensor, LAPACK_FLOATS)
     values, vectors = SelfAdjointEigV2().apply(from_lower_triangle(a))
     return values, vectors
 
 
-def eigvalsh(tensor: Any, name: str | None = None) -> Tensor:
+def eigvalsh(tensor: TensorLike, name: str | None = None) -> Tensor:
     """A symmetric matrix's eigenvalues, least first."""
     return eigh(tensor)[0]
 
 
 def svd(
-    tensor: Any, full_matrices: bool = False, compute_uv: bool = True, name: str | None = None
+    tensor: TensorLike,
+    full_matrices: bool = False,
+    compute_uv: bool = True,
+    name: str | None = None,
 ) -> Any:
     """The s, u and v for which the matrix is u @ diag(s) @ vᵀ, or else only s, greatest first."""
     a = convert_one("Svd", tensor, LAPACK_FLOATS)
@@ -166,7 +169,10 @@ def _rounding_error(a: Tensor) -> Tensor:
 
 
 def matrix_rank(
-    a: Any, tol: Any = None, validate_args: bool = False, name: str | None = None
+    a: TensorLike,
+    tol: TensorLike | None = None,
+    validate_args: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """How many singular values are above `tol`, which by default allows for rounding."""
     a = convert_one("matrix_rank", a, LAPACK_FLOATS)
@@ -175,7 +181,12 @@ def matrix_rank(
     return reduce_sum(cast(s > least, dtypes.int32), -1)
 
 
-def pinv(a: Any, rcond: Any = None, validate_args: bool = False, name: str | None = None) -> Tensor:
+def pinv(
+    a: TensorLike,
+    rcond: TensorLike | None = None,
+    validate_args: bool = False,
+    name: str | None = None,
+) -> Tensor:
     """The pseudo-inverse. Singular values up to `rcond` times the greatest count as 0."""
     a = convert_one("pinv", a, LAPACK_FLOATS)
     s, u, v = svd(a)
@@ -185,7 +196,11 @@ def pinv(a: Any, rcond: Any = None, validate_args: bool = False, name: str | Non
 
 
 def lstsq(
-    matrix: Any, rhs: Any, l2_regularizer: Any = 0.0, fast: bool = True, name: str | None = None
+    matrix: TensorLike,
+    rhs: TensorLike,
+    l2_regularizer: TensorLike = 0.0,
+    fast: bool = True,
+    name: str | None = None,
 ) -> Tensor:
     """The shortest x that brings matrix @ x nearest to rhs. Only `fast` applies the regulariser."""
     a, b = convert_alike("lstsq", (matrix, rhs), LAPACK_FLOATS)

@@ -23,6 +23,7 @@ from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.arrays.reshaping import move_axis, reshape
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import (
+    TensorLike,
     convert_alike,
     convert_indices,
     convert_to_tensor,
@@ -117,10 +118,10 @@ def _one_diagonal(function: str, k: Any) -> int:
 
 
 def diag_part(
-    input: Any,
+    input: TensorLike,
     name: str | None = None,
-    k: Any = 0,
-    padding_value: Any = 0,
+    k: TensorLike = 0,
+    padding_value: TensorLike = 0,
     align: str = "RIGHT_LEFT",
 ) -> Tensor:
     """Diagonal k of each matrix, where 0 is the main one and 1 is just above it."""
@@ -128,7 +129,11 @@ def diag_part(
 
 
 def set_diag(
-    input: Any, diagonal: Any, name: str | None = None, k: Any = 0, align: str = "RIGHT_LEFT"
+    input: TensorLike,
+    diagonal: TensorLike,
+    name: str | None = None,
+    k: TensorLike = 0,
+    align: str = "RIGHT_LEFT",
 ) -> Tensor:
     """The matrices with diagonal k replaced."""
     op = MatrixSetDiag(_one_diagonal("set_diag", k))
@@ -136,12 +141,12 @@ def set_diag(
 
 
 def diag(
-    diagonal: Any,
+    diagonal: TensorLike,
     name: str | None = None,
-    k: Any = 0,
-    num_rows: Any = -1,
-    num_cols: Any = -1,
-    padding_value: Any = 0,
+    k: TensorLike = 0,
+    num_rows: TensorLike = -1,
+    num_cols: TensorLike = -1,
+    padding_value: TensorLike = 0,
     align: str = "RIGHT_LEFT",
 ) -> Tensor:
     """Matrices with the vectors as diagonal k. They are square unless a size is given."""
@@ -159,12 +164,14 @@ def diag(
     return MatrixSetDiag(offset)(fill(concat([shape(values)[:-1], matrix], 0), padding), values)
 
 
-def trace(x: Any, name: str | None = None) -> Tensor:
+def trace(x: TensorLike, name: str | None = None) -> Tensor:
     """The sum of each matrix's main diagonal."""
     return reduce_sum(diag_part(x), -1)
 
 
-def band_part(input: Any, num_lower: Any, num_upper: Any, name: str | None = None) -> Tensor:
+def band_part(
+    input: TensorLike, num_lower: TensorLike, num_upper: TensorLike, name: str | None = None
+) -> Tensor:
     """The matrices, zeroed beyond so many diagonals below and above the main one. -1 keeps all."""
     x = convert_to_tensor(input)
     if x.shape.rank is not None and x.shape.rank < 2:
@@ -177,13 +184,13 @@ def band_part(input: Any, num_lower: Any, num_upper: Any, name: str | None = Non
     return where(in_band, x, zero(x.dtype))
 
 
-def matrix_transpose(a: Any, name: str | None = None, conjugate: bool = False) -> Tensor:
+def matrix_transpose(a: TensorLike, name: str | None = None, conjugate: bool = False) -> Tensor:
     """The tensor with its last two axes swapped."""
     a = convert_to_tensor(a)
     a.shape.with_rank_at_least(2)
     return move_axis(conjugated(a) if conjugate else a, -1, -2)
 
 
-def adjoint(matrix: Any, name: str | None = None) -> Tensor:
+def adjoint(matrix: TensorLike, name: str | None = None) -> Tensor:
     """The conjugate of `matrix_transpose`."""
     return matrix_transpose(matrix, conjugate=True)

@@ -8,6 +8,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.tensor import Tensor
@@ -106,7 +107,7 @@ def qr(input: TensorLike, full_matrices: bool = False, name: str | None = None) 
 
 
 def lu(
-    input: TensorLike, output_idx_type: Any = dtypes.int32, name: str | None = None
+    input: TensorLike, output_idx_type: DTypeLike = dtypes.int32, name: str | None = None
 ) -> LuFactors:
     """L and U in one matrix, without L's diagonal of ones, and the order of rows that L @ U has."""
     if (index_type := as_dtype(output_idx_type)) not in dtypes.INDICES:

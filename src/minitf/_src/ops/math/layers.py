@@ -16,6 +16,7 @@ from minitf._src.ops.arrays.reshaping import move_axis
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one, convert_to_tensor
 from minitf._src.ops.dispatch import composite_dispatch, on_values
+from minitf._src.ops.hints import IntLike, Sizes
 from minitf._src.ops.math.arithmetic import add, add_n
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.norms import clip_by_norm
@@ -24,7 +25,7 @@ from minitf._src.ops.random import uniform
 
 
 def bias_add(
-    value: Any, bias: Any, data_format: str | None = None, name: str | None = None
+    value: TensorLike, bias: TensorLike, data_format: str | None = None, name: str | None = None
 ) -> Tensor:
     """Add a vector along the channels: the last axis, or axis 1 if the format begins with "NC"."""
     x, bias = convert_alike("BiasAdd", (value, bias), dtypes.NUMBERS)
@@ -41,12 +42,12 @@ def bias_add(
 
 
 def batch_normalization(
-    x: Any,
-    mean: Any,
-    variance: Any,
-    offset: Any,
-    scale: Any,
-    variance_epsilon: Any,
+    x: TensorLike,
+    mean: TensorLike,
+    variance: TensorLike,
+    offset: TensorLike | None,
+    scale: TensorLike | None,
+    variance_epsilon: TensorLike,
     name: str | None = None,
 ) -> Tensor:
     """scale * (x - mean) / sqrt(variance + variance_epsilon) + offset. Either may be None."""
@@ -92,7 +93,7 @@ def local_response_normalization(
 
 @on_values("ids")
 def embedding_lookup(
-    params: Any, ids: Any, max_norm: Any = None, name: str | None = None
+    params: TensorLike, ids: TensorLike, max_norm: TensorLike | None = None, name: str | None = None
 ) -> Tensor:
     """The table's rows at the ids, each scaled down if its norm is above `max_norm`."""
     if isinstance(params, list | tuple):  # TensorFlow takes a list for the shards of a table.
@@ -107,7 +108,11 @@ def embedding_lookup(
 
 @composite_dispatch
 def dropout(
-    x: Any, rate: Any, noise_shape: Any = None, seed: Any = None, name: str | None = None
+    x: TensorLike,
+    rate: Any,
+    noise_shape: Sizes | None = None,
+    seed: IntLike | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """Zero each item with the chance `rate`, and scale up the rest to keep the expected sum.
 

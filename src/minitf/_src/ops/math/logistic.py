@@ -1,7 +1,5 @@
 """The logistic function, and the logarithms that go with it."""
 
-from typing import Any
-
 import numpy as np
 
 from minitf._src.core.arrays import Array
@@ -35,11 +33,11 @@ def sigmoid(x: TensorLike, name: str | None = None) -> Tensor:
     return elementwise(Sigmoid(), x)
 
 
-def softplus(features: Any, name: str | None = None) -> Tensor:
+def softplus(features: TensorLike, name: str | None = None) -> Tensor:
     """log(1 + exp(features))."""
     return elementwise(Softplus(), features)
 
 
-def log_sigmoid(x: Any, name: str | None = None) -> Tensor:
+def log_sigmoid(x: TensorLike, name: str | None = None) -> Tensor:
     """log(sigmoid(x)), accurate far below 0."""
     return negative(softplus(negative(x)))

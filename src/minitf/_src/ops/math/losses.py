@@ -25,6 +25,7 @@ from minitf._src.ops.conversion import (
     convert_to_tensor,
 )
 from minitf._src.ops.dispatch import on_values
+from minitf._src.ops.hints import IntLike
 from minitf._src.ops.math.activations import LogSoftmax, below_greatest, log_softmax, softmax
 from minitf._src.ops.math.arithmetic import divide_no_nan
 from minitf._src.ops.math.assertions import check
@@ -74,7 +75,7 @@ def _mismatch(logits: Any, labels: Any) -> ValueError:
 
 
 def sparse_softmax_cross_entropy_with_logits(
-    labels: Any, logits: Any, name: str | None = None
+    labels: TensorLike, logits: TensorLike, name: str | None = None
 ) -> Tensor:
     """-log(softmax(logits)) at each label, which is a class's index along the last axis."""
     op = SparseSoftmaxCrossEntropyWithLogits()
@@ -84,7 +85,7 @@ def sparse_softmax_cross_entropy_with_logits(
 
 
 def softmax_cross_entropy_with_logits(
-    labels: Any, logits: Any, axis: Any = -1, name: str | None = None
+    labels: TensorLike, logits: TensorLike, axis: IntLike = -1, name: str | None = None
 ) -> Tensor:
     """-sum(labels * log(softmax(logits))) along the axis, where the labels are probabilities."""
     logits = convert_one("SoftmaxCrossEntropyWithLogits", logits, dtypes.FLOATS)
@@ -93,7 +94,7 @@ def softmax_cross_entropy_with_logits(
 
 @on_values("labels", "logits")
 def sigmoid_cross_entropy_with_logits(
-    labels: Any = None, logits: Any = None, name: str | None = None
+    labels: TensorLike | None = None, logits: TensorLike | None = None, name: str | None = None
 ) -> Tensor:
     """The cross entropy of each label, from 0 to 1, with the sigmoid of its logit."""
     if labels is None or logits is None:
@@ -102,7 +103,7 @@ def sigmoid_cross_entropy_with_logits(
 
 
 def weighted_cross_entropy_with_logits(
-    labels: Any, logits: Any, pos_weight: Any, name: str | None = None
+    labels: TensorLike, logits: TensorLike, pos_weight: TensorLike | None, name: str | None = None
 ) -> Tensor:
     """The sigmoid cross entropy, with the cost of missing a positive scaled by `pos_weight`."""
     logits, labels = _matching(logits, labels)
@@ -117,13 +118,16 @@ def _matching(logits: Any, labels: Any) -> tuple[Tensor, Tensor]:
     return logits, labels
 
 
-def l2_loss(t: Any, name: str | None = None) -> Tensor:
+def l2_loss(t: TensorLike, name: str | None = None) -> Tensor:
     """Half the sum of the squares."""
     return reduce_sum(square(convert_one("L2Loss", t, dtypes.FLOATS))) / 2
 
 
 def log_poisson_loss(
-    targets: Any, log_input: Any, compute_full_loss: bool = False, name: str | None = None
+    targets: TensorLike,
+    log_input: TensorLike,
+    compute_full_loss: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """Minus the log-likelihood of each count. The full loss adds Stirling's log(targets!)."""
     log_rates, counts = _matching(log_input, targets)
@@ -136,7 +140,9 @@ def log_poisson_loss(
 
 
 def compute_average_loss(
-    per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None
+    per_example_loss: TensorLike,
+    sample_weight: TensorLike | None = None,
+    global_batch_size: TensorLike | None = None,
 ) -> Tensor:
     """The sum of the weighted losses over the batch's size, or 0 for an empty batch."""
     losses = convert_to_tensor(per_example_loss)

@@ -10,7 +10,8 @@ from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.joining import stack
 from minitf._src.ops.arrays.reshaping import expand_dims, move_axis, squeeze
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_alike, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_to_tensor
+from minitf._src.ops.hints import Axes
 from minitf._src.ops.math.comparison import maximum, minimum, where
 from minitf._src.ops.math.decompositions import svd
 from minitf._src.ops.math.powers import rsqrt, sqrt, square, squared_magnitude
@@ -19,9 +20,9 @@ from minitf._src.ops.math.rounding import abs
 
 
 def norm(
-    tensor: Any,
+    tensor: TensorLike,
     ord: Any = "euclidean",
-    axis: Any = None,
+    axis: Axes | None = None,
     keepdims: bool | None = None,
     name: str | None = None,
 ) -> Tensor:
@@ -69,7 +70,7 @@ def _matrix_norm(x: Tensor, ord: Any, axes: Sequence[int], keepdims: bool) -> Te
 
 
 def normalize(
-    tensor: Any, ord: Any = "euclidean", axis: Any = None, name: str | None = None
+    tensor: TensorLike, ord: Any = "euclidean", axis: Axes | None = None, name: str | None = None
 ) -> tuple[Tensor, Tensor]:
     """The tensor divided by its `norm`, and that norm with its axes kept."""
     x = convert_to_tensor(tensor)
@@ -78,7 +79,11 @@ def normalize(
 
 
 def l2_normalize(
-    x: Any, axis: Any = None, epsilon: Any = 1e-12, name: str | None = None, dim: Any = None
+    x: TensorLike,
+    axis: Axes | None = None,
+    epsilon: TensorLike = 1e-12,
+    name: str | None = None,
+    dim: Axes | None = None,
 ) -> Tensor:
     """x scaled to length 1 along the axes. `dim` is an old name for `axis`."""
     if axis is not None and dim is not None:
@@ -88,7 +93,9 @@ def l2_normalize(
     return x * rsqrt(maximum(squares, epsilon))
 
 
-def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Tensor:
+def clip_by_norm(
+    t: TensorLike, clip_norm: TensorLike, axes: Axes | None = None, name: str | None = None
+) -> Tensor:
     """t, scaled down if its Euclidean norm over the axes is above `clip_norm`."""
     t, limit = convert_alike("clip_by_norm", (convert_to_tensor(t), clip_norm), dtypes.FLOATS)
     limit = maximum(limit, 0)
@@ -104,7 +111,10 @@ def global_norm(t_list: Sequence[Any], name: str | None = None) -> Tensor:
 
 
 def clip_by_global_norm(
-    t_list: Sequence[Any], clip_norm: Any, use_norm: Any = None, name: str | None = None
+    t_list: Sequence[Any],
+    clip_norm: TensorLike,
+    use_norm: TensorLike | None = None,
+    name: str | None = None,
 ) -> tuple[list[Tensor | None], Tensor]:
     """The tensors, scaled down alike if their `global_norm` is above `clip_norm`, and that norm.
 

@@ -232,7 +232,7 @@ def pow(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     return elementwise(Pow(), x, y)
 
 
-def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
+def squared_difference(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """abs(x - y) squared, in the operands' dtype."""
     return squared_magnitude(subtract(x, y))
 
@@ -243,20 +243,20 @@ def squared_magnitude(x: Any) -> Tensor:
     return x * conj(x) if x.dtype.is_complex else square(x)
 
 
-def xlogy(x: Any, y: Any, name: str | None = None) -> Tensor:
+def xlogy(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x * log(y), but 0 wherever x is 0."""
     x, y = convert_alike("Xlogy", (x, y), dtypes.FLOATS)
     # Each `where` keeps NaN out of the gradient, as well as out of the value.
     return multiply_no_nan(log(where((x == 0) & (y <= 0), 1, y)), x)
 
 
-def xlog1py(x: Any, y: Any, name: str | None = None) -> Tensor:
+def xlog1py(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x * log1p(y), but 0 wherever x is 0."""
     x, y = convert_alike("Xlog1py", (x, y), dtypes.FLOATS)
     return multiply_no_nan(log1p(where((x == 0) & (y <= -1), 0, y)), x)
 
 
-def xdivy(x: Any, y: Any, name: str | None = None) -> Tensor:
+def xdivy(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x / y, but 0 wherever x is 0."""
     x, y = convert_alike("Xdivy", (x, y), dtypes.FLOATS)
     return where(x == 0, 0, x / where(x == 0, 1, y))

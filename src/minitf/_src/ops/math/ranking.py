@@ -1,8 +1,9 @@
 """Questions about the order of items."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from minitf._src.core import dtypes
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.missing import refuse_arguments
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor, static_value
@@ -27,10 +28,10 @@ class TopKV2(NamedTuple):
 
 
 def top_k(
-    input: Any,
-    k: Any = 1,
+    input: TensorLike,
+    k: TensorLike = 1,
     sorted: bool = True,
-    index_type: Any = dtypes.int32,
+    index_type: DTypeLike = dtypes.int32,
     name: str | None = None,
 ) -> TopKV2:
     """The k greatest items along the last axis, and where they are.
@@ -48,7 +49,9 @@ def top_k(
     return TopKV2(gather(x, indices, batch_dims=-1), cast(indices, index_type))
 
 
-def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) -> Tensor:
+def in_top_k(
+    targets: TensorLike, predictions: TensorLike, k: TensorLike, name: str | None = None
+) -> Tensor:
     """For each row of scores, whether fewer than k beat the target's.
 
     It is False if the target is out of range or a score is not finite.
@@ -66,19 +69,19 @@ def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) ->
     return is_high & in_range & reduce_all(is_finite(scores), 1)
 
 
-def is_non_decreasing(x: Any, name: str | None = None) -> Tensor:
+def is_non_decreasing(x: TensorLike, name: str | None = None) -> Tensor:
     """Whether each item, in row-major order, is at least the one before it."""
     items = reshape(x, [-1])
     return reduce_all(items[:-1] <= items[1:])
 
 
-def is_strictly_increasing(x: Any, name: str | None = None) -> Tensor:
+def is_strictly_increasing(x: TensorLike, name: str | None = None) -> Tensor:
     """Whether each item, in row-major order, is above the one before it."""
     items = reshape(x, [-1])
     return reduce_all(items[:-1] < items[1:])
 
 
-def invert_permutation(x: Any, name: str | None = None) -> Tensor:
+def invert_permutation(x: TensorLike, name: str | None = None) -> Tensor:
     """The vector y for which y[x[i]] is i."""
     x = convert_one("InvertPermutation", x, dtypes.INDICES)
     if x.shape.rank not in (None, 1):

@@ -1,12 +1,11 @@
 """Rounding, signs, and tests for the floats that are not numbers."""
 
-from typing import Any
-
 import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Gradients
 from minitf._src.graph.tensor import Tensor
@@ -164,7 +163,7 @@ def is_finite(x: TensorLike, name: str | None = None) -> Tensor:
 
 
 @on_values("value")
-def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
+def saturate_cast(value: TensorLike, dtype: DTypeLike, name: str | None = None) -> Tensor:
     """Like `cast`, but a value beyond the dtype's range becomes the nearest that is within it."""
     x = convert_to_tensor(value)
     source, target = x.dtype, as_dtype(dtype)

@@ -140,7 +140,11 @@ def cumsum(
 
 @composite_dispatch
 def cumprod(
-    x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+    x: TensorLike,
+    axis: IntLike = 0,
+    exclusive: bool = False,
+    reverse: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The running product along the axis. `exclusive` starts it at 1, `reverse` from the end."""
     op = on_axis(lambda axis: Cumprod(axis, bool(exclusive), bool(reverse)), axis)

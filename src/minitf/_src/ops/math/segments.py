@@ -21,7 +21,7 @@ from minitf._src.ops.arrays.joining import concat
 from minitf._src.ops.arrays.measuring import convert_sizes
 from minitf._src.ops.batching import all_batched
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_indices, convert_one
+from minitf._src.ops.conversion import TensorLike, convert_indices, convert_one
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.math.arithmetic import truncatediv
 from minitf._src.ops.math.assertions import check
@@ -179,7 +179,9 @@ def _zero_if_empty(op: Segmented) -> Reducer:
 def _unsorted(kind: str, reduce: Reducer, doc: str) -> Callable[..., Tensor]:
     title = f"unsorted_segment_{kind}"
 
-    def function(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
+    def function(
+        data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
+    ) -> Tensor:
         x, ids = convert_one(title, data, dtypes.NUMBERS), convert_indices(title, segment_ids)
         return reduce(x, ids, convert_sizes(title, num_segments))
 
@@ -200,7 +202,7 @@ def count_used(ids: Tensor) -> Tensor:
 def _sorted(kind: str, reduce: Reducer, doc: str) -> Callable[..., Tensor]:
     title = f"segment_{kind}"
 
-    def function(data: Any, segment_ids: Any, name: str | None = None) -> Tensor:
+    def function(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
         x, ids = convert_one(title, data, dtypes.NUMBERS), convert_indices(title, segment_ids)
         if ids.shape.rank not in (None, 1):
             raise bad_value(f"{title} needs a vector of ids, but got the shape {ids.shape}.")

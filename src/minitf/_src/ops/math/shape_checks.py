@@ -10,12 +10,13 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import CompositeTensor
 from minitf._src.graph.tensor import Operand, Tensor, static_value
 from minitf._src.ops.arrays.joining import size_along
 from minitf._src.ops.arrays.measuring import rank as rank_of, shape
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_indices, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_indices, convert_to_tensor
 from minitf._src.ops.math.assertions import check, preface
 from minitf._src.ops.math.comparison import equal
 from minitf._src.ops.math.reductions import reduce_any
@@ -45,22 +46,30 @@ def _require_rank(x: Any, ranks: Any, message: Any, or_more: bool = False) -> No
     _require(holds, [*preface(message), claim, wanted, "but has the shape", _shown_shape(x)])
 
 
-def assert_rank(x: Any, rank: Any, message: Any = None, name: str | None = None) -> None:
+def assert_rank(
+    x: TensorLike, rank: TensorLike, message: TensorLike | None = None, name: str | None = None
+) -> None:
     """Raise unless x has this many axes."""
     _require_rank(x, rank, message)
 
 
-def assert_rank_at_least(x: Any, rank: Any, message: Any = None, name: str | None = None) -> None:
+def assert_rank_at_least(
+    x: TensorLike, rank: TensorLike, message: TensorLike | None = None, name: str | None = None
+) -> None:
     """Raise unless x has this many axes or more."""
     _require_rank(x, rank, message, or_more=True)
 
 
-def assert_rank_in(x: Any, ranks: Any, message: Any = None, name: str | None = None) -> None:
+def assert_rank_in(
+    x: TensorLike, ranks: Any, message: TensorLike | None = None, name: str | None = None
+) -> None:
     """Raise unless x's number of axes is among those given."""
     _require_rank(x, list(ranks), message)
 
 
-def assert_scalar(tensor: Any, message: Any = None, name: str | None = None) -> None:
+def assert_scalar(
+    tensor: TensorLike, message: TensorLike | None = None, name: str | None = None
+) -> None:
     """Raise unless the tensor has no axes."""
     _require_rank(tensor, 0, message)
 
@@ -69,7 +78,7 @@ def assert_shapes(
     shapes: Any,
     data: Any = None,
     summarize: int | None = None,
-    message: Any = None,
+    message: TensorLike | None = None,
     name: str | None = None,
 ) -> None:
     """Raise unless each `(tensor, sizes)` pair agrees.
@@ -121,14 +130,21 @@ def _number(size: Any) -> Any:
         return None
 
 
-def assert_type(tensor: Any, tf_type: Any, message: Any = None, name: str | None = None) -> None:
+def assert_type(
+    tensor: TensorLike,
+    tf_type: DTypeLike,
+    message: TensorLike | None = None,
+    name: str | None = None,
+) -> None:
     """Raise TypeError unless the tensor has this dtype."""
     found = _dtype_of(tensor)
     if found is not as_dtype(tf_type):
         raise _wrong_type(message, repr(as_dtype(tf_type)), found)
 
 
-def assert_integer(x: Any, message: Any = None, name: str | None = None) -> None:
+def assert_integer(
+    x: TensorLike, message: TensorLike | None = None, name: str | None = None
+) -> None:
     """Raise TypeError unless x has an integer dtype."""
     if not (found := _dtype_of(x)).is_integer:
         raise _wrong_type(message, "integer", found)

@@ -13,7 +13,7 @@ from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.batching import aligned
 from minitf._src.ops.broadcasting import unbroadcast
-from minitf._src.ops.conversion import convert_alike, convert_one
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one
 from minitf._src.ops.math.diagonals import band_part, matrix_transpose
 from minitf._src.ops.math.matrix_product import matmul
 
@@ -110,35 +110,41 @@ class MatrixSolve(OnMatrices):
         return op, a, TensorSpec(shape, a.spec.dtype)
 
 
-def inv(input: Any, adjoint: bool = False, name: str | None = None) -> Tensor:
+def inv(input: TensorLike, adjoint: bool = False, name: str | None = None) -> Tensor:
     """The inverse of each matrix, or of its transpose. A singular one raises."""
     a = convert_one("MatrixInverse", input, LAPACK_FLOATS)
     return MatrixInverse()(matrix_transpose(a) if adjoint else a)
 
 
-def det(input: Any, name: str | None = None) -> Tensor:
+def det(input: TensorLike, name: str | None = None) -> Tensor:
     """The determinant of each matrix."""
     return MatrixDeterminant()(convert_one("MatrixDeterminant", input, LAPACK_FLOATS))
 
 
-def slogdet(input: Any, name: str | None = None) -> SignedLog:
+def slogdet(input: TensorLike, name: str | None = None) -> SignedLog:
     """Each determinant's sign, and the logarithm of its absolute value."""
     return SignedLog(*LogMatrixDeterminant().apply(convert_one("slogdet", input, LAPACK_FLOATS)))
 
 
-def logdet(matrix: Any, name: str | None = None) -> Tensor:
+def logdet(matrix: TensorLike, name: str | None = None) -> Tensor:
     """The logarithm of the absolute value of each determinant."""
     return slogdet(matrix).log_abs_determinant
 
 
-def solve(matrix: Any, rhs: Any, adjoint: bool = False, name: str | None = None) -> Tensor:
+def solve(
+    matrix: TensorLike, rhs: TensorLike, adjoint: bool = False, name: str | None = None
+) -> Tensor:
     """The x for which matrix @ x is rhs. `adjoint` transposes the matrix first."""
     a, b = convert_alike("MatrixSolve", (matrix, rhs), LAPACK_FLOATS)
     return MatrixSolve()(matrix_transpose(a) if adjoint else a, b)
 
 
 def triangular_solve(
-    matrix: Any, rhs: Any, lower: bool = True, adjoint: bool = False, name: str | None = None
+    matrix: TensorLike,
+    rhs: TensorLike,
+    lower: bool = True,
+    adjoint: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """`solve`, reading only the matrix's lower or upper triangle."""
     return solve(band_part(matrix, *((-1, 0) if lower else (0, -1))), rhs, adjoint)

@@ -157,11 +157,11 @@ def ndtri(x: TensorLike, name: str | None = None) -> Tensor:
     return elementwise(Ndtri(), x)
 
 
-def erfcinv(x: Any, name: str | None = None) -> Tensor:
+def erfcinv(x: TensorLike, name: str | None = None) -> Tensor:
     """The inverse of `erfc`."""
     return ndtri(multiply(x, 0.5)) * -math.sqrt(0.5)
 
 
-def lbeta(x: Any, name: str | None = None) -> Tensor:
+def lbeta(x: TensorLike, name: str | None = None) -> Tensor:
     """The logarithm of the absolute value of the beta function of the items in the last axis."""
     return reduce_sum(lgamma(x), -1) - lgamma(reduce_sum(x, -1))

@@ -1,9 +1,9 @@
 """Reductions that are composed of the basic ones."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from minitf._src.core import dtypes
+from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.filling import zero, zeros_like
 from minitf._src.ops.arrays.gathering import gather
@@ -13,6 +13,7 @@ from minitf._src.ops.arrays.reshaping import reshape_like
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import TensorLike, convert_indices, convert_one, convert_to_tensor
 from minitf._src.ops.dispatch import composite_dispatch
+from minitf._src.ops.hints import Axes
 from minitf._src.ops.math.arithmetic import add_n, divide, divide_no_nan
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.powers import exp, log, sqrt, square, squared_magnitude
@@ -22,7 +23,10 @@ from minitf._src.ops.math.rounding import is_finite
 
 @composite_dispatch
 def reduce_variance(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axes | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The mean squared distance from the mean, over the axes."""
     x = convert_to_tensor(input_tensor)
@@ -33,14 +37,21 @@ def reduce_variance(
 
 @composite_dispatch
 def reduce_std(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axes | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The square root of `reduce_variance`."""
     return sqrt(reduce_variance(input_tensor, axis, keepdims))
 
 
 def moments(
-    x: Any, axes: Any, shift: Any = None, keepdims: bool = False, name: str | None = None
+    x: TensorLike,
+    axes: Axes | None,
+    shift: TensorLike | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> tuple[Tensor, Tensor]:
     """The mean and the variance over the axes. As in TensorFlow, `shift` changes nothing."""
     x = convert_to_tensor(x)
@@ -51,7 +62,11 @@ def moments(
 
 
 def weighted_moments(
-    x: Any, axes: Any, frequency_weights: Any, keepdims: bool = False, name: str | None = None
+    x: TensorLike,
+    axes: Axes | None,
+    frequency_weights: TensorLike,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> tuple[Tensor, Tensor]:
     """`moments`, in which each item counts as often as its weight says."""
     x = convert_to_tensor(x)
@@ -64,7 +79,10 @@ def weighted_moments(
 
 
 def reduce_logsumexp(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axes | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """log(sum(exp(x))) over the axes, without overflow or underflow."""
     x = convert_one("reduce_logsumexp", input_tensor, dtypes.FLOATS)
@@ -75,7 +93,10 @@ def reduce_logsumexp(
 
 
 def reduce_euclidean_norm(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axes | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """sqrt(sum(abs(x) ** 2)) over the axes. Integers round down."""
     squares = reduce_sum(squared_magnitude(input_tensor), axis, keepdims)
@@ -85,10 +106,10 @@ def reduce_euclidean_norm(
 
 
 def count_nonzero(
-    input: Any,
-    axis: Any = None,
+    input: TensorLike,
+    axis: Axes | None = None,
     keepdims: bool | None = None,
-    dtype: Any = dtypes.int64,
+    dtype: DTypeLike = dtypes.int64,
     name: str | None = None,
 ) -> Tensor:
     """How many items over the axes are not 0, False or the empty string."""
@@ -97,14 +118,14 @@ def count_nonzero(
     return cast(reduce_sum(cast(is_nonzero, dtypes.int64), axis, keepdims), dtype)
 
 
-def zero_fraction(value: Any, name: str | None = None) -> Tensor:
+def zero_fraction(value: TensorLike, name: str | None = None) -> Tensor:
     """The share of the items that are 0, as a float32."""
     return reduce_mean(cast(count_nonzero(value, axis=[]) == 0, dtypes.float32))
 
 
 def accumulate_n(
     inputs: Sequence[TensorLike],
-    shape: Any = None,
+    shape: ShapeLike = None,
     tensor_dtype: dtypes.DType | None = None,
     name: str | None = None,
 ) -> Tensor:

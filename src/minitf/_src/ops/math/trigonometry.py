@@ -184,6 +184,6 @@ def atanh(x: TensorLike, name: str | None = None) -> Tensor:
     return elementwise(Atanh(), x)
 
 
-def atan2(y: Any, x: Any, name: str | None = None) -> Tensor:
+def atan2(y: TensorLike, x: TensorLike, name: str | None = None) -> Tensor:
     """The angle of the point (x, y), from -pi to pi."""
     return elementwise(Atan2(), y, x)

@@ -7,7 +7,7 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.conversion import convert_alike, convert_one
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one
 from minitf._src.ops.dispatch import first_composite, on_values
 from minitf._src.ops.math.assertions import check, preface
 from minitf._src.ops.math.comparison import (
@@ -18,7 +18,7 @@ from minitf._src.ops.math.comparison import (
     less_equal,
     not_equal,
 )
-from minitf._src.ops.math.rounding import is_finite
+from minitf._src.ops.math.rounding import abs, is_finite
 
 Compare = Callable[[Any, Any], Tensor]
 
@@ -39,7 +39,11 @@ def _lined_up(*operands: Any) -> Sequence[Any]:
 
 def _between(compare: Compare, sign: str) -> Callable[..., None]:
     def function(
-        x: Any, y: Any, message: Any = None, summarize: int | None = None, name: str | None = None
+        x: TensorLike,
+        y: TensorLike,
+        message: TensorLike | None = None,
+        summarize: int | None = None,
+        name: str | None = None,
     ) -> None:
         x, y = convert_alike(f"Asserting x {sign} y", _lined_up(x, y))
         data = [*preface(message), f"Condition x {sign} y did not hold: x =", x, "and y =", y]
@@ -51,7 +55,10 @@ def _between(compare: Compare, sign: str) -> Callable[..., None]:
 
 def _against_zero(compare: Compare, sign: str) -> Callable[..., None]:
     def function(
-        x: Any, message: Any = None, summarize: int | None = None, name: str | None = None
+        x: TensorLike,
+        message: TensorLike | None = None,
+        summarize: int | None = None,
+        name: str | None = None,
     ) -> None:
         x = convert_one(f"Asserting x {sign} 0", _lined_up(x)[0], dtypes.NUMBERS)
         data = [*preface(message), f"Condition x {sign} 0 did not hold: x =", x]
@@ -73,18 +80,22 @@ assert_non_positive = _against_zero(less_equal, "<=")
 
 
 def assert_none_equal(
-    x: Any, y: Any, summarize: int | None = None, message: Any = None, name: str | None = None
+    x: TensorLike,
+    y: TensorLike,
+    summarize: int | None = None,
+    message: TensorLike | None = None,
+    name: str | None = None,
 ) -> None:
     """Raise InvalidArgumentError unless x != y for every item."""
     _between(not_equal, "!=")(x, y, message, summarize)
 
 
 def assert_near(
-    x: Any,
-    y: Any,
+    x: TensorLike,
+    y: TensorLike,
     rtol: Any = None,
     atol: Any = None,
-    message: Any = None,
+    message: TensorLike | None = None,
     summarize: int | None = None,
     name: str | None = None,
 ) -> None:
@@ -100,13 +111,13 @@ def assert_near(
 
 
 @on_values("tensor")
-def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:
+def check_numerics(tensor: TensorLike, message: str, name: str | None = None) -> Tensor:
     """The tensor itself. Raises InvalidArgumentError if it holds a NaN or an infinity."""
     x = convert_one("CheckNumerics", tensor, dtypes.FLOATS)
     check(is_finite(x), [f"{message} : Tensor had NaN or Inf values:", x], itemwise=True)
     return x
 
 
-def assert_all_finite(x: Any, message: str, name: str | None = None) -> Tensor:
+def assert_all_finite(x: TensorLike, message: str, name: str | None = None) -> Tensor:
     """x itself. Raises InvalidArgumentError if it holds a NaN or an infinity."""
     return check_numerics(x, message)

@@ -23,11 +23,13 @@ from minitf._src.ops import arrays
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import (
+    TensorLike,
     convert_indices,
     convert_to_tensor,
     from_array,
     positive_int,
 )
+from minitf._src.ops.hints import FileName, IntLike
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.comparison import where
 from minitf._src.ops.math.powers import expm1, log1p
@@ -104,12 +106,12 @@ class _Request:
 
 
 def uniform_candidate_sampler(
-    true_classes: Any,
+    true_classes: TensorLike,
     num_true: int,
     num_sampled: int,
     unique: bool,
     range_max: int,
-    seed: Any = None,
+    seed: IntLike | None = None,
     name: str | None = None,
 ) -> Candidates:
     """Equally likely classes below `range_max`. They may include true ones."""
@@ -118,12 +120,12 @@ def uniform_candidate_sampler(
 
 
 def log_uniform_candidate_sampler(
-    true_classes: Any,
+    true_classes: TensorLike,
     num_true: int,
     num_sampled: int,
     unique: bool,
     range_max: int,
-    seed: Any = None,
+    seed: IntLike | None = None,
     name: str | None = None,
 ) -> Candidates:
     """Classes drawn by Zipf's law, as suits a vocabulary with its commonest words first."""
@@ -133,11 +135,11 @@ def log_uniform_candidate_sampler(
 
 
 def all_candidate_sampler(
-    true_classes: Any,
+    true_classes: TensorLike,
     num_true: int,
     num_sampled: int,
     unique: bool,
-    seed: Any = None,
+    seed: IntLike | None = None,
     name: str | None = None,
 ) -> Candidates:
     """Every class below `num_sampled`, in order."""
@@ -149,18 +151,18 @@ def all_candidate_sampler(
 
 
 def fixed_unigram_candidate_sampler(
-    true_classes: Any,
+    true_classes: TensorLike,
     num_true: int,
     num_sampled: int,
     unique: bool,
     range_max: int,
-    vocab_file: Any = "",
+    vocab_file: FileName = "",
     distortion: float = 1.0,
     num_reserved_ids: int = 0,
     num_shards: int = 1,
     shard: int = 0,
     unigrams: Any = (),
-    seed: Any = None,
+    seed: IntLike | None = None,
     name: str | None = None,
 ) -> Candidates:
     """Classes drawn in proportion to their counts, raised to the power `distortion`.
@@ -211,7 +213,7 @@ _shared_counts = functools.cache(_new_counts)
 
 
 def learned_unigram_candidate_sampler(
-    true_classes: Any,
+    true_classes: TensorLike,
     num_true: int,
     num_sampled: int,
     unique: bool,
@@ -232,10 +234,10 @@ def learned_unigram_candidate_sampler(
 
 
 def compute_accidental_hits(
-    true_classes: Any,
-    sampled_candidates: Any,
+    true_classes: TensorLike,
+    sampled_candidates: TensorLike,
     num_true: int,
-    seed: Any = None,
+    seed: IntLike | None = None,
     name: str | None = None,
 ) -> Hits:
     """For each true class that was drawn: its row, its place in the draw, and the lowest float."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from minitf._src.core import dtypes, keys, nest
 from minitf._src.core.arrays import Array, unbox
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.missing import NamesMissingMethods
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
@@ -20,7 +21,8 @@ from minitf._src.graph.scope import init_scope
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays import concat, reshape, stack, unstack, zeros, zeros_like
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_indices, convert_to_tensor, static_int
+from minitf._src.ops.conversion import TensorLike, convert_indices, convert_to_tensor, static_int
+from minitf._src.ops.hints import Sizes
 from minitf._src.ops.math import reduce_prod
 from minitf._src.ops.random import keyed
 from minitf._src.ops.random.algorithms import Algorithm, as_algorithm
@@ -78,7 +80,7 @@ def _as_words(value: Any) -> Tensor:
     return cast(convert_indices("A generator's state", words), dtypes.int64)
 
 
-def create_rng_state(seed: Any, alg: Any) -> Tensor:
+def create_rng_state(seed: TensorLike, alg: Any) -> Tensor:
     """A generator's state, from an integer of any size or a vector of integers."""
     size = _state_size(alg)
     if isinstance(seed, int):
@@ -95,7 +97,7 @@ class Generator(NamesMissingMethods):
     """Random values from a state of its own, which can be read, saved, reset and split."""
 
     def __init__(
-        self, copy_from: "Generator | None" = None, state: Any = None, alg: Any = None
+        self, copy_from: "Generator | None" = None, state: TensorLike | None = None, alg: Any = None
     ) -> None:
         if copy_from is not None and state is None and alg is None:
             state, alg = copy_from.state.read_value(), copy_from.algorithm
@@ -117,12 +119,12 @@ class Generator(NamesMissingMethods):
         self.state.cell.mark_as_random_state()
 
     @classmethod
-    def from_state(cls, state: Any, alg: Any) -> "Generator":
+    def from_state(cls, state: TensorLike, alg: Any) -> "Generator":
         """A generator that goes on from another's `state`."""
         return cls(state=state, alg=alg)
 
     @classmethod
-    def from_seed(cls, seed: Any, alg: Any = None) -> "Generator":
+    def from_seed(cls, seed: TensorLike, alg: Any = None) -> "Generator":
         """A generator whose values depend on the seed alone, and not on `set_seed`."""
         alg = alg or Algorithm.PHILOX
         return cls(state=create_rng_state(seed, alg), alg=alg)
@@ -133,7 +135,7 @@ class Generator(NamesMissingMethods):
         return cls.from_seed(int.from_bytes(os.urandom(24)), alg)
 
     @classmethod
-    def from_key_counter(cls, key: Any, counter: Any, alg: Any) -> "Generator":
+    def from_key_counter(cls, key: TensorLike, counter: TensorLike, alg: Any) -> "Generator":
         """A generator whose state is the words of the counter and then the key."""
         return cls(state=_from_key_counter(key, counter), alg=alg)
 
@@ -142,19 +144,19 @@ class Generator(NamesMissingMethods):
         """The part of the state that drawing does not change."""
         return self.state.read_value()[-1]
 
-    def reset(self, state: Any) -> None:
+    def reset(self, state: TensorLike) -> None:
         """Go on from this state."""
         self.state.assign(_as_words(state))
 
-    def reset_from_seed(self, seed: Any) -> None:
+    def reset_from_seed(self, seed: TensorLike) -> None:
         """Start again as `from_seed` would."""
         self.reset(create_rng_state(seed, self.algorithm))
 
-    def reset_from_key_counter(self, key: Any, counter: Any) -> None:
+    def reset_from_key_counter(self, key: TensorLike, counter: TensorLike) -> None:
         """Start again as `from_key_counter` would."""
         self.reset(_from_key_counter(key, counter))
 
-    def skip(self, delta: Any) -> Tensor:
+    def skip(self, delta: TensorLike) -> Tensor:
         """Move on as if `delta` values had been drawn. Returns the state from before."""
         count = cast(convert_indices("skip", delta), dtypes.int64)
         return RngReadAndSkip(_state_size(self.algorithm))(self.state.handle, count)
@@ -164,27 +166,27 @@ class Generator(NamesMissingMethods):
 
     def uniform(
         self,
-        shape: Any,
-        minval: Any = 0,
-        maxval: Any = None,
-        dtype: Any = dtypes.float32,
+        shape: Sizes,
+        minval: TensorLike | None = 0,
+        maxval: TensorLike | None = None,
+        dtype: DTypeLike = dtypes.float32,
         name: str | None = None,
     ) -> Tensor:
         """Values in [minval, maxval). With both None, integers from the dtype's whole range."""
         return keyed.uniform(self._next_key(shape), shape, minval, maxval, dtype)
 
     def uniform_full_int(
-        self, shape: Any, dtype: Any = dtypes.uint64, name: str | None = None
+        self, shape: Sizes, dtype: DTypeLike = dtypes.uint64, name: str | None = None
     ) -> Tensor:
         """Integers from the dtype's whole range."""
         return self.uniform(shape, None, None, keyed.allowed_dtype(dtype, dtypes.INTEGERS))
 
     def normal(
         self,
-        shape: Any,
-        mean: Any = 0.0,
-        stddev: Any = 1.0,
-        dtype: Any = dtypes.float32,
+        shape: Sizes,
+        mean: TensorLike = 0.0,
+        stddev: TensorLike = 1.0,
+        dtype: DTypeLike = dtypes.float32,
         name: str | None = None,
     ) -> Tensor:
         """Normally distributed values."""
@@ -192,10 +194,10 @@ class Generator(NamesMissingMethods):
 
     def truncated_normal(
         self,
-        shape: Any,
-        mean: Any = 0.0,
-        stddev: Any = 1.0,
-        dtype: Any = dtypes.float32,
+        shape: Sizes,
+        mean: TensorLike = 0.0,
+        stddev: TensorLike = 1.0,
+        dtype: DTypeLike = dtypes.float32,
         name: str | None = None,
     ) -> Tensor:
         """Normally distributed values, all within two standard deviations of the mean."""
@@ -203,21 +205,21 @@ class Generator(NamesMissingMethods):
 
     def binomial(
         self,
-        shape: Any,
-        counts: Any,
-        probs: Any,
-        dtype: Any = dtypes.int32,
+        shape: Sizes,
+        counts: TensorLike,
+        probs: TensorLike,
+        dtype: DTypeLike = dtypes.int32,
         name: str | None = None,
     ) -> Tensor:
         """How many of `counts` trials succeed, each with the chance `probs`."""
         return keyed.binomial(self._next_key(shape), shape, counts, probs, dtype)
 
-    def make_seeds(self, count: Any = 1) -> Tensor:
+    def make_seeds(self, count: TensorLike = 1) -> Tensor:
         """Seeds for the stateless functions, as the columns of a [2, count] matrix."""
         words = self.uniform_full_int([count], dtypes.int64)
         return stack([words, zeros_like(words)])
 
-    def split(self, count: Any = 1) -> list["Generator"]:
+    def split(self, count: TensorLike = 1) -> list["Generator"]:
         """New generators, independent of this one and of each other."""
         count = static_int(count, "count")
         words = unstack(self.uniform_full_int([count], dtypes.int64), count)

@@ -1,7 +1,5 @@
 """Shuffling one index at a time, without making the permutation."""
 
-from typing import Any
-
 import numpy as np
 
 from minitf._src.core import dtypes, keys
@@ -11,7 +9,7 @@ from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_alike, convert_one
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_one
 from minitf._src.ops.elementwise import Elementwise
 from minitf._src.ops.random.primitives import WORD
 
@@ -43,7 +41,7 @@ class IndexShuffle(Elementwise):
         return cls(), Within(index, 0, 9), Within(index, 8, 300), WORD, WORD
 
 
-def index_shuffle(index: Any, seed: Any, max_index: Any) -> Tensor:
+def index_shuffle(index: TensorLike, seed: TensorLike, max_index: TensorLike) -> Tensor:
     """Where `index` lands in the seed's permutation of 0 to `max_index`, both included.
 
     The seed is a pair of integers. All three may have a first axis of rows.

@@ -48,7 +48,7 @@ def _targets_and_logits(
 
 
 def nce_loss(
-    weights: Any,
+    weights: TensorLike,
     biases: TensorLike,
     labels: TensorLike,
     inputs: TensorLike,
@@ -69,7 +69,7 @@ def nce_loss(
 
 
 def sampled_softmax_loss(
-    weights: Any,
+    weights: TensorLike,
     biases: TensorLike,
     labels: TensorLike,
     inputs: TensorLike,

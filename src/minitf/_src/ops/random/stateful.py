@@ -63,35 +63,39 @@ def normal(
 
 
 def truncated_normal(
-    shape: Any,
-    mean: Any = 0.0,
-    stddev: Any = 1.0,
-    dtype: Any = dtypes.float32,
-    seed: Any = None,
+    shape: Sizes,
+    mean: TensorLike = 0.0,
+    stddev: TensorLike = 1.0,
+    dtype: DTypeLike = dtypes.float32,
+    seed: IntLike | None = None,
     name: str | None = None,
 ) -> Tensor:
     """Normally distributed values, all within two standard deviations of the mean."""
     return keyed.normal(op_key(seed), shape, mean, stddev, dtype, truncated=True)
 
 
-def shuffle(value: Any, seed: Any = None, name: str | None = None) -> Tensor:
+def shuffle(value: TensorLike, seed: IntLike | None = None, name: str | None = None) -> Tensor:
     """The tensor in a random order along its first axis."""
     return keyed.shuffle(op_key(seed), value)
 
 
 def categorical(
-    logits: Any, num_samples: Any, dtype: Any = None, seed: Any = None, name: str | None = None
+    logits: TensorLike,
+    num_samples: TensorLike,
+    dtype: DTypeLike | None = None,
+    seed: IntLike | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """`num_samples` class numbers for each row of a matrix of unnormalised log-probabilities."""
     return keyed.categorical(op_key(seed), logits, num_samples, dtype)
 
 
 def gamma(
-    shape: Any,
-    alpha: Any,
-    beta: Any = None,
-    dtype: Any = dtypes.float32,
-    seed: Any = None,
+    shape: Sizes,
+    alpha: TensorLike,
+    beta: TensorLike | None = None,
+    dtype: DTypeLike = dtypes.float32,
+    seed: IntLike | None = None,
     name: str | None = None,
 ) -> Tensor:
     """`shape` gamma draws for each alpha and inverse scale beta, whose axes come last."""
@@ -101,7 +105,11 @@ def gamma(
 
 
 def poisson(
-    shape: Any, lam: Any, dtype: Any = dtypes.float32, seed: Any = None, name: str | None = None
+    shape: Sizes,
+    lam: TensorLike,
+    dtype: DTypeLike = dtypes.float32,
+    seed: IntLike | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """`shape` Poisson draws for each rate in `lam`, whose axes come last."""
     return keyed.poisson(op_key(seed), _for_each(shape, convert_to_tensor(lam)), lam, dtype)

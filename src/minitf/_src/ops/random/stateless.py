@@ -3,8 +3,10 @@
 from typing import Any
 
 from minitf._src.core import dtypes
+from minitf._src.core.hints import DTypeLike
 from minitf._src.graph.tensor import Tensor
-from minitf._src.ops.conversion import convert_alike, convert_indices, convert_to_tensor
+from minitf._src.ops.conversion import TensorLike, convert_alike, convert_indices, convert_to_tensor
+from minitf._src.ops.hints import Sizes
 from minitf._src.ops.random import keyed
 from minitf._src.ops.random.algorithms import as_algorithm
 from minitf._src.ops.random.primitives import ParameterizedTruncatedNormal, SeedToKey
@@ -18,11 +20,11 @@ def seed_key(seed: Any, alg: Any = None) -> Tensor:
 
 
 def stateless_uniform(
-    shape: Any,
-    seed: Any,
-    minval: Any = 0,
-    maxval: Any = None,
-    dtype: Any = dtypes.float32,
+    shape: Sizes,
+    seed: TensorLike,
+    minval: TensorLike | None = 0,
+    maxval: TensorLike | None = None,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
     alg: Any = "auto_select",
 ) -> Tensor:
@@ -31,11 +33,11 @@ def stateless_uniform(
 
 
 def stateless_normal(
-    shape: Any,
-    seed: Any,
-    mean: Any = 0.0,
-    stddev: Any = 1.0,
-    dtype: Any = dtypes.float32,
+    shape: Sizes,
+    seed: TensorLike,
+    mean: TensorLike = 0.0,
+    stddev: TensorLike = 1.0,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
     alg: Any = "auto_select",
 ) -> Tensor:
@@ -44,11 +46,11 @@ def stateless_normal(
 
 
 def stateless_truncated_normal(
-    shape: Any,
-    seed: Any,
-    mean: Any = 0.0,
-    stddev: Any = 1.0,
-    dtype: Any = dtypes.float32,
+    shape: Sizes,
+    seed: TensorLike,
+    mean: TensorLike = 0.0,
+    stddev: TensorLike = 1.0,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
     alg: Any = "auto_select",
 ) -> Tensor:
@@ -57,12 +59,12 @@ def stateless_truncated_normal(
 
 
 def stateless_parameterized_truncated_normal(
-    shape: Any,
-    seed: Any,
-    means: Any = 0.0,
-    stddevs: Any = 1.0,
-    minvals: Any = -2.0,
-    maxvals: Any = 2.0,
+    shape: Sizes,
+    seed: TensorLike,
+    means: TensorLike = 0.0,
+    stddevs: TensorLike = 1.0,
+    minvals: TensorLike = -2.0,
+    maxvals: TensorLike = 2.0,
     name: str | None = None,
 ) -> Tensor:
     """Normally distributed values, all within the bounds. The parameters broadcast to `shape`."""
@@ -73,18 +75,22 @@ def stateless_parameterized_truncated_normal(
 
 
 def stateless_categorical(
-    logits: Any, num_samples: Any, seed: Any, dtype: Any = dtypes.int64, name: str | None = None
+    logits: TensorLike,
+    num_samples: TensorLike,
+    seed: TensorLike,
+    dtype: DTypeLike = dtypes.int64,
+    name: str | None = None,
 ) -> Tensor:
     """`num_samples` class numbers for each row of a matrix of unnormalised log-probabilities."""
     return keyed.categorical(seed_key(seed), logits, num_samples, dtype)
 
 
 def stateless_gamma(
-    shape: Any,
-    seed: Any,
-    alpha: Any,
-    beta: Any = None,
-    dtype: Any = dtypes.float32,
+    shape: Sizes,
+    seed: TensorLike,
+    alpha: TensorLike,
+    beta: TensorLike | None = None,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
     """Gamma draws. Unlike `gamma`'s, this shape includes the axes of the parameters."""
@@ -92,18 +98,22 @@ def stateless_gamma(
 
 
 def stateless_poisson(
-    shape: Any, seed: Any, lam: Any, dtype: Any = dtypes.int32, name: str | None = None
+    shape: Sizes,
+    seed: TensorLike,
+    lam: TensorLike,
+    dtype: DTypeLike = dtypes.int32,
+    name: str | None = None,
 ) -> Tensor:
     """Poisson draws. Unlike `poisson`'s, this shape includes the axes of `lam`."""
     return keyed.poisson(seed_key(seed), shape, lam, dtype)
 
 
 def stateless_binomial(
-    shape: Any,
-    seed: Any,
-    counts: Any,
-    probs: Any,
-    output_dtype: Any = dtypes.int32,
+    shape: Sizes,
+    seed: TensorLike,
+    counts: TensorLike,
+    probs: TensorLike,
+    output_dtype: DTypeLike = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
     """How many of `counts` trials succeed, each with the chance `probs`."""
@@ -111,12 +121,12 @@ def stateless_binomial(
 
 
 def stateless_shuffle(
-    value: Any = None,
-    seed: Any = None,
+    value: TensorLike | None = None,
+    seed: TensorLike | None = None,
     alg: Any = "auto_select",
     name: str | None = None,
     *,
-    tensor: Any = None,
+    tensor: TensorLike | None = None,
 ) -> Tensor:
     """The value in a random order along its first axis. `tensor` is another name for it."""
     if seed is None or (value is None) == (tensor is None):
@@ -124,13 +134,13 @@ def stateless_shuffle(
     return keyed.shuffle(seed_key(seed, alg), tensor if value is None else value)
 
 
-def split(seed: Any, num: Any = 2, alg: Any = "auto_select") -> Tensor:
+def split(seed: TensorLike, num: TensorLike = 2, alg: Any = "auto_select") -> Tensor:
     """`num` independent seeds, as the rows of a matrix."""
     seed = convert_to_tensor(seed)
     return stateless_uniform([num, 2], seed, None, None, seed.dtype, alg=alg)
 
 
-def fold_in(seed: Any, data: Any, alg: Any = "auto_select") -> Tensor:
+def fold_in(seed: TensorLike, data: TensorLike, alg: Any = "auto_select") -> Tensor:
     """A new seed, of the dtype of `data`, that depends on both the seed and that integer."""
     data = convert_indices("fold_in", data)
     return convert_to_tensor([stateless_uniform([], seed, None, None, data.dtype, alg=alg), data])

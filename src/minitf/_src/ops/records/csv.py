@@ -19,7 +19,7 @@ from minitf._src.graph.op import Batched
 from minitf._src.graph.packing import FEW, TakesPacked
 from minitf._src.graph.tensor import SymbolicTensor, Tensor
 from minitf._src.ops.composite import flattening
-from minitf._src.ops.conversion import convert_one, convert_to_tensor, static_ints
+from minitf._src.ops.conversion import TensorLike, convert_one, convert_to_tensor, static_ints
 
 _HEADER_ADVICE = " If this is a header or a title, leave it out with dataset.skip."
 
@@ -71,7 +71,7 @@ class DecodeCSV(TakesPacked):
 
 
 def decode_csv(
-    records: Any,
+    records: TensorLike,
     record_defaults: Any,
     field_delim: str = ",",
     use_quote_delim: bool = True,

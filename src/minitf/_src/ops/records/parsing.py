@@ -50,7 +50,10 @@ class _Plan(NamedTuple):
 
 
 def parse_example(
-    serialized: Any, features: Features, example_names: Any = None, name: str | None = None
+    serialized: TensorLike,
+    features: Features,
+    example_names: TensorLike | None = None,
+    name: str | None = None,
 ) -> Parsed:
     """A dict with a batch of each feature, from a vector of serialized Examples."""
     if not features:
@@ -82,10 +85,10 @@ def parse_single_example(
 
 
 def parse_single_sequence_example(
-    serialized: Any,
+    serialized: TensorLike,
     context_features: Features | None = None,
     sequence_features: Features | None = None,
-    example_name: Any = None,
+    example_name: TensorLike | None = None,
     name: str | None = None,
 ) -> tuple[Parsed, Parsed]:
     """The context and the feature lists of one serialized SequenceExample."""
@@ -94,10 +97,10 @@ def parse_single_sequence_example(
 
 
 def parse_sequence_example(
-    serialized: Any,
+    serialized: TensorLike,
     context_features: Features | None = None,
     sequence_features: Features | None = None,
-    example_names: Any = None,
+    example_names: TensorLike | None = None,
     name: str | None = None,
 ) -> tuple[Parsed, Parsed, Parsed]:
     """The context, the feature lists and the dense lists' lengths, of a batch of records."""

@@ -9,11 +9,13 @@ from minitf._src.core import columns, dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.errors import BadArgumentError
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.op import Batched, Op
 from minitf._src.graph.tensor import EagerTensor, Tensor
-from minitf._src.ops.conversion import convert_one, static_int
+from minitf._src.ops.conversion import TensorLike, convert_one, static_int
+from minitf._src.ops.hints import IntLike
 
 
 def numbers_in(data: bytes, dtype: DType, little_endian: bool = True) -> Array:
@@ -96,10 +98,10 @@ class DecodeRawColumn(Op):
 
 
 def decode_raw(
-    input_bytes: Any,
-    out_type: Any,
+    input_bytes: TensorLike,
+    out_type: DTypeLike,
     little_endian: bool = True,
-    fixed_length: Any = None,
+    fixed_length: IntLike | None = None,
     name: str | None = None,
 ) -> Tensor:
     """Each string's bytes as a vector of numbers, after cutting or padding to `fixed_length`."""

@@ -9,6 +9,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, as_array, objects, only_item, zeros
 from minitf._src.core.dtypes import DType, as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats.records.framing import MOST_RECORD_BYTES
 from minitf._src.formats.records.messages import message_class, parse_message
@@ -108,12 +109,12 @@ class ParseTensor(Op):
         return cls(dtypes.int64), OneOf(TensorSpec((), dtypes.string), items)
 
 
-def serialize_tensor(tensor: Any, name: str | None = None) -> Tensor:
+def serialize_tensor(tensor: TensorLike, name: str | None = None) -> Tensor:
     """A string scalar with the tensor's dtype, shape and values."""
     return SerializeTensor()(convert_one("serialize_tensor", tensor, list(_STORED)))
 
 
-def parse_tensor(serialized: Any, out_type: Any, name: str | None = None) -> Tensor:
+def parse_tensor(serialized: TensorLike, out_type: DTypeLike, name: str | None = None) -> Tensor:
     """The tensor that `serialize_tensor` stored. Its static shape is unknown."""
     if (dtype := as_dtype(out_type)) not in _STORED:
         raise TypeError(f"A tensor of dtype {dtype.name} cannot be parsed.")

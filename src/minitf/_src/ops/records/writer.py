@@ -13,6 +13,7 @@ from minitf._src.formats.files.opening import open_to_write
 from minitf._src.formats.files.paths import file_name
 from minitf._src.formats.records.framing import MOST_RECORD_BYTES, crc32c, framed
 from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.hints import FileName
 
 
 @dataclasses.dataclass
@@ -41,7 +42,7 @@ class TFRecordOptions:
 class TFRecordWriter:
     """Writes records to a new file. `options` is a TFRecordOptions, "GZIP" or "ZLIB"."""
 
-    def __init__(self, path: Any, options: Any = None) -> None:
+    def __init__(self, path: FileName, options: Any = None) -> None:
         if not isinstance(options, TFRecordOptions):
             options = TFRecordOptions(options)
         crc32c()  # A missing library should not cost the user a file.

@@ -1,9 +1,8 @@
 """The mel scale, on which equal steps sound equally far apart."""
 
-from typing import Any
-
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.arrays.measuring import shape
 from minitf._src.ops.arrays.padding import pad
@@ -35,7 +34,7 @@ def linear_to_mel_weight_matrix(
     sample_rate: TensorLike = 8000,
     lower_edge_hertz: TensorLike = 125.0,
     upper_edge_hertz: TensorLike = 3800.0,
-    dtype: Any = dtypes.float32,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
     """The [num_spectrogram_bins, num_mel_bins] matrix that sums a spectrogram into mel bands."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.tensor import Tensor
@@ -152,7 +153,7 @@ def inverse_stft_window_fn(
 ) -> Callable[..., Tensor]:
     """The `window_fn` with which `inverse_stft` undoes an `stft` of this step and window."""
 
-    def window_fn(frame_length: TensorLike, dtype: Any = dtypes.float32) -> Tensor:
+    def window_fn(frame_length: TensorLike, dtype: DTypeLike = dtypes.float32) -> Tensor:
         length, step = as_size(frame_length, "frame_length"), as_size(frame_step, "frame_step")
         window = convert_to_tensor(forward_window_fn(length, dtype=dtype))
         # A sample meets the places of the window that lie a whole number of steps apart.

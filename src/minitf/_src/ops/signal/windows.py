@@ -9,6 +9,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.op import Op
@@ -62,7 +63,7 @@ def _raised_cosine(length: Tensor, periodic: Tensor, middle: Tensor) -> Tensor:
 def hann_window(
     window_length: TensorLike,
     periodic: TensorLike = True,
-    dtype: Any = dtypes.float32,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
     """One period of a cosine, from 0 up to 1 and back. A `periodic` one lacks the last 0."""
@@ -72,7 +73,7 @@ def hann_window(
 def hamming_window(
     window_length: TensorLike,
     periodic: TensorLike = True,
-    dtype: Any = dtypes.float32,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
     """Like `hann_window`, but from 0.08."""
@@ -80,7 +81,7 @@ def hamming_window(
 
 
 def vorbis_window(
-    window_length: TensorLike, dtype: Any = dtypes.float32, name: str | None = None
+    window_length: TensorLike, dtype: DTypeLike = dtypes.float32, name: str | None = None
 ) -> Tensor:
     """A window whose square, laid half over itself, sums to 1, as `mdct` needs."""
 
@@ -94,7 +95,7 @@ def vorbis_window(
 def kaiser_window(
     window_length: TensorLike,
     beta: TensorLike = 12.0,
-    dtype: Any = dtypes.float32,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
     """A bell made of a Bessel function, which narrows as `beta` grows."""
@@ -104,7 +105,7 @@ def kaiser_window(
 def kaiser_bessel_derived_window(
     window_length: TensorLike,
     beta: TensorLike = 12.0,
-    dtype: Any = dtypes.float32,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
     """A window for `mdct`, from the running sum of a Kaiser window. Its length is made even."""

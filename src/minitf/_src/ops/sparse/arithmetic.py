@@ -4,13 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf._src.core import dtypes, nest
+from minitf._src.core.hints import DTypeLike
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays, math
 from minitf._src.ops.casting import cast
 from minitf._src.ops.composite.rows import as_int64, axis_of
 from minitf._src.ops.composite.sparse import SparseTensor, as_sparse
-from minitf._src.ops.conversion import convert_indices, convert_one, convert_to_tensor, static_ints
+from minitf._src.ops.conversion import (
+    TensorLike,
+    convert_indices,
+    convert_one,
+    convert_to_tensor,
+    static_ints,
+)
 from minitf._src.ops.elementwise import conjugated
+from minitf._src.ops.hints import Axes
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.segments import unsorted_segment_max, unsorted_segment_sum
 from minitf._src.ops.sparse.arranging import retain
@@ -49,7 +57,7 @@ def _aligned(a: SparseTensor, b: SparseTensor) -> tuple[SparseTensor, Tensor, Te
     return a.spec.from_components([indices, left, a.dense_shape]), right, is_shared
 
 
-def add(a: Any, b: Any, threshold: Any = 0) -> Any:
+def add(a: TensorLike, b: TensorLike, threshold: TensorLike = 0) -> Any:
     """The sum, dense if either is. Where two entries meet, a sum below `threshold` is dropped."""
     if isinstance(a, SparseTensor) and isinstance(b, SparseTensor):
         left, right, is_shared = _aligned(a, b)
@@ -94,7 +102,7 @@ def _reduce(
 
 def reduce_sum(
     sp_input: SparseTensor,
-    axis: Any = None,
+    axis: Axes | None = None,
     keepdims: bool | None = None,
     output_is_sparse: bool = False,
     name: str | None = None,
@@ -105,7 +113,7 @@ def reduce_sum(
 
 def reduce_max(
     sp_input: SparseTensor,
-    axis: Any = None,
+    axis: Axes | None = None,
     keepdims: bool | None = None,
     output_is_sparse: bool = False,
     name: str | None = None,
@@ -126,7 +134,11 @@ def softmax(sp_input: SparseTensor, name: str | None = None) -> SparseTensor:
 
 
 def sparse_dense_matmul(
-    sp_a: Any, b: Any, adjoint_a: bool = False, adjoint_b: bool = False, name: str | None = None
+    sp_a: TensorLike,
+    b: TensorLike,
+    adjoint_a: bool = False,
+    adjoint_b: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The dense product of two matrices, one of which is sparse."""
     if isinstance(b, SparseTensor) and not isinstance(sp_a, SparseTensor):
@@ -145,14 +157,14 @@ def sparse_dense_matmul(
 
 
 def sampled_addmm(
-    indices: Any,
-    values: Any,
+    indices: TensorLike,
+    values: TensorLike,
     dense_shape: Any,
-    mat1: Any,
-    mat2: Any,
+    mat1: TensorLike,
+    mat2: TensorLike,
     beta: Any = 1.0,
     alpha: Any = 1.0,
-    output_type: Any = dtypes.float32,
+    output_type: DTypeLike = dtypes.float32,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The parts of a sparse matrix, whose values are now `alpha * (mat1 @ mat2) + beta * values`.
 

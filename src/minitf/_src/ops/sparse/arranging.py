@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from minitf._src.core import dtypes
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.shapes import TensorShape
 from minitf._src.graph.tensor import Tensor, static_shape, static_value
 from minitf._src.ops import arrays, math
@@ -20,13 +21,17 @@ from minitf._src.ops.conversion import (
     static_int,
     static_ints,
 )
+from minitf._src.ops.hints import IntLike, Sizes
 from minitf._src.ops.math import scans, segments
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.sparse.entries import columns_at, sizes_of, with_sizes, within_bounds
 
 
 def eye(
-    num_rows: Any, num_columns: Any = None, dtype: Any = dtypes.float32, name: str | None = None
+    num_rows: TensorLike,
+    num_columns: TensorLike | None = None,
+    dtype: DTypeLike = dtypes.float32,
+    name: str | None = None,
 ) -> SparseTensor:
     """A matrix with ones on its diagonal."""
     sizes = [as_int64(num_rows), as_int64(num_rows if num_columns is None else num_columns)]
@@ -34,7 +39,9 @@ def eye(
     return with_sizes(arrays.stack([places, places], 1), arrays.ones_like(places, dtype), sizes)
 
 
-def expand_dims(sp_input: SparseTensor, axis: Any = None, name: str | None = None) -> SparseTensor:
+def expand_dims(
+    sp_input: SparseTensor, axis: IntLike | None = None, name: str | None = None
+) -> SparseTensor:
     """The same entries with a new axis of size 1, by default the last."""
     x = as_sparse(sp_input)
     axis, sizes = axis_of(x, -1 if axis is None else axis, new_axes=1), sizes_of(x)
@@ -43,7 +50,9 @@ def expand_dims(sp_input: SparseTensor, axis: Any = None, name: str | None = Non
     return with_sizes(indices, x.values, [*sizes[:axis], 1, *sizes[axis:]])
 
 
-def transpose(sp_input: SparseTensor, perm: Any = None, name: str | None = None) -> SparseTensor:
+def transpose(
+    sp_input: SparseTensor, perm: TensorLike | None = None, name: str | None = None
+) -> SparseTensor:
     """The axes in the order of `perm`, or reversed."""
     x = as_sparse(sp_input)
     axes, sizes = list(range(len(x.shape))), sizes_of(x)
@@ -58,7 +67,7 @@ def transpose(sp_input: SparseTensor, perm: Any = None, name: str | None = None)
     return reorder(with_sizes(columns_at(x.indices, order), x.values, [sizes[n] for n in order]))
 
 
-def reshape(sp_input: SparseTensor, shape: Any, name: str | None = None) -> SparseTensor:
+def reshape(sp_input: SparseTensor, shape: Sizes, name: str | None = None) -> SparseTensor:
     """The entries as `tf.reshape` would move them. One size may be -1."""
     x = within_bounds(sp_input)
     if isinstance(shape, list | tuple | TensorShape):
@@ -95,7 +104,7 @@ def _resolved(wanted: Any, old: TensorShape) -> TensorShape:
     return shape
 
 
-def reset_shape(sp_input: SparseTensor, new_shape: Any = None) -> SparseTensor:
+def reset_shape(sp_input: SparseTensor, new_shape: Sizes | None = None) -> SparseTensor:
     """The same entries in a shape at least as large or, with none given, the tightest."""
     x = as_sparse(sp_input)
     if new_shape is None:
@@ -119,7 +128,9 @@ def retain(sp_input: SparseTensor, to_retain: TensorLike) -> SparseTensor:
     return x.spec.from_components([*kept, x.dense_shape])
 
 
-def slice_(sp_input: SparseTensor, start: Any, size: Any, name: str | None = None) -> SparseTensor:
+def slice_(
+    sp_input: SparseTensor, start: TensorLike, size: TensorLike, name: str | None = None
+) -> SparseTensor:
     """The entries of a box, which is cut where it passes the tensor's end."""
     x, start, size = as_sparse(sp_input), as_int64(start), as_int64(size)
     start, size = (arrays.ensure_shape(each, x.dense_shape.shape) for each in (start, size))
@@ -130,7 +141,10 @@ def slice_(sp_input: SparseTensor, start: Any, size: Any, name: str | None = Non
 
 
 def split(
-    sp_input: Any = None, num_split: Any = None, axis: Any = None, name: str | None = None
+    sp_input: SparseTensor | None = None,
+    num_split: IntLike | None = None,
+    axis: IntLike | None = None,
+    name: str | None = None,
 ) -> list[SparseTensor]:
     """`num_split` slices along the axis. The first are one longer if the size does not divide."""
     x = as_sparse(sp_input)
@@ -147,7 +161,7 @@ def split(
 
 
 def concat(
-    axis: Any,
+    axis: IntLike,
     sp_inputs: Sequence[SparseTensor],
     expand_nonconcat_dims: bool = False,
     name: str | None = None,
@@ -174,7 +188,7 @@ def concat(
 
 
 def fill_empty_rows(
-    sp_input: SparseTensor, default_value: Any, name: str | None = None
+    sp_input: SparseTensor, default_value: TensorLike, name: str | None = None
 ) -> tuple[SparseTensor, Tensor]:
     """A matrix with `default_value` at the start of each empty row, and which rows those were."""
     x = as_sparse(sp_input)
@@ -191,7 +205,7 @@ def fill_empty_rows(
     return x.spec.from_components([*parts, x.dense_shape]), is_empty
 
 
-def to_indicator(sp_input: SparseTensor, vocab_size: Any, name: str | None = None) -> Tensor:
+def to_indicator(sp_input: SparseTensor, vocab_size: TensorLike, name: str | None = None) -> Tensor:
     """Dense bools, true where the last axis's place is among the ids listed along it."""
     x = as_sparse(sp_input)
     indices = arrays.concat([x.indices[:, :-1], as_int64(x.values)[:, None]], 1)

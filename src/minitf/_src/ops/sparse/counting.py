@@ -1,10 +1,10 @@
 """Counting ids into a sparse tensor."""
 
-from typing import Any
-
 from minitf._src.ops import arrays, math
 from minitf._src.ops.composite.rows import as_int64
 from minitf._src.ops.composite.sparse import SparseTensor
+from minitf._src.ops.conversion import TensorLike
+from minitf._src.ops.hints import IntLike
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.counting import counted_axis
 from minitf._src.ops.math.segments import unsorted_segment_sum
@@ -14,11 +14,11 @@ from minitf._src.ops.sparse.entries import all_entries, distinct, sizes_of, with
 
 
 def bincount(
-    values: Any,
-    weights: Any = None,
-    axis: Any = 0,
-    minlength: Any = None,
-    maxlength: Any = None,
+    values: TensorLike,
+    weights: TensorLike | None = None,
+    axis: IntLike = 0,
+    minlength: TensorLike | None = None,
+    maxlength: TensorLike | None = None,
     binary_output: bool = False,
     name: str | None = None,
 ) -> SparseTensor:

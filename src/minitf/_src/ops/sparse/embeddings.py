@@ -24,7 +24,7 @@ def _by_segment(reduce: Callable[..., Tensor], doc: str) -> Callable[..., Tensor
         data: TensorLike,
         indices: TensorLike,
         segment_ids: TensorLike,
-        num_segments: Any = None,
+        num_segments: TensorLike | None = None,
         name: str | None = None,
         sparse_gradient: bool = False,
     ) -> Tensor:
@@ -69,11 +69,11 @@ def _combined(rows: Tensor, weights: SparseTensor, count: Tensor, combiner: str 
 
 
 def embedding_lookup_sparse(
-    params: Any,
-    sp_ids: Any,
-    sp_weights: Any,
+    params: TensorLike,
+    sp_ids: TensorLike,
+    sp_weights: TensorLike | None,
     combiner: str | None = None,
-    max_norm: Any = None,
+    max_norm: TensorLike | None = None,
     name: str | None = None,
     allow_fast_lookup: bool = False,
 ) -> Tensor:
@@ -84,12 +84,12 @@ def embedding_lookup_sparse(
 
 
 def safe_embedding_lookup_sparse(
-    embedding_weights: Any,
-    sparse_ids: Any,
-    sparse_weights: Any = None,
+    embedding_weights: TensorLike,
+    sparse_ids: TensorLike,
+    sparse_weights: TensorLike | None = None,
     combiner: str = "mean",
-    default_id: Any = None,
-    max_norm: Any = None,
+    default_id: TensorLike | None = None,
+    max_norm: TensorLike | None = None,
     name: str | None = None,
     allow_fast_lookup: bool = False,
 ) -> Tensor:

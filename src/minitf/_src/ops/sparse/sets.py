@@ -8,7 +8,7 @@ from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays, math
 from minitf._src.ops.composite.sparse import SparseTensor
-from minitf._src.ops.conversion import convert_one
+from minitf._src.ops.conversion import TensorLike, convert_one
 from minitf._src.ops.math.assertions import check
 from minitf._src.ops.math.segments import unsorted_segment_sum
 from minitf._src.ops.sparse.entries import (
@@ -55,24 +55,26 @@ def _combine(a: Any, b: Any, validate: bool, keeps: Callable[[Any, Any], Tensor]
     return packed_left(sets, values, sizes_of(a)[:-1])
 
 
-def size(a: Any, validate_indices: bool = True) -> Tensor:
+def size(a: TensorLike, validate_indices: bool = True) -> Tensor:
     """How many distinct values each set has."""
     x = _as_sets(a, validate_indices)
     sets, values, _, _ = _members(x.indices, x.values)
     return arrays.scatter_nd(sets, arrays.ones_like(values, dtypes.int32), x.dense_shape[:-1])
 
 
-def intersection(a: Any, b: Any, validate_indices: bool = True) -> SparseTensor:
+def intersection(a: TensorLike, b: TensorLike, validate_indices: bool = True) -> SparseTensor:
     """The values in both of each pair of sets, in rising order."""
     return _combine(a, b, validate_indices, math.logical_and)
 
 
-def union(a: Any, b: Any, validate_indices: bool = True) -> SparseTensor:
+def union(a: TensorLike, b: TensorLike, validate_indices: bool = True) -> SparseTensor:
     """The values in either of each pair of sets, in rising order."""
     return _combine(a, b, validate_indices, math.logical_or)
 
 
-def difference(a: Any, b: Any, aminusb: bool = True, validate_indices: bool = True) -> SparseTensor:
+def difference(
+    a: TensorLike, b: TensorLike, aminusb: bool = True, validate_indices: bool = True
+) -> SparseTensor:
     """The values of each set of `a` that `b`'s lacks, or the reverse, in rising order."""
     first, second = (a, b) if aminusb else (b, a)
     return _combine(first, second, validate_indices, lambda _, is_in_second: ~is_in_second)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from minitf._src.ops.composite.sparse import SparseTensor
+from minitf._src.ops.conversion import TensorLike
 from minitf._src.ops.sparse import crossing
 
 
@@ -13,7 +14,9 @@ def _sparse_first(inputs: Any) -> Any:
     return sorted(inputs, key=lambda x: not isinstance(x, SparseTensor))
 
 
-def cross(inputs: Sequence[Any], name: str | None = None, separator: Any = None) -> SparseTensor:
+def cross(
+    inputs: Sequence[Any], name: str | None = None, separator: TensorLike | None = None
+) -> SparseTensor:
     """`tf.ragged.cross` as a sparse matrix, with any separator. Sparse inputs go before dense."""
     return crossing.joined_crosses(
         _sparse_first(inputs), "_X_" if separator is None else separator

@@ -12,7 +12,7 @@ from minitf._src.core.packed import Packed
 from minitf._src.graph.examples import Draw, Example, Within
 from minitf._src.graph.packing import TakesPacked
 from minitf._src.graph.scope import bad_value
-from minitf._src.ops.conversion import convert_alike
+from minitf._src.ops.conversion import TensorLike, convert_alike
 from minitf._src.ops.dispatch import first_composite
 from minitf._src.ops.elementwise import broadcasting_specs, per_item
 from minitf._src.ops.text.families import PerItem, on_strings, one_of
@@ -117,27 +117,29 @@ def _cut_characters(text: bytes, start: int, size: int) -> bytes:
     return b"".join(_cut(_CHARACTER.findall(text), start, size))
 
 
-def length(input: Any, unit: str = "BYTE", name: str | None = None) -> Any:
+def length(input: TensorLike, unit: str = "BYTE", name: str | None = None) -> Any:
     """The length of each string, in bytes or, with `unit="UTF8_CHAR"`, in characters."""
     return on_strings(StringLength(one_of(unit, "unit", *_UNITS)), input)
 
 
-def lower(input: Any, encoding: str = "", name: str | None = None) -> Any:
+def lower(input: TensorLike, encoding: str = "", name: str | None = None) -> Any:
     """Each string in lower case: ASCII letters only, unless `encoding="utf-8"`."""
     return on_strings(StringLower(one_of(encoding, "encoding", "", "utf-8")), input)
 
 
-def upper(input: Any, encoding: str = "", name: str | None = None) -> Any:
+def upper(input: TensorLike, encoding: str = "", name: str | None = None) -> Any:
     """Each string in upper case: ASCII letters only, unless `encoding="utf-8"`."""
     return on_strings(StringUpper(one_of(encoding, "encoding", "", "utf-8")), input)
 
 
-def strip(input: Any, name: str | None = None) -> Any:
+def strip(input: TensorLike, name: str | None = None) -> Any:
     """Each string without the ASCII whitespace at its ends."""
     return on_strings(StringStrip(), input)
 
 
-def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: str | None = None) -> Any:
+def substr(
+    input: TensorLike, pos: TensorLike, len: TensorLike, unit: str = "BYTE", name: str | None = None
+) -> Any:
     """Up to `len` units of each string from `pos`. A negative `len` takes all the rest."""
     starts, sizes = convert_alike("Substr", [pos, len], dtypes.INDICES)
     if not starts.shape.is_compatible_with(sizes.shape):

@@ -11,6 +11,7 @@ import numpy as np
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, as_array
 from minitf._src.core.dtypes import BY_STORAGE, DType, as_dtype
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.packed import Packed
 from minitf._src.core.specs import TensorSpec
 from minitf._src.formats import numbers
@@ -21,7 +22,7 @@ from minitf._src.graph.scope import bad_type, bad_value
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.arrays.varying import Varying
 from minitf._src.ops.composite.ragged import RaggedTensor
-from minitf._src.ops.conversion import convert_to_tensor, is_tensor
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor, is_tensor
 from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.elementwise import per_item
 from minitf._src.ops.math.complex_numbers import imag, real
@@ -145,7 +146,9 @@ def _item_text(item: Any, storage: np.dtype[Any]) -> bytes:
     return (few if read_back == item else all_) % item
 
 
-def to_number(input: Any, out_type: Any = dtypes.float32, name: str | None = None) -> Any:
+def to_number(
+    input: TensorLike, out_type: DTypeLike = dtypes.float32, name: str | None = None
+) -> Any:
     """The number that each string spells."""
     dtype = as_dtype(out_type)
     if dtype not in numbers.PARSED:
@@ -155,7 +158,7 @@ def to_number(input: Any, out_type: Any = dtypes.float32, name: str | None = Non
 
 @on_values("input")
 def as_string(
-    input: Any,
+    input: TensorLike,
     precision: int = -1,
     scientific: bool = False,
     shortest: bool = False,

@@ -58,7 +58,7 @@ class StringToHashBucketStrong(_HashBucket):
         return siphash64(texts, self.key)
 
 
-def to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -> Any:
+def to_hash_bucket_fast(input: TensorLike, num_buckets: int, name: str | None = None) -> Any:
     """Each string's FarmHash fingerprint, modulo `num_buckets`."""
     return on_strings(StringToHashBucketFast(positive_int(num_buckets, "num_buckets")), input)
 

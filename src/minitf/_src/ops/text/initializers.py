@@ -12,13 +12,15 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, objects
 from minitf._src.core.dtypes import BY_STORAGE, DType, as_dtype
 from minitf._src.core.errors import InvalidArgumentError, OutOfRangeError
+from minitf._src.core.hints import DTypeLike
 from minitf._src.formats.files.lines import check_is_text
 from minitf._src.formats.files.opening import read_whole
 from minitf._src.formats.files.paths import file_name
 from minitf._src.formats.numbers import PARSED, NotANumberError, parse_numbers
 from minitf._src.graph.scope import init_scope
 from minitf._src.graph.tensor import SymbolicTensor, static_value
-from minitf._src.ops.conversion import convert_to_tensor, static_int
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor, static_int
+from minitf._src.ops.hints import FileName
 from minitf._src.ops.text.families import static_text
 
 
@@ -50,10 +52,10 @@ class KeyValueTensorInitializer(TableInitializer):
 
     def __init__(
         self,
-        keys: Any,
-        values: Any,
-        key_dtype: Any = None,
-        value_dtype: Any = None,
+        keys: TensorLike,
+        values: TensorLike,
+        key_dtype: DTypeLike | None = None,
+        value_dtype: DTypeLike | None = None,
         name: str | None = None,
     ) -> None:
         self._keys = known_array(keys, key_dtype, "keys")
@@ -82,10 +84,10 @@ class TextFileInitializer(TableInitializer):
 
     def __init__(
         self,
-        filename: Any,
-        key_dtype: Any,
+        filename: FileName,
+        key_dtype: DTypeLike,
         key_index: int,
-        value_dtype: Any,
+        value_dtype: DTypeLike,
         value_index: int,
         vocab_size: int | None = None,
         delimiter: str = "\t",

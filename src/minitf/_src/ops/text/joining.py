@@ -26,6 +26,7 @@ from minitf._src.ops.composite.reductions import reduce_ragged
 from minitf._src.ops.conversion import TensorLike, static_ints
 from minitf._src.ops.dispatch import composite_dispatch, first_composite, stands_in
 from minitf._src.ops.elementwise import broadcasting_specs
+from minitf._src.ops.hints import Axes
 from minitf._src.ops.text.families import PerItem, as_strings, static_text
 
 
@@ -148,8 +149,8 @@ def join(inputs: Iterable[TensorLike], separator: str | bytes = "", name: str | 
 
 @composite_dispatch
 def reduce_join(
-    inputs: Any,
-    axis: Any = None,
+    inputs: TensorLike,
+    axis: Axes | None = None,
     keepdims: bool = False,
     separator: str | bytes = "",
     name: str | None = None,

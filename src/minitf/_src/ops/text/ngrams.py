@@ -18,7 +18,7 @@ from minitf._src.graph.packing import FEW, TakesPacked
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.composite import flattening, partitions
 from minitf._src.ops.composite.ragged import RaggedTensor, as_ragged
-from minitf._src.ops.conversion import convert_to_tensor, static_int, static_ints
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor, static_int, static_ints
 from minitf._src.ops.dispatch import composite_dispatch, stands_in
 from minitf._src.ops.text.families import as_strings, ragged_strings, static_text
 
@@ -110,10 +110,10 @@ class StringNGrams(TakesPacked):
 
 
 def ngrams(
-    data: Any,
+    data: TensorLike,
     ngram_width: Any,
     separator: str | bytes = " ",
-    pad_values: Any = None,
+    pad_values: TensorLike | None = None,
     padding_width: int | None = None,
     preserve_short_sequences: bool = False,
     name: str | None = None,

@@ -13,6 +13,7 @@ from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example, OneOf
 from minitf._src.graph.scope import bad_value
 from minitf._src.graph.tensor import Tensor
+from minitf._src.ops.conversion import TensorLike
 from minitf._src.ops.elementwise import per_item
 from minitf._src.ops.text.families import PerItem, as_strings, on_strings
 from minitf._src.ops.text.patterns import Translation, compile_re2, translate
@@ -160,13 +161,17 @@ def _pattern(value: Any) -> Tensor:
 
 
 def regex_replace(
-    input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: str | None = None
+    input: TensorLike,
+    pattern: TensorLike,
+    rewrite: TensorLike,
+    replace_global: bool = True,
+    name: str | None = None,
 ) -> Any:
     r"""Each string with every match, or the first, rewritten. `\0` to `\9` stand for groups."""
     op = RegexReplace(bool(replace_global))
     return on_strings(op, input, _pattern(pattern), _scalar(rewrite, "rewrite"))
 
 
-def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Any:
+def regex_full_match(input: TensorLike, pattern: TensorLike, name: str | None = None) -> Any:
     """Whether the pattern matches the whole of each string."""
     return on_strings(RegexFullMatch(), input, _pattern(pattern))

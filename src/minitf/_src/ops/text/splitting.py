@@ -85,6 +85,6 @@ def split(
     return split_strings(StringSplitV2(separator, static_int(maxsplit, "maxsplit")), input)
 
 
-def bytes_split(input: Any, name: str | None = None) -> Any:
+def bytes_split(input: TensorLike, name: str | None = None) -> Any:
     """Each byte as a string: a vector from one string, a RaggedTensor from a vector."""
     return split_strings(BytesSplit(), input)

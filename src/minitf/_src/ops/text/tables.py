@@ -11,6 +11,7 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, objects
 from minitf._src.core.dtypes import BY_STORAGE, DType, as_dtype
 from minitf._src.core.errors import FailedPreconditionError, InvalidArgumentError
+from minitf._src.core.hints import DTypeLike
 from minitf._src.core.packed import Packed
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import TensorSpec
@@ -19,7 +20,7 @@ from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.packing import TakesPacked
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.casting import cast
-from minitf._src.ops.conversion import convert_to_tensor, from_array, static_int
+from minitf._src.ops.conversion import TensorLike, convert_to_tensor, from_array, static_int
 from minitf._src.ops.dispatch import on_values
 from minitf._src.ops.text.families import PerItem
 from minitf._src.ops.text.formatting import AsString
@@ -114,7 +115,7 @@ class StaticHashTable:
     def __init__(
         self,
         initializer: TableInitializer,
-        default_value: Any,
+        default_value: TensorLike,
         name: str | None = None,
         experimental_is_anonymous: bool = False,
     ) -> None:
@@ -138,7 +139,7 @@ class StaticHashTable:
     def default_value(self) -> Tensor:
         return from_array(self._table.values[-1, ...])
 
-    def lookup(self, keys: Any, name: str | None = None) -> Any:
+    def lookup(self, keys: TensorLike, name: str | None = None) -> Any:
         """The value of each key, in the keys' own shape: dense, ragged or sparse."""
         if not len(self._table.keys):
             raise FailedPreconditionError("This table has not been given any keys.")
@@ -165,7 +166,7 @@ class StaticVocabularyTable:
         self,
         initializer: TableInitializer | None,
         num_oov_buckets: int,
-        lookup_key_dtype: Any = None,
+        lookup_key_dtype: DTypeLike | None = None,
         name: str | None = None,
         experimental_is_anonymous: bool = False,
     ) -> None:
@@ -187,7 +188,7 @@ class StaticVocabularyTable:
             )
         self._find = LookupTableFindV2(table, buckets)
 
-    def lookup(self, keys: Any, name: str | None = None) -> Any:
+    def lookup(self, keys: TensorLike, name: str | None = None) -> Any:
         """The id of each key, in the keys' own shape: dense, ragged or sparse."""
         return _look_up(self._find, keys, self.key_dtype)
 
