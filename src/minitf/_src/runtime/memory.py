@@ -16,7 +16,7 @@ _spare: collections.deque[Array] = collections.deque()  # Any thread may add to 
 
 def empty(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
     size = math.prod(shape) * dtype.itemsize
-    if not tuning.CHUNK_BYTES <= size <= tuning.SPARE_BYTES or dtype.hasobject:
+    if not tuning.BLOCK_BYTES <= size <= tuning.SPARE_BYTES or dtype.hasobject:
         return np.empty(shape, dtype)
     block = _spare_block(size)
     # Every view keeps this array alive, so when it goes, nothing can see the block.

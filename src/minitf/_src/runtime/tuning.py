@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-CHUNK_BYTES = 2**20  # What running ahead aims for: a chunk and its temporaries stay in the cache.
-SLICE_BYTES = 2**21  # A larger chunk goes through a function in slices of this size.
+CHUNK_BYTES = 2**22  # What running ahead aims for: much beside Python's cost for each chunk.
+SLICE_BYTES = 2**21  # A larger chunk goes through a function in slices, which stay in the cache.
+BLOCK_BYTES = 2**20  # Read from a file at once, and the least memory that is worth using again.
 MOST_BYTES = 32 * 2**20
 SPARE_BYTES = 40 * 2**20  # Of freed batches, kept for the next.
 MOST_ELEMENTS = 2**16

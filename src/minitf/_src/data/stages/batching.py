@@ -3,13 +3,14 @@
 import itertools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from minitf._src.core import columns
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import DataLossError, InvalidArgumentError, OpError, as_op_error
-from minitf._src.core.ragged_column import WORTH_SLICING
+from minitf._src.core.ragged_column import WORTH_SLICING, RaggedColumn
 from minitf._src.core.specs import TensorSpec
 from minitf._src.core.tasks import Task
 from minitf._src.data.bounds import ANY_LENGTH, BatchSizes, Bounds
@@ -88,37 +89,41 @@ class BatchDataset(DatasetOp):
     def batches(self, chunk: Chunk, size: int) -> Chunk:
         """The chunk, whose length is a multiple of `size`, as that many times fewer elements."""
         count = len(chunk) // size
-        if chunk.failures is None and all(
-            map(self.needs_no_work, itertools.count(), chunk.columns)
-        ):
-            return Chunk([c.reshape(count, size, *c.shape[1:]) for c in chunk.columns], count)
-        return Chunk.join([self._batch(chunk[i * size : (i + 1) * size]) for i in range(count)])
+        if chunk.failures is None:
+            try:
+                return Chunk([self.stack(*each, count) for each in enumerate(chunk.columns)], count)
+            except (OpError, MemoryError) as error:
+                if count == 1:
+                    return self.failed(as_op_error(error))
+        elif count == 1:
+            first = [*chunk.faults(), chunk.first_failure()][0]
+            return Chunk.failed(chunk.failures[first], self.specs)
+        return Chunk.join([self.batches(rows, size) for rows in _cut(chunk, count)])
 
-    def _batch(self, rows: Chunk) -> Chunk:
-        if rows.failures is not None:
-            first = [*rows.faults(), rows.first_failure()][0]
-            return Chunk.failed(rows.failures[first], self.specs)
-        try:
-            each = enumerate(rows.columns)
-            stacked = [x if self.needs_no_work(i, x) else self.stack(i, x) for i, x in each]
-        except (OpError, MemoryError) as error:
-            return self.failed(as_op_error(error))
-        return Chunk([array[np.newaxis] for array in stacked], 1)
-
-    def needs_no_work(self, component: int, column: Array) -> bool:
-        return not columns.is_uneven(column)
-
-    def stack(self, component: int, column: Array) -> Array:
-        column = columns.evened(column)
-        if columns.is_uneven(column):
-            shapes = [list(row.shape) for row in columns.to_rows(column)]
+    def stack(self, component: int, column: Array, count: int) -> Array:
+        """One component's column, as a column of `count` batches."""
+        if not columns.is_uneven(column):
+            return column.reshape(count, len(column) // count, *column.shape[1:])
+        batches = list(map(columns.evened, _cut(column, count)))
+        for batch in filter(columns.is_uneven, batches):
+            shapes = [list(row.shape) for row in columns.to_rows(batch)]
             place = next(i for i, shape in enumerate(shapes) if shape != shapes[0])
             raise InvalidArgumentError(
                 f"Cannot batch tensors with different shapes in component {component}: the first "
                 f"element has shape {shapes[0]}, and element {place} has {shapes[place]}. "
                 "Use padded_batch or ragged_batch."
             )
-        return column
+        return _column_of(batches)
+
+
+def _cut(rows: Any, count: int) -> list[Any]:
+    size = len(rows) // count
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+def _column_of(batches: Sequence[Array]) -> Array:
+    """Several are left where they are: stacking would copy them."""
+    return batches[0][np.newaxis] if len(batches) == 1 else columns.uneven(batches)
 
 
 class PaddedBatchDataset(BatchDataset):
@@ -133,40 +138,46 @@ class PaddedBatchDataset(BatchDataset):
             for shape, spec in zip(shapes, self.source.specs, strict=True)
         ]
 
-    def needs_no_work(self, component: int, column: Array) -> bool:
-        wanted = self.specs[component].shape[1:]
-        is_static = (
-            len(wanted) == column.ndim - 1 and (self.padded_shapes[component].array < 0).all()
-        )
-        return not columns.is_uneven(column) and (bool(is_static) or wanted == column.shape[1:])
-
-    def stack(self, component: int, column: Array) -> Array:
-        wanted, ragged = self.padded_shapes[component].array, columns.as_uneven(column)
+    def stack(self, component: int, column: Array, count: int) -> Array:
+        wanted, fill = self.padded_shapes[component].array, self.padding_values[component].array
+        if not columns.is_uneven(column) and column.ndim - 1 == len(wanted):
+            if ((wanted < 0) | (wanted == column.shape[1:])).all():
+                return super().stack(component, column, count)
+        ragged = columns.as_uneven(column)
         ranks = {ragged.shapes.shape[1]} if ragged.is_flat else {row.ndim for row in ragged.rows}
         if ranks != {len(wanted)}:
             raise InvalidArgumentError(
                 f"Component {component} must have rank {len(wanted)} to pad."
             )
         if not len(wanted):
-            return columns.evened(column)
-        sizes = ragged.shapes
-        largest = sizes.max(0)
-        shape = np.where(wanted < 0, largest, wanted)
-        if (largest > shape).any():
+            return super().stack(component, column, count)
+        largest = ragged.shapes.reshape(count, -1, len(wanted)).max(1)
+        shapes = np.where(wanted < 0, largest, wanted)
+        if (largest > shapes).any():
             raise DataLossError(
-                f"Cannot pad component {component} to {shape.tolist()}: the batch reaches "
-                f"{largest.tolist()}. Raise `padded_shapes`, or cut the elements first."
+                f"Cannot pad component {component} to {shapes[0].tolist()}: the batch reaches "
+                f"{largest[0].tolist()}. Raise `padded_shapes`, or cut the elements first."
             )
-        fill = self.padding_values[component].array
-        if len(shape) == 1 and shape[0] <= 2 * WORTH_SLICING:
-            padded = np.full((len(ragged), *shape), fill)
-            padded[np.arange(shape[0]) < sizes] = ragged.values()
-            return padded
-        padded = memory.empty((len(ragged), *shape.tolist()), fill.dtype)
-        for slot, row in zip(padded, ragged.rows, strict=True):
-            slot[len(row) if row.shape[1:] == slot.shape[1:] else 0 :] = fill
-            slot[tuple(map(slice, row.shape))] = row
-        return padded
+        return _padded(ragged, shapes, fill)
+
+
+def _padded(rows: RaggedColumn, shapes: Array, fill: Array) -> Array:
+    """A column of batches, each of whose rows is filled out to that batch's shape."""
+    size = len(rows) // len(shapes)
+    whole = np.column_stack([np.full(len(shapes), size), shapes])
+    values = memory.empty([int(whole.prod(1, dtype=object).sum())], fill.dtype)
+    batches = columns.from_values(values, whole)
+    if shapes.shape[1] == 1 and shapes.max() <= 2 * WORTH_SLICING:
+        lengths, widths = rows.shapes[:, 0], shapes[:, 0].repeat(size)
+        runs = np.column_stack([lengths, widths - lengths]).ravel()
+        values[...] = fill
+        values[np.tile([True, False], len(rows)).repeat(runs)] = rows.values()
+        return batches
+    slots = itertools.chain.from_iterable(columns.to_rows(batches))
+    for slot, row in zip(slots, rows.rows, strict=True):
+        slot[len(row) if row.shape[1:] == slot.shape[1:] else 0 :] = fill
+        slot[tuple(map(slice, row.shape))] = row
+    return batches
 
 
 class UnbatchDataset(DatasetOp):

@@ -23,7 +23,7 @@ from minitf._src.formats.files.streams import ByteStream
 from minitf._src.formats.records.framing import MOST_RECORD_BYTES, take_records
 from minitf._src.graph.op import Effect
 from minitf._src.graph.tensor import Tensor
-from minitf._src.runtime.tuning import CHUNK_BYTES
+from minitf._src.runtime.tuning import BLOCK_BYTES
 
 _FIRST_BLOCK = 2**14  # Bytes. Blocks grow from this, so that a short look at a file is cheap.
 
@@ -79,7 +79,7 @@ class FileStage(DatasetOp):
         place, names = cursor.state, self.filenames.array
         if place.file >= names.size:
             return END
-        size = max(_FIRST_BLOCK, min(CHUNK_BYTES, 8 * place.offset))
+        size = max(_FIRST_BLOCK, min(BLOCK_BYTES, 8 * place.offset))
         try:
             if cursor.scratch is None:
                 compression = compression_named(self.compression_type.array.tolist())

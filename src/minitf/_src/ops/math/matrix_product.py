@@ -21,6 +21,25 @@ from minitf._src.ops.conversion import TensorLike, convert_alike
 from minitf._src.ops.dispatch import composite_dispatch
 from minitf._src.ops.elementwise import apply_accepted, conjugated
 
+_ON_ONE_THREAD = 2**18  # Multiplications, above which BLAS starts threads of its own.
+_LEAST_BAND, _MOST_BANDS = 8, 256
+
+
+def _product(a: Array, b: Array) -> Array:
+    """A tall matrix goes in bands. BLAS's threads would only spin, on cores that rows need."""
+    (rows, inner), columns = a.shape[-2:], b.shape[-1]
+    band = _ON_ONE_THREAD // max(inner * columns, 1)
+    if not (_LEAST_BAND <= band < rows <= band * _MOST_BANDS and a.flags.c_contiguous):
+        return np.matmul(a, b)
+    stack, count = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), rows // band
+    y, end = np.empty((*stack, rows, columns), a.dtype), count * band
+    bands, results = (
+        x[..., :end, :].reshape(*x.shape[:-2], count, band, x.shape[-1]) for x in (a, y)
+    )
+    np.matmul(bands, b[..., np.newaxis, :, :], out=results)
+    np.matmul(a[..., end:, :], b, out=y[..., end:, :])
+    return y
+
 
 @dataclass(frozen=True)
 class MatMul(Op):
@@ -37,7 +56,7 @@ class MatMul(Op):
         a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)
         if self.transpose_a != self.transpose_b and np.may_share_memory(a, b):
             b = b.copy()
-        return np.matmul(a.mT if self.transpose_a else a, b.mT if self.transpose_b else b)
+        return _product(a.mT if self.transpose_a else a, b.mT if self.transpose_b else b)
 
     def _matrix_shape(self, a: Any, b: Any) -> list[int | None]:
         if len(a) < 2 or len(b) < 2:

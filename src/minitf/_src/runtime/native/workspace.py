@@ -10,7 +10,7 @@ import numpy as np
 from minitf._src.core.arrays import Array
 from minitf._src.runtime.native.code import Code
 from minitf._src.runtime.native.scalars import INDEX, Index, Scalar
-from minitf._src.runtime.tuning import CHUNK_BYTES, MOST_BYTES
+from minitf._src.runtime.tuning import BLOCK_BYTES, MOST_BYTES
 
 MOST_ITEMS = 2**31  # In one array. A larger one is left to the interpreter.
 GUARD = 0  # Bytes around each buffer, which the general checks set in order to catch overruns.
@@ -78,7 +78,7 @@ class Workspace:
     def take(self, slot: int, size: int) -> Array:
         """A slot's first bytes, to keep. If they are most of a large buffer, it is replaced."""
         buffer = self.buffers[slot]
-        if size < max(len(buffer) * 2 // 3, CHUNK_BYTES // 4):
+        if size < max(len(buffer) * 2 // 3, BLOCK_BYTES // 4):
             return buffer[:size].copy()
         self._provide(slot, len(buffer))
         return buffer[:size]
