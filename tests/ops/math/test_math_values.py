@@ -251,7 +251,7 @@ def test_a_long_sum_keeps_its_digits(tf):
 @pytest.mark.parametrize("flip", [False, True])
 def test_a_tall_product_is_the_same_alone_and_in_a_map(tf, rows, flip):
     random = np.random.default_rng(0)
-    tall, square = random.random((3, rows, 64), f32), random.random((64, 64), f32)
+    tall, square = random.random((3, rows, 64), "f4"), random.random((64, 64), "f4")
     alone = np.stack([tf.matmul(each, square, transpose_b=flip) for each in tall])
     np.testing.assert_allclose(alone, tall @ (square.T if flip else square), rtol=1e-5)
     ds = tf.data.Dataset.from_tensor_slices(tall).map(lambda x: tf.matmul(x, square, False, flip))
