@@ -82,6 +82,45 @@ def test_what_is_left_nested(inner):
     check_dataset(ds)
 
 
+@settings(max_examples=20, deadline=None, derandomize=True, database=None)
+@given(
+    st.sampled_from(
+        [
+            "D.from_tensor_slices(x + tf.range(7, dtype='int64'))",
+            "D.from_tensor_slices(tf.as_string(tf.fill([5, 2], x))).repeat(2).take(8)",
+            "D.zip(D.range(6), D.from_tensor_slices(tf.fill([9], x)))",
+        ]
+    ),
+    st.sampled_from(
+        [
+            "batch({0}, {3})",
+            "window({0}, {1}, {2}, True).flat_map(lambda *w: D.zip(w).batch({0}))",
+            "window(4, {1}, {2}, True).flat_map(lambda *w: w[-1].batch({0}, {3}))",
+            "window({0}, {1}, {2}, True).flat_map(lambda *w: w[0])",
+        ]
+    ),
+    st.tuples(st.integers(1, 4), st.integers(1, 3), st.integers(1, 3), st.booleans()),
+)
+def test_batches_and_windows(source, step, arguments):
+    ds = D.range(4).flat_map(eval(f"lambda x: {source}.{step.format(*arguments)}"))
+    assert is_flattened(ds)
+    check_dataset(ds)
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        lambda windows: windows,
+        lambda windows: windows.map(lambda w: w.reduce(tf.constant(0, "int64"), tf.add)),
+        lambda windows: windows.concatenate(windows).flat_map(lambda w: w),
+    ],
+)
+def test_windows_that_are_wanted_as_datasets_are_built(after):
+    ds = D.range(3).flat_map(lambda x: after(D.range(4).window(2, 1, drop_remainder=True)))
+    assert not is_flattened(ds)
+    assert len(list(ds)) in (9, 36)
+
+
 def test_a_global_shuffle_still_has_random_access():
     ds = D.range(5).flat_map(lambda x: D.range(3).map(lambda y: 3 * x + y)).global_shuffle(seed=1)
     assert is_flattened(ds)
