@@ -10,6 +10,7 @@ from minitf._src.functions.branching import BatchedCase, Case
 from minitf._src.functions.looping import BatchedWhile, While
 from minitf._src.graph.call import PartitionedCall
 from minitf._src.graph.node import Operation
+from minitf._src.graph.primitives import Const
 from minitf._src.graph.tensor import EagerTensor, Tensor
 from minitf._src.ops.variables import Variable, variables_among
 
@@ -55,10 +56,12 @@ def names_given(op: Operation, inputs: Mapping[int, str]) -> list[Sequence[str]]
 
 
 def _assigned(reader: Operation, value: int) -> str:
-    """The variable that an earlier line put the value in, or else the name of its op."""
+    """The variable that an earlier line put the value in, or else what made it."""
     maker = reader.graph.producer(value)
     found = _ASSIGNMENT.match(linecache.getline(*maker.node.origin))
     last = [node for node in reader.graph.nodes if node.origin == maker.node.origin][-1]
     if found and last.outputs == (value,):
         return found[1]
+    if isinstance(maker.node.op, Const) and maker.node.op.value.size == 1:
+        return "constant"
     return f"outer {maker.output_names[maker.node.outputs.index(value)]}"

@@ -82,7 +82,7 @@ def pipeline_passes(dataset: DatasetOp) -> Iterator[Pass]:
     def with_run(pipeline: DatasetOp, chunk_size: int) -> Any:
         return pipeline, lambda flow: flow.read(pipeline, chunk_size)
 
-    note = "The stages as written, each function traced once. Elements move one at a time."
+    note = "The stages as written, each function traced once. Each makes only what is needed."
     summary = counted(len([*stages(dataset)]), "stage")
     yield Pass("Traced", summary, [note], *with_run(dataset, 1))
     if not wants_optimizing(dataset):

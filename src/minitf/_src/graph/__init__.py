@@ -1,1 +1,1 @@
-"""Ops, tensors, graphs, named functions and the interpreter that runs them."""
+"""Ops, tensors, graphs and named functions."""
