@@ -12,7 +12,7 @@ from minitf._src.core.savable import CLASSES
 from minitf._src.data.dataset_op import DatasetOp, stages
 from minitf._src.data.stages.selecting import SkipDataset
 from minitf._src.ops.math.arithmetic import Mul, Sub
-from minitf._src.testing import pipelines
+from minitf._src.testing import stage_models
 from minitf._src.testing.sources import evaluate
 
 
@@ -115,8 +115,8 @@ def test_the_checks_reach_every_dataset_op(tmp_path):
         testing.check_dataset(ds)
         return [*stages(ds._stage), *stages(ds.optimize()._stage)]
 
-    templates = [each.source for each in pipelines.SOURCES]
-    templates += [templates[0] + each.source for each in pipelines.STEPS + pipelines.ENDINGS]
+    templates = [each.source for each in stage_models.SOURCES]
+    templates += [templates[0] + each.source for each in stage_models.STEPS + stage_models.ENDINGS]
     reached = {stage.type for template in templates for stage in built(template)}
     reached |= {stage.type for ds in from_outside(tmp_path) for stage in checked(ds)}
     defined = {

@@ -5,10 +5,6 @@ from minitf._src.data.api.csv_datasets import (
     CsvDataset as CsvDataset,
     make_csv_dataset as make_csv_dataset,
 )
-from minitf._src.data.api.exchange import (
-    SqlDataset as SqlDataset,
-    TFRecordWriter as TFRecordWriter,
-)
 from minitf._src.data.api.experimental import (
     Counter as Counter,
     RandomDataset as RandomDataset,
@@ -51,6 +47,8 @@ from minitf._src.data.api.older import (
     prefetch_to_device as prefetch_to_device,
     shuffle_and_repeat as shuffle_and_repeat,
 )
+from minitf._src.data.api.record_writer import TFRecordWriter as TFRecordWriter
+from minitf._src.data.api.sql import SqlDataset as SqlDataset
 from minitf._src.data.api.tables import (
     DatasetInitializer as DatasetInitializer,
     index_table_from_dataset as index_table_from_dataset,

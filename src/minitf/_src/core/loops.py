@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from minitf._src.core import arrays
 from minitf._src.core.arrays import Array
 
 LANES = 32  # Bytes that a loop may read at once, and so beyond the end of what it was given.
@@ -47,11 +48,9 @@ def address(data: Array | bytes) -> int:
     """Of the first byte. The caller keeps the data alive."""
     if isinstance(data, bytes):
         return ctypes.cast(data, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
-    if data.flags.carray and data.size:  # A third of the cost of `.ctypes`.
-        return ctypes.addressof(ctypes.c_char.from_buffer(data))  # type: ignore[arg-type]
     if not data.flags.c_contiguous:
         raise ValueError("A loop takes only contiguous arrays.")
-    return data.ctypes.data
+    return arrays.address(data)
 
 
 def byte_at(b: Any, place: Any) -> Any:

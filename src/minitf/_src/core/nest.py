@@ -44,6 +44,16 @@ def with_children(node: Any, items: dict[Any, Any]) -> Any:
     return rebuilt
 
 
+def map_children(function: Callable[[Any], Any], node: Any) -> Any:
+    """A container like `node` that holds the function's result for each of its items."""
+    return with_children(node, {key: function(child) for key, child in children(node).items()})
+
+
+def copied(structure: Any) -> Any:
+    """The same leaves in new containers, which may be changed in place."""
+    return map_leaves(lambda leaf: leaf, structure)
+
+
 def flatten(structure: Any) -> list[Any]:
     """The leaves, in order."""
     if not is_nested(structure):
@@ -117,6 +127,11 @@ def outline(node: Any, typed: bool = True) -> Hashable:
     if isinstance(node, Mapping):
         return tuple(items), inner
     return (type(node).__name__, tuple(items), inner) if typed else inner
+
+
+def identity(structure: Any) -> Hashable:
+    """Equal for structures that are the same, and have equal leaves."""
+    return outline(structure), tuple(flatten(structure))
 
 
 class _Dot:

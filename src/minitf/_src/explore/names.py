@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from minitf._src.data.variants import MakeDataset
+from minitf._src.functions.batched_loop import BatchedWhile
 from minitf._src.functions.branching import BatchedCase, Case
-from minitf._src.functions.looping import BatchedWhile, While
+from minitf._src.functions.looping import While
 from minitf._src.graph.call import PartitionedCall
 from minitf._src.graph.node import Operation
 from minitf._src.graph.primitives import Const

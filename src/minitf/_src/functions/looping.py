@@ -1,39 +1,35 @@
 """`While`, the op that repeats a function, and the tracing of its condition and body."""
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from minitf._src.core import columns, nest
+from minitf._src.core import nest
 from minitf._src.core.arrays import Array
-from minitf._src.core.specs import CompositeTensor, TensorSpec, TypeSpec
-from minitf._src.functions.carried import Blank, as_carried, as_condition, blank_gradient, mismatch
-from minitf._src.functions.structure import conform, flat_tensors, rebuild, structure_of
+from minitf._src.core.specs import TensorSpec
+from minitf._src.functions.batched_loop import BatchedWhile
+from minitf._src.functions.carried import Blank, as_carried, as_condition, blank_gradient
+from minitf._src.functions.loop_variables import as_result, filled, fitted, widened, with_invariant
+from minitf._src.functions.structure import rebuild, structure_of
 from minitf._src.functions.tracing import Trace
 from minitf._src.graph.call import replay
 from minitf._src.graph.function_def import FunctionDef
 from minitf._src.graph.node import Body, Node, user_line
-from minitf._src.graph.op import Batched, Effect, Gradients, Op
+from minitf._src.graph.op import Batched, Effect, Gradients
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.lists import TensorListGetItem, TensorListSetItem, add_gradients, empty_list
 from minitf._src.ops.seeds import FoldKey, call_key
 from minitf._src.ops.variable_cells import snapshots
 from minitf._src.runtime import switch
-from minitf._src.runtime.budget import ShrinkChunk
 from minitf._src.runtime.native import flow
 from minitf._src.runtime.native.values import Value
-from minitf._src.runtime.vectorised import Vectorised
 from minitf._src.transforms.backprop import Wanted, is_differentiable, zero_gradient
 from minitf._src.transforms.differentiate import ControlFlow, pullback
 from minitf._src.transforms.vectorise import vectorise
 
 _LOOK_EVERY = 256  # Trips.
-_PATIENCE = 4096  # Trips that later rows may go on for, once the first has its result.
 
 
 @dataclass(frozen=True)
@@ -146,47 +142,6 @@ def _summed(total: Any, found: Any) -> Any:
     return add_gradients(total, found)
 
 
-@dataclass(frozen=True)
-class BatchedWhile(Op):
-    """Runs each trip once, on the rows that are still looping."""
-
-    cond: Vectorised
-    body: Vectorised
-    batched: Batched
-    batched_inside: Batched
-    specs: tuple[TensorSpec, ...]  # Of one row's outputs.
-
-    @property
-    def functions(self) -> Sequence[FunctionDef]:
-        return self.cond.function, self.body.function
-
-    def infer(self, *inputs: Tensor) -> list[TensorSpec]:
-        return [spec.stacked() for spec in self.specs]
-
-    def kernel(self, *inputs: Array) -> list[Array]:
-        rows = np.arange(len(inputs[self.batched.index(True)]))
-        marks, count = self.batched_inside, len(self.specs)
-        values = columns.widened(inputs, self.batched, marks, len(rows))
-        results, places, trips, last_trip = [], [], 0, math.inf
-        while True:
-            (goes_on,) = self.cond.function.run.interpret(values)
-            if not goes_on.all():
-                goes_on = goes_on if goes_on.ndim else columns.repeated(goes_on, len(rows))
-                (done,), (going,) = (~goes_on).nonzero(), goes_on.nonzero()
-                state = columns.taken(values[:count], marks, done)
-                results.append(columns.widened(state, marks, [True] * count, len(done)))
-                places.append(rows[done])
-                if not len(going):
-                    return [columns.merge(parts, places) for parts in zip(*results, strict=True)]
-                if places[-1][0] == 0:
-                    last_trip = 8 * trips + _PATIENCE
-                rows, values = rows[going], columns.taken(values, marks, going)
-            if (trips := trips + 1) > last_trip:
-                raise ShrinkChunk  # A row that nobody has asked for yet may never end.
-            state = self.body.function.run.interpret(values)
-            values[:count] = columns.widened(state, self.body.batched_outputs, marks, len(rows))
-
-
 def loop(
     cond: Callable[..., Any],
     body: Callable[..., Sequence[Any]],
@@ -201,26 +156,26 @@ def loop(
     values = {name: nest.map_leaves(as_carried, value) for name, value in variables.items()}
     structures = structure_of(values)
     for name, shape in (shapes or {}).items():
-        structures[name] = nest.map_leaves(_with_invariant, structures[name], shape)
+        structures[name] = nest.map_leaves(with_invariant, structures[name], shape)
     while True:
         with (body_trace := Trace("while_body", structures)) as arguments:
             results = {
-                name: _as_result(name, structures[name], result)
+                name: as_result(name, structures[name], result)
                 for name, result in zip(structures, body(*arguments), strict=True)
             }
         wider = {}
         for name, old in structures.items():
-            widen = functools.partial(_widened, name, may_change_shape)
+            widen = functools.partial(widened, name, may_change_shape)
             wider[name] = nest.map_leaves(widen, old, results[name])
         if nest.flatten(wider) == nest.flatten(structures):
             break
-        structures, values = wider, nest.map_leaves(_filled, values, wider)
+        structures, values = wider, nest.map_leaves(filled, values, wider)
     with (cond_trace := Trace("while_cond", structures)) as arguments:
         cond_trace.graph.random_sites = body_trace.graph.random_sites
         goes_on = as_condition(cond(*arguments))
     with body_trace.graph.as_default():
-        updated = _fitted(structures, results)
-    return _record(cond_trace, goes_on, body_trace, updated, _fitted(structures, values))
+        updated = fitted(structures, results)
+    return _record(cond_trace, goes_on, body_trace, updated, fitted(structures, values))
 
 
 def _record(
@@ -252,56 +207,3 @@ def _finish_together(
         graph.captures = {key: graph.captures[key] for key in shared}
     traced = [trace.finish(tensors) for trace, tensors in zip(traces, results, strict=True)]
     return [each.function for each in traced], list(shared.values())
-
-
-def _with_invariant(spec: Any, shape: Any) -> Any:
-    if isinstance(shape, TypeSpec):
-        return shape
-    return TensorSpec(shape, spec.dtype) if isinstance(spec, TensorSpec) else spec
-
-
-def _as_result(name: str, structure: Any, value: Any) -> Any:
-    def convert(spec: Any, leaf: Any) -> Any:
-        if isinstance(spec, Blank):
-            return nest.map_leaves(as_carried, leaf)
-        return as_carried(leaf, getattr(spec, "dtype", None)) if not nest.is_nested(leaf) else leaf
-
-    try:
-        return nest.map_leaves(convert, structure, value)
-    except ValueError:
-        raise _changed(name, structure, value, "Keep its structure the same.") from None
-
-
-def _widened(name: str, may_change_shape: bool, spec: Any, value: Any) -> Any:
-    if isinstance(spec, Blank) or value is spec:
-        return structure_of(value)
-    is_carried = isinstance(spec, TypeSpec) and isinstance(value, Tensor | CompositeTensor)
-    if not is_carried or (wider := spec.join(value.spec)) is None:
-        raise _changed(name, spec, value, "Start it with a value of the type that it will have.")
-    if not may_change_shape and not spec.is_compatible_with(value):
-        advice = (
-            "To let its shape change, give it a shape invariant with None for those axes, through "
-            "`shape_invariants` or tf.autograph.experimental.set_loop_options."
-        )
-        raise _changed(name, spec, value, advice)
-    return wider
-
-
-def _changed(name: str, before: Any, after: Any, advice: str) -> Exception:
-    what = f"The loop variable {name!r}"
-    return mismatch(what, before, "before the loop", after, "after one trip", advice)
-
-
-def _filled(value: Any, structure: Any) -> Any:
-    return value.like(structure) if isinstance(value, Blank) else value
-
-
-def _fitted(structures: dict[str, Any], values: dict[str, Any]) -> list[Tensor]:
-    tensors: list[Tensor] = []
-    for name, structure in structures.items():
-        for spec, value in zip(nest.flatten(structure), nest.flatten(values[name]), strict=True):
-            if isinstance(spec, TensorSpec):
-                tensors += conform(value, spec, f"By its shape invariant, {name!r}")
-            else:
-                tensors += flat_tensors(value)
-    return tensors

@@ -15,6 +15,7 @@ from minitf._src.runtime import switch
 from minitf._src.runtime.interpreter import Plan
 from minitf._src.runtime.native import workspace
 from minitf._src.testing.compare import assert_same, outcome
+from minitf._src.testing.rows import as_columns, sharing
 from minitf._src.transforms.vectorise import vectorise
 
 _GUARD_BYTES = 256
@@ -39,9 +40,7 @@ def check_native(
     function: FunctionDef, batched: Batched, rows: Sequence[Sequence[Array]], what: str
 ) -> bool:
     """Run each row alone, and then those that succeed together. Say whether native code ran any."""
-    rows = [
-        [x if own else y for own, x, y in zip(batched, row, rows[0], strict=True)] for row in rows
-    ]
+    rows = sharing(batched, rows)
     with switch.choosing(switch.NEVER):
         expected = [outcome(function.run, row) for row in rows]
     with natively():
@@ -62,8 +61,7 @@ def check_native(
 def _check_together(
     function: FunctionDef, batched: Batched, good: Sequence[Any], what: str
 ) -> None:
-    each_input = zip(batched, zip(*(row for row, _ in good), strict=True), strict=True)
-    inputs = [columns.from_rows(column) if own else column[0] for own, column in each_input]
+    inputs = as_columns(batched, [row for row, _ in good])
     outputs = vectorise(function, batched).columns(inputs, len(good))
     for index, (_, wanted) in enumerate(good):
         found = [columns.row(output, index) for output in outputs]

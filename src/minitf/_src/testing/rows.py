@@ -11,19 +11,25 @@ from minitf._src.testing.compare import assert_same, outcome
 from minitf._src.transforms.vectorise import vectorise
 
 
+def sharing(batched: Batched, rows: Sequence[Sequence[Array]]) -> list[list[Array]]:
+    """The rows, each with the first one's inputs where they are shared."""
+    return [
+        [x if own else y for own, x, y in zip(batched, row, rows[0], strict=True)] for row in rows
+    ]
+
+
+def as_columns(batched: Batched, rows: Sequence[Sequence[Array]]) -> list[Array]:
+    each_input = zip(batched, zip(*rows, strict=True), strict=True)
+    return [columns.from_rows(column) if own else column[0] for own, column in each_input]
+
+
 def check_vectorised(
     function: FunctionDef, batched: Batched, rows: Sequence[Sequence[Array]], what: str
 ) -> None:
-    """Each row lists the function's inputs. The first row's stand for those that are shared."""
-    rows = [
-        [x if is_batched else y for is_batched, x, y in zip(batched, row, rows[0], strict=True)]
-        for row in rows
-    ]
+    """Each row lists the function's inputs."""
+    rows = sharing(batched, rows)
     looped = [outcome(function.run, row) for row in rows]
-    inputs = [
-        columns.from_rows(column) if is_batched else column[0]
-        for is_batched, column in zip(batched, zip(*rows, strict=True), strict=True)
-    ]
+    inputs = as_columns(batched, rows)
     vectorised = vectorise(function, batched)
     together = outcome(vectorised.function.run.interpret, inputs)
     what = f"{what} differs from a loop, with {batched=} on {inputs!r}\n{vectorised.function}\n"

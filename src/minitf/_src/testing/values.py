@@ -1,4 +1,4 @@
-"""Strategies for specs and tensors."""
+"""Strategies for specs and tensors, and values for the inputs of an op's example."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +12,7 @@ from minitf._src.core.dtypes import DType
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, OneOf, Within
 from minitf._src.graph.tensor import EagerTensor, Tensor
+from minitf._src.ops.conversion import from_array
 from minitf._src.ops.literals import to_array
 
 _TEXTS = [b"", b"a", b"To be", b" x  y ", b"1", b"-2.5", b"a,b,", "né 東".encode(), b"\0", b"\xff"]
@@ -102,3 +103,14 @@ def sample(described: Any, seed: int, tame: bool = False) -> Array:
             random.random(shape) < 0.5, *np.array([dtype.min, dtype.max], plain.dtype)
         )
     return np.where(random.random(shape) < (0 if tame or seed % 2 else 0.3), awkward, plain)
+
+
+def example_inputs(graph: Any, described: Sequence[Any], specs: Sequence[TensorSpec]) -> Any:
+    """Placeholders for the specs, and all of an op's inputs, with its arrays as constants."""
+    arguments = [graph.placeholder(spec) for spec in specs]
+    unused = iter(arguments)
+    fixed = (isinstance(each, np.ndarray) for each in described)
+    return arguments, [
+        from_array(each) if is_fixed else next(unused)
+        for is_fixed, each in zip(fixed, described, strict=True)
+    ]

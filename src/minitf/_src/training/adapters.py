@@ -9,7 +9,7 @@ import numpy as np
 
 from minitf._src.core import dtypes, nest
 from minitf._src.core.specs import CompositeTensor, TensorSpec
-from minitf._src.data.api import recipes
+from minitf._src.data.api import grouping
 from minitf._src.data.api.experimental import assert_cardinality
 from minitf._src.functions.structure import as_value
 from minitf._src.graph.tensor import Operand
@@ -78,8 +78,7 @@ def _as_tensors(value: Any) -> Any:
     if isinstance(value, list) and value and all(map(_is_input, value)):
         value = tuple(value)  # Several inputs, and not the rows of one.
     if nest.is_nested(value) and not isinstance(value, list):
-        items = {key: _as_tensors(child) for key, child in nest.children(value).items()}
-        return nest.with_children(value, items)
+        return nest.map_children(_as_tensors, value)
     tensor = as_value(value)
     is_wide = not isinstance(value, Operand) and getattr(tensor, "dtype", None) is dtypes.float64
     return cast(tensor, dtypes.float32) if is_wide else tensor
@@ -100,7 +99,7 @@ class ArrayAdapter(Adapter):
         if not plan.batch_size and plan.steps and len(batches) < plan.steps <= count:
             # No one size gives that many steps, as with 5 rows in 4.
             sizes = list(map(len, np.array_split(np.arange(count), plan.steps)))
-            batches = recipes.batch_by_turns(rows, sizes, drop_remainder=False)
+            batches = grouping.batch_by_turns(rows, sizes, drop_remainder=False)
         self.dataset, self.size = batches.repeat(plan.passes), len(batches)
 
 

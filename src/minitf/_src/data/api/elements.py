@@ -23,8 +23,7 @@ _NO_VARIABLES = "A dataset's function runs for every element: create the Variabl
 def as_element(value: Any) -> Any:
     """The value as a nest of tensors. Here a list is one tensor, and a tuple is a structure."""
     if not isinstance(value, list) and nest.is_nested(value):
-        items = {key: as_element(child) for key, child in nest.children(value).items()}
-        return nest.with_children(value, items)
+        return nest.map_children(as_element, value)
     if isinstance(value, list) and value and isinstance(value[0], CompositeTensor):
         return _stacked(value)
     return as_value(value)
@@ -74,7 +73,7 @@ def trace_for_stage(
     if isinstance(function, ConcreteFunction) and finish is as_result:
         signature = function.traced.signature
         takes, gives = tuple(signature.arguments.values()), signature.results
-        if _is_same(takes, tuple(structures)) and not isinstance(gives, list):
+        if nest.identity(takes) == nest.identity(tuple(structures)) and not isinstance(gives, list):
             return function.traced
     named = dict(zip(argument_names(function), structures, strict=False))
     tracing = Trace(name_of(function), named)
@@ -87,10 +86,6 @@ def trace_for_stage(
     if tracing.graph.made_variables:  # As a layer may. Another trace shows that it does so once.
         return trace_for_stage(function, structures, finish, may_create_variables=False)
     return _calling_python(function, structures, finish, structure_of(results))
-
-
-def _is_same(one: Any, other: Any) -> bool:
-    return nest.outline(one) == nest.outline(other) and nest.flatten(one) == nest.flatten(other)
 
 
 def _calling_python(

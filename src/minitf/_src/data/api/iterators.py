@@ -103,7 +103,7 @@ class _HoldsElements(TypeSpec, Savable):
     element_spec: Any
 
     def _identity(self) -> Any:
-        return type(self), nest.outline(self.element_spec), tuple(nest.flatten(self.element_spec))
+        return type(self), nest.identity(self.element_spec)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _HoldsElements) and self._identity() == other._identity()

@@ -1,11 +1,12 @@
 """The transformations that tf.data had before its methods could do the same."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from minitf._src.core import dtypes
 from minitf._src.core.specs import TensorSpec
+from minitf._src.data.api.base import Function
 from minitf._src.data.api.dataset import Dataset
 from minitf._src.data.api.elements import as_arguments, as_result
 from minitf._src.data.api.experimental import Transformation
@@ -15,8 +16,6 @@ from minitf._src.data.stages.function_stage import AUTOTUNE
 from minitf._src.functions.autograph import converted
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.records.parsing import parse_example
-
-Function = Callable[..., Any]
 
 
 def map_and_batch(

@@ -158,8 +158,7 @@ def known_names(files: Any, argument: str, reader: str) -> list[str]:
 def with_maps_in_place(value: Any) -> Any:
     """The element with each read-only memory map as a tensor that is a view of it."""
     if not isinstance(value, list) and nest.is_nested(value):
-        items = {key: with_maps_in_place(child) for key, child in nest.children(value).items()}
-        return nest.with_children(value, items)
+        return nest.map_children(with_maps_in_place, value)
     if map_behind(value) is not None and value.dtype.isnative and value.dtype.kind in "biufc":
         return EagerTensor(np.asarray(value))
     return value

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import collections
 import os
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from minitf._src.core import dtypes
 from minitf._src.core.errors import BadArgumentError
 from minitf._src.core.missing import refuse_arguments
-from minitf._src.data.api.base import DatasetBase
-from minitf._src.data.api.elements import as_arguments, trace_for_stage
+from minitf._src.data.api.base import DatasetBase, Function
+from minitf._src.data.api.elements import as_arguments
 from minitf._src.data.api.named_caches import CACHE_SUFFIX, named_cache
 from minitf._src.data.bounds import ANY_LENGTH
 from minitf._src.data.stages import snapshots, stored
@@ -31,7 +30,6 @@ from minitf._src.ops.hints import FileName, SpecNest
 if TYPE_CHECKING:
     from minitf._src.data.api.dataset import Dataset
 
-Function = Callable[..., Any]
 _FILE = "elements.mtf"
 # Deflate stands in for them all, at its quickest for Snappy. No other program reads these files.
 _LEVELS = {None: 0, "": 0, "NONE": 0, "AUTO": 0, "SNAPPY": 1, "GZIP": 6, "ZLIB": 6}
@@ -104,7 +102,7 @@ def _with_shards(dataset: Dataset, shard_func: Function) -> Dataset:
             raise TypeError(f"`shard_func` must return a scalar integer, not {shard.spec.brief}.")
         return element, reshape(cast(shard, dtypes.int64), [])
 
-    return dataset._map(trace_for_stage(marked, [dataset._structure]), None, keeps_rows=True)
+    return dataset._map_whole(marked, keeps_rows=True)
 
 
 def _level(compression: Any) -> int:

@@ -36,7 +36,7 @@ def if_stmt(
         state.set()
         block()
         unset.append({name for name, x in zip(state.names, state.get(), strict=True) if x is UNSET})
-        return [nest.map_leaves(lambda leaf: leaf, value) for value in state.get()]
+        return nest.copied(state.get())
 
     branches = {
         "if_false": functools.partial(traced, orelse),

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minitf._src.data.api.elements import (
-    map_specs,
-)
+from minitf._src.data.api.elements import map_specs
 from minitf._src.data.variants import integer
 from minitf._src.ops.seeds import global_salt, stage_key
 

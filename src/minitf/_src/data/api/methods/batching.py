@@ -9,21 +9,16 @@ from minitf._src.core import dtypes, nest
 from minitf._src.core.errors import BadArgumentError
 from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.specs import TensorSpec, TypeSpec
-from minitf._src.data.api import recipes
+from minitf._src.data.api import grouping
 from minitf._src.data.api.base import DatasetSpec, Function, Name
-from minitf._src.data.api.elements import (
-    map_specs,
-)
+from minitf._src.data.api.elements import map_specs
 from minitf._src.data.api.methods.arguments import unstacked
 from minitf._src.data.api.methods.mapping import MappingMethods
 from minitf._src.data.api.packing import pack
 from minitf._src.data.api.padding import padding_arguments
 from minitf._src.data.api.ragged_rows import as_plain_row, as_ragged_row
 from minitf._src.data.bounds import Bounds
-from minitf._src.data.stages import (
-    batching,
-    windows,
-)
+from minitf._src.data.stages import batching, windows
 from minitf._src.data.variants import integer
 from minitf._src.ops.composite import box_tensors, dense_boxes_to_sparse
 from minitf._src.ops.conversion import TensorLike
@@ -168,7 +163,7 @@ class BatchMethods(MappingMethods):
         >>> [x.numpy().tolist() for x in tf.data.Dataset.range(6).batch(4).rebatch(3)]
         [[0, 1, 2], [3, 4, 5]]
         """
-        return recipes.rebatch(self._dataset, batch_size, bool(drop_remainder))
+        return grouping.rebatch(self._dataset, batch_size, bool(drop_remainder))
 
     def window(
         self,
@@ -227,7 +222,7 @@ class BatchMethods(MappingMethods):
         >>> [x.numpy().tolist() for x in ds]
         [[0, 2, 4], [1, 3, 5]]
         """
-        labelled = recipes.with_keys_and_sizes(
+        labelled = grouping.with_keys_and_sizes(
             self._dataset, key_func, window_size, window_size_func
         )
         most = window_size if type(window_size) is int else math.inf
@@ -237,5 +232,5 @@ class BatchMethods(MappingMethods):
         groups = self.from_op(windows.GroupByWindowDataset, pair, source=labelled)
         return groups.flat_map(reduce_func)
 
-    bucket_by_sequence_length = recipes.bucket_by_sequence_length
+    bucket_by_sequence_length = grouping.bucket_by_sequence_length
     pack = pack

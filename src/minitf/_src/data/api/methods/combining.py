@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from minitf._src.core import dtypes, nest
 from minitf._src.core.specs import TensorSpec
-from minitf._src.data.api import recipes
+from minitf._src.data.api import sampling
 from minitf._src.data.api.base import DatasetBase, Name
-from minitf._src.data.stages import (
-    combining,
-)
+from minitf._src.data.stages import combining
 from minitf._src.data.stages.concatenating import ConcatenateDataset
 from minitf._src.functions.structure import joined
 from minitf._src.ops.conversion import TensorLike
@@ -115,7 +113,7 @@ class CombiningMethods(DatasetBase):
         """
         draws = DatasetBase.full_class.random(seed, rerandomize_each_iteration)
         given = _datasets(datasets, "sample_from_datasets")
-        kept, choices, reaches_all = recipes.weighted_choices(given, weights, draws)
+        kept, choices, reaches_all = sampling.weighted_choices(given, weights, draws)
         return _directed(kept, choices, stop_on_empty_dataset, reaches_all)
 
 

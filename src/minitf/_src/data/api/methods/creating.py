@@ -5,21 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from minitf._src.core import dtypes
+from minitf._src.core import dtypes, nest
 from minitf._src.core.hints import DTypeLike, ShapeLike
 from minitf._src.core.specs import BatchableSpec, TensorSpec, TypeSpec
-from minitf._src.data.api import recipes
 from minitf._src.data.api.base import DatasetBase, Function, Name
-from minitf._src.data.api.elements import (
-    as_element,
-    map_specs,
-)
+from minitf._src.data.api.elements import as_element, map_specs
 from minitf._src.data.api.methods.arguments import seeding_arguments, unstacked
 from minitf._src.data.api.sources import from_arrow, from_parquet, from_source, with_maps_in_place
 from minitf._src.data.bounds import UNKNOWN
-from minitf._src.data.stages import (
-    sources,
-)
+from minitf._src.data.stages import sources
 from minitf._src.data.stages.generator import GeneratorDataset
 from minitf._src.data.variants import integer
 from minitf._src.functions.structure import flat_specs, flat_tensors, structure_of
@@ -178,7 +172,7 @@ class SourceMethods(DatasetBase):
         """
         if not callable(generator):
             raise TypeError("`generator` must be a function that returns an iterable.")
-        structure = recipes.generator_signature(output_signature, output_types, output_shapes)
+        structure = _generator_signature(output_signature, output_types, output_shapes)
         tensors = tuple(map(convert_to_tensor, () if args is None else args))
         return DatasetBase.from_op(
             GeneratorDataset, structure, generator=generator, args=tensors, signature=structure
@@ -214,3 +208,15 @@ class SourceMethods(DatasetBase):
 
 def _split_into_boxes(spec: TypeSpec, value: Any) -> Any:
     return spec.split_boxes(value) if isinstance(spec, BatchableSpec) else value
+
+
+def _generator_signature(signature: Any, types: Any, shapes: Any) -> Any:
+    if (signature is None) == (types is None) or (signature is not None and shapes is not None):
+        raise TypeError("from_generator needs `output_signature`, or else `output_types`.")
+    if signature is None:
+        types = tuple(types) if isinstance(types, list) else types
+        shapes = nest.map_leaves(lambda _: None, types) if shapes is None else shapes
+        return nest.map_leaves(lambda dtype, shape: TensorSpec(shape, dtype), types, shapes)
+    if not all(isinstance(leaf, TypeSpec) for leaf in nest.flatten(signature)):
+        raise TypeError(f"`output_signature` must hold only specs, but is {signature!r}.")
+    return signature

@@ -6,12 +6,9 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from minitf._src.archive.fingerprint import Fingerprint
-from minitf._src.core import dtypes
-from minitf._src.data.api import recipes
+from minitf._src.core import dtypes, nest
 from minitf._src.data.api.base import DatasetBase
-from minitf._src.data.api.iterators import (
-    DatasetToSingleElement,
-)
+from minitf._src.data.api.iterators import DatasetToSingleElement
 from minitf._src.data.bounds import INFINITE, UNKNOWN, Bounds
 from minitf._src.data.optimizer.driver import optimize
 from minitf._src.data.optimizer.explain import explain
@@ -58,7 +55,7 @@ class InspectionMethods(DatasetBase):
             return constant(Bounds.exactly(total).cardinality, dtypes.int64)
         if not exact:
             return constant(UNKNOWN, dtypes.int64)
-        return self._dataset.map(recipes.first_batched_leaf).unbatch().cardinality(exact=True)
+        return self._dataset.map(_first_batched_leaf).unbatch().cardinality(exact=True)
 
     def options(self) -> Options:
         """The options that have been set anywhere in the pipeline.
@@ -99,3 +96,7 @@ class InspectionMethods(DatasetBase):
         True
         """
         return explain(self._stage)
+
+
+def _first_batched_leaf(*element: Any) -> Any:
+    return next(leaf for leaf in nest.flatten(element) if leaf is not None and leaf.shape.rank != 0)

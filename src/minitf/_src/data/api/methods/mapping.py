@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from minitf._src.core.specs import BatchableSpec, TypeSpec
-from minitf._src.data.api import recipes
+from minitf._src.data.api import folding
 from minitf._src.data.api.base import DatasetBase, Function, Name
 from minitf._src.data.api.elements import (
     as_arguments,
@@ -17,10 +17,7 @@ from minitf._src.data.api.elements import (
     map_specs,
     trace_for_stage,
 )
-from minitf._src.data.stages import (
-    mapping,
-    nesting,
-)
+from minitf._src.data.stages import mapping, nesting
 from minitf._src.data.stages.function_stage import AUTOTUNE
 from minitf._src.data.variants import integer
 from minitf._src.functions.structure import flat_tensors, structure_of
@@ -67,13 +64,17 @@ class MappingMethods(DatasetBase):
             arguments["keeps_rows"] = keeps_rows
         return self.from_op(mapping.MapDataset, traced.signature.results, source=self, **arguments)
 
+    def _map_whole(self, function: Function, keeps_rows: bool | None = None) -> Dataset:
+        """`map` with a function that takes each element as one argument."""
+        return self._map(trace_for_stage(function, [self._structure]), None, keeps_rows)
+
     def _map_leaves(self, function: Function, structure: Any) -> Dataset:
         """Map `function(spec, leaf)` over each element, which must leave batches as long."""
 
         def repack(element: Any) -> Any:
             return map_specs(function, structure, element)
 
-        return self._map(trace_for_stage(repack, [self._structure]), None, keeps_rows=True)
+        return self._map_whole(repack, keeps_rows=True)
 
     def _on_batchables(self, structure: Any, method: str) -> Dataset:
         """Call a method of BatchableSpec wherever the structure has one."""
@@ -125,7 +126,7 @@ class MappingMethods(DatasetBase):
         [1, 3, 6, 10]
         """
         initial = as_element(initial_state)
-        traced = recipes.trace_scan(scan_func, structure_of(initial), self._structure)
+        traced = folding.trace_scan(scan_func, structure_of(initial), self._structure)
         return self.from_op(
             mapping.ScanDataset,
             traced.signature.results[1],
@@ -145,7 +146,7 @@ class MappingMethods(DatasetBase):
         >>> int(tf.data.Dataset.range(5).reduce(np.int64(0), lambda total, x: total + x))
         10
         """
-        return recipes.reduce(self._dataset, initial_state, reduce_func)
+        return folding.reduce(self._dataset, initial_state, reduce_func)
 
     def flat_map(self, map_func: Function, name: Name = None) -> Dataset:
         """The elements of the dataset that the function makes of each element, in turn.

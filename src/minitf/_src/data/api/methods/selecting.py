@@ -6,16 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from minitf._src.core import dtypes
 from minitf._src.core.specs import TensorSpec
-from minitf._src.data.api import recipes
+from minitf._src.data.api import sampling
 from minitf._src.data.api.base import DatasetBase, Name
 from minitf._src.data.api.methods.arguments import seeding_arguments
 from minitf._src.data.api.split_warning import note_cut
-from minitf._src.data.stages import (
-    combining,
-    selecting,
-    sharding,
-    shuffling,
-)
+from minitf._src.data.stages import combining, selecting, sharding, shuffling
 from minitf._src.data.variants import integer
 from minitf._src.ops.hints import IntLike
 
@@ -112,7 +107,7 @@ class SelectionMethods(DatasetBase):
         """
         return self._then(selecting.IgnoreErrorsDataset, log_warning=bool(log_warning))
 
-    rejection_resample = recipes.rejection_resample
+    rejection_resample = sampling.rejection_resample
 
     def shuffle(
         self,
