@@ -27,7 +27,7 @@ class ReportingList(list[Any]):
         for value in values:
             self.append(value)
 
-    def __iadd__(self, values: Iterable[Any]) -> Self:  # type: ignore[misc, override]
+    def __iadd__(self, values: Iterable[Any]) -> Self:  # type: ignore[misc]
         self.extend(list(values))
         return self
 
@@ -49,7 +49,7 @@ class ReportingDict(dict[Any, Any]):
         for key, value in dict(*others, **named).items():
             self[key] = value
 
-    def __ior__(self, other: Any) -> Self:  # type: ignore[misc, override]
+    def __ior__(self, other: Any) -> Self:  # type: ignore[misc]
         self.update(other)
         return self
 
@@ -59,11 +59,11 @@ class ReportingDict(dict[Any, Any]):
         return self[key]
 
 
-class ReportingOrderedDict(ReportingDict, OrderedDict[Any, Any]):  # type: ignore[misc]
+class ReportingOrderedDict(ReportingDict, OrderedDict[Any, Any]):
     pass
 
 
-class ReportingDefaultDict(ReportingDict, defaultdict[Any, Any]):  # type: ignore[misc]
+class ReportingDefaultDict(ReportingDict, defaultdict[Any, Any]):
     pass
 
 
