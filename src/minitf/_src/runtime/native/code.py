@@ -25,6 +25,7 @@ Made = TypeVar("Made")
 DOUBT = "doubt"  # The label at which a row is given up, for the interpreter to run.
 _BYTE = np.dtype(np.uint8)
 _ACCESS = "align 1, !llvm.access.group !0"
+_WIDEST_SIMD = '"prefer-vector-width"="512"'
 _METADATA = (
     "distinct !{}",
     '!{!"llvm.loop.parallel_accesses", !0}',
@@ -179,5 +180,5 @@ class Code:
 
     def text(self, signature: str) -> str:
         notes = (f"!{number} = {text}" for number, text in enumerate(self.metadata))
-        body = [f"define {signature} {{", *self.preamble, *self.lines, "}"]
+        body = [f"define {signature} {_WIDEST_SIMD} {{", *self.preamble, *self.lines, "}"]
         return "\n".join([*body, *self.declarations, *notes])
