@@ -11,7 +11,7 @@ from minitf._src.training import workers
 @pytest.fixture(autouse=True)
 def only_the_tests_own_generators(monkeypatch):
     states = set()
-    for module in ("variables", "random.generator"):
+    for module in ("variable_cells", "random.generator"):
         monkeypatch.setattr(f"minitf._src.ops.{module}.RANDOM_STATES", states)
 
 

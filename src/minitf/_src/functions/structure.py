@@ -43,6 +43,11 @@ def flat_specs(structure: Any) -> tuple[TensorSpec, ...]:
     return tuple(component for spec in specs for component in spec.component_specs)
 
 
+def agree(ones: Sequence[TensorSpec], others: Sequence[TensorSpec]) -> bool:
+    """Whether some list of tensors could fit both."""
+    return len(ones) == len(others) and all(map(TensorSpec.is_compatible_with, ones, others))
+
+
 def rebuild(structure: Any, tensors: Sequence[Any]) -> Any:
     """The values that the tensors make up."""
     if type(structure) is TensorSpec:

@@ -11,7 +11,7 @@ from minitf._src.data.api.dataset import Dataset
 from minitf._src.data.dataset_op import DatasetOp
 from minitf._src.data.variants import Handle
 from minitf._src.functions.concrete import ConcreteFunction
-from minitf._src.functions.structure import flat_specs
+from minitf._src.functions.structure import agree, flat_specs
 from minitf._src.functions.tracing import Traced
 from minitf._src.ops.variables import new_owners
 
@@ -80,7 +80,7 @@ def _check(value: Any) -> None:
     match value:
         case Traced() if _fits(value):
             return
-        case (DatasetOp() as stage, structure) if _agree(stage.specs, flat_specs(structure)):
+        case (DatasetOp() as stage, structure) if agree(stage.specs, flat_specs(structure)):
             return
     raise ValueError("its signature does not fit its graph")
 
@@ -89,9 +89,4 @@ def _fits(traced: Traced) -> bool:
     function, signature = traced.function, traced.signature
     given = [*flat_specs(list(signature.arguments.values())), *(x.spec for x in signature.captured)]
     inputs = function.input_specs[: len(function.inputs) - function.keyed]
-    return _agree(inputs, given) and _agree(function.output_specs, flat_specs(signature.results))
-
-
-def _agree(ones: Any, others: Any) -> bool:
-    pairs = zip(ones, others, strict=False)
-    return len(ones) == len(others) and all(one.is_compatible_with(other) for one, other in pairs)
+    return agree(inputs, given) and agree(function.output_specs, flat_specs(signature.results))

@@ -19,7 +19,7 @@ from minitf._src.data.stages.generator import GeneratorDataset
 from minitf._src.data.stages.selecting import AssertCardinalityDataset
 from minitf._src.data.stages.sources import ListDataset
 from minitf._src.data.variants import Handle, integer
-from minitf._src.functions.structure import flat_specs, flat_tensors, joined, structure_of
+from minitf._src.functions.structure import agree, flat_specs, flat_tensors, joined, structure_of
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops.conversion import from_array
 
@@ -106,10 +106,7 @@ def to_variant(dataset: Dataset) -> Tensor:
 def from_variant(variant: Tensor, structure: Any) -> Dataset:
     """The dataset in a variant tensor, whose elements have the given structure."""
     dataset = DatasetSpec(structure).from_components([variant])
-    found, claimed = dataset._handle.stage.specs, flat_specs(structure)
-    if len(found) != len(claimed) or not all(
-        a.is_compatible_with(b) for a, b in zip(found, claimed, strict=True)
-    ):
+    if not agree(found := dataset._handle.stage.specs, flat_specs(structure)):
         listed = ", ".join(spec.brief for spec in found)
         raise TypeError(f"The dataset's elements are ({listed}), which do not fit {structure!r}.")
     return dataset
