@@ -8,6 +8,8 @@ import textwrap
 import pytest
 from helpers import values
 
+import minitf
+
 
 def run_script(tf, folder, body, seconds=50):
     """The last line that a new process prints."""
@@ -150,3 +152,14 @@ def test_stop_iteration_in_a_scan_callback_is_not_the_end_of_the_data(tf):
 
     with pytest.raises(tf.errors.InvalidArgumentError):
         iter(tf.data.Dataset.range(3).scan(0, step)).get_next()
+
+
+def test_an_interrupt_while_a_chunk_becomes_elements_loses_none(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    iterator = minitf.data.Dataset.range(100).as_numpy_iterator()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("minitf._src.data.reading.streams.elements", interrupt)
+        next(iterator)
+    assert list(iterator) == list(range(100))

@@ -60,10 +60,22 @@ class Stream:
             with self._lock, init_scope(), interrupts.held():
                 if not operator.length_hint(self._ready):
                     self._chunk = EMPTY  # Let it go before the next is made.
-                    self._chunk = self._good_run()
-                    self._ready = iter(elements(self._structure, self._chunk, self._leaves))
+                    self._make_ready(self._good_run())
+
+    def _make_ready(self, chunk: Chunk) -> None:
+        try:
+            ready = iter(elements(self._structure, chunk, self._leaves))
+        except BaseException:  # An interrupt that would not wait, say.
+            self._put_back(chunk)
+            raise
+        self._chunk, self._ready, self._is_reading = chunk, ready, False
+
+    def _put_back(self, chunk: Chunk) -> None:
+        self._cursor.unread(chunk)
+        self._is_reading = False
 
     def _read(self) -> Chunk:
+        """It counts as still reading until the caller has put the elements somewhere safe."""
         self._check_whole()
         room = min(self._room, self._cursor.run.chunk_size)
         self._is_reading, self._halted = True, self._halted or [self._cursor.read(1, room)]
@@ -73,7 +85,7 @@ class Stream:
                 result = resume(self._halted)
         finally:
             switch.chosen.reset(token)
-        self._is_reading = False
+        self._is_reading = type(result) is not Halt and result.count > 0
         if type(result) is Halt:
             raise result.error
         return result
@@ -91,6 +103,7 @@ class Stream:
         self._cursor.unread(chunk[good or 1 :])
         self._room = max(_FIRST_ROOM, 2 * good)  # Each failure costs a pass over what is read.
         if not good:
+            self._is_reading = False
             raise chunk.failures[0].exception()
         return chunk[:good]
 
@@ -110,7 +123,7 @@ class Stream:
         with self._lock, init_scope(), interrupts.held():
             self._check_whole()
             if self._halted:  # Only between reads is every element in a cursor.
-                self._cursor.unread(self._read())
+                self._put_back(self._read())
             with paused(self._cursor.run):
                 untaken = len(list(self._ready))
                 self._cursor.unread(self._chunk[len(self._chunk) - untaken :])
@@ -139,7 +152,7 @@ def last_element(stream: Any, default: Any) -> Any:
     last = EMPTY
     with init_scope(), contextlib.suppress(StopIteration):
         while True:
-            last = stream._good_run()[-1:]
+            last, stream._is_reading = stream._good_run()[-1:], False
     return elements(stream._structure, last, stream._leaves)[0] if last else default
 
 

@@ -56,7 +56,7 @@ class Resize(Varying):
 
     Pixels are cast to float32, and each step rounds. Plain bilinear mixes across and then down, as
     `a + (b - a) * weights[1]`. Other methods start from the first tap's `pixel * weight` and add
-    the other taps' products in order: down first if the height shrinks, and otherwise across.
+    the other taps' products in order, down and then across.
     """
 
     method: str
