@@ -14,6 +14,7 @@ from minitf._src.core.arrays import Array, contents
 from minitf._src.core.ragged_column import RaggedColumn
 
 _BYTES_PER_OBJECT = 64
+_MANY_STRINGS = 64
 _SHAPE = operator.attrgetter("shape")
 
 
@@ -134,7 +135,10 @@ def size_in_bytes(array: Any) -> int:
     overhead = array.size * _BYTES_PER_OBJECT
     if array.dtype.kind == "V":
         return overhead + sum(getattr(held, "nbytes", 0) for held in contents(array).flat)
-    return overhead + sum(map(len, array.ravel().tolist()))
+    strings = array.ravel().tolist()
+    if len(strings) > _MANY_STRINGS and sum(map(len, strings[::_MANY_STRINGS])) < len(strings):
+        return overhead + len(b"".join(strings))  # For short ones, twice as quick as asking each.
+    return overhead + sum(map(len, strings))
 
 
 def taken(values: Sequence[Array], batched: Sequence[bool], rows: Array) -> list[Array]:

@@ -11,6 +11,7 @@ import numpy as np
 from minitf._src.core import columns
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import DataLossError
+from minitf._src.data.dataset_op import Reading
 from minitf._src.data.reading.chunks import EMPTY, Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.reading.shelf import Shelf
@@ -65,6 +66,13 @@ class BlockSource(IndexedSource):
     def _wasted(self) -> collections.Counter[int]:
         """By part: the rows that have been decoded out of turn, by any iterator."""
         return collections.Counter()
+
+    def span(self, cursor: Cursor, start: int, stop: int) -> Reading:
+        if scan := cursor.scratch and cursor.scratch.scan:
+            first = int(self.edges[scan.part]) + scan.stop - len(scan.block)
+            if first <= start and stop <= first + len(scan.block):
+                return scan.block[start - first : stop - first]
+        return super().span(cursor, start, stop)
 
     def fetch(self, cursor: Cursor, indices: Array) -> Chunk:
         reader = cursor.scratch = cursor.scratch or _Reader()

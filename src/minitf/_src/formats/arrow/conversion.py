@@ -40,7 +40,7 @@ def converted(batch: Any, field: Field) -> tuple[list[Array], Array]:
                 note_nulls()
             if array.null_count and size is not None:  # A null must still take up its places.
                 array = array.fill_null(pa.scalar([None] * size, kind))
-            levels.append(pa.compute.list_value_length(array).fill_null(0).to_numpy().astype("i8"))
+            levels.append(_lengths(array, size))
             array = array.flatten()
         else:
             break
@@ -52,6 +52,12 @@ def converted(batch: Any, field: Field) -> tuple[list[Array], Array]:
         array = array.fill_null(pa.scalar(item_default, array.type))
     values = array.to_numpy(zero_copy_only=False)
     return _components(values, levels, field, len(batch)), np.unique(np.concatenate(nulls))
+
+
+def _lengths(lists: Any, size: int | None) -> Array:
+    if size is not None:
+        return np.broadcast_to(size, len(lists))
+    return pyarrow().compute.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
 
 
 def _as_list(default: list[Any], kind: Any) -> Any:
