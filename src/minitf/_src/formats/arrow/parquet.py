@@ -1,11 +1,13 @@
 """Parquet files, a block of rows at a time."""
 
 import contextlib
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from minitf._src.core.errors import DataLossError, OpError, ResourceExhaustedError
 from minitf._src.core.missing import import_extra
+from minitf._src.formats.arrow.ahead import one_ahead
 from minitf._src.formats.files.stamps import StampedFile, Versions
 
 MOST_GROUP_ROWS = 2**40
@@ -21,7 +23,7 @@ class ParquetFile:
     def __init__(self, name: str, versions: Versions, stamp: int | None = None) -> None:
         parquet = import_extra("pyarrow.parquet", "arrow")
         file = StampedFile(name, _footer_bytes, stamp, versions)
-        self.name, self.stamp = file.name, file.stamp
+        self.name, self.stamp, self._lock = file.name, file.stamp, threading.Lock()
         with _blaming(f"{self.name} is cut short, or is not a Parquet file"):
             self._file = parquet.ParquetFile(
                 file,
@@ -47,9 +49,17 @@ class ParquetFile:
             if f"{chunk.path_in_schema}.".startswith(asked)
         )
         rows = min(_MOST_BLOCK_ROWS, max(1, details.num_rows * _BLOCK_BYTES // max(1, size)))
+        return one_ahead(self._decoded(group, columns, rows))
+
+    def _decoded(self, group: int, columns: Sequence[str], rows: int) -> Iterator[Any]:
         with _blaming(f"{self.name}, row group {group}, is damaged"):
             # Arrow's own threads would call back into Python, which can hang a process's exit.
-            for batch in self._file.iter_batches(rows, [group], columns, use_threads=False):
+            batches = self._file.iter_batches(rows, [group], columns, use_threads=False)
+            while True:
+                with self._lock:  # Another group may be decoding ahead.
+                    batch = next(batches, None)
+                if batch is None:
+                    return
                 batch.validate()
                 yield batch
 
