@@ -13,6 +13,7 @@ from minitf._src.data.api.raw_ops import (
     RepeatDataset as RepeatDataset,
     ShuffleDataset as ShuffleDataset,
     SkipDataset as SkipDataset,
+    SlidingWindowDataset as SlidingWindowDataset,
     TakeDataset as TakeDataset,
     TensorDataset as TensorDataset,
     TensorSliceDataset as TensorSliceDataset,

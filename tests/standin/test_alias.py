@@ -58,3 +58,40 @@ def test_importing_minitf_takes_no_name_and_a_loaded_tensorflow_is_not_replaced(
     """
     done = run(tmp_path, source, "script.py")
     assert done.stdout == "another\n" and "TensorFlow is imported already" in done.stderr
+
+
+def test_published_pipelines_find_the_private_modules_that_they_import(tmp_path):
+    source = """
+        import pickle
+
+        import tensorflow as tf
+        from tensorflow.python.data.ops import dataset_ops
+        from tensorflow.python.data.util import nest
+        from tensorflow.python.framework import dtypes, ops
+        from tensorflow.python.ops import array_ops, gen_experimental_dataset_ops, math_ops
+
+        class Pairs(dataset_ops.UnaryDataset):
+            def __init__(self, source):
+                self.specs = nest.map_structure(lambda x: x._batch(None), source.element_spec)
+                two = ops.convert_to_tensor(2, dtypes.int64)
+                variant = gen_experimental_dataset_ops.sliding_window_dataset(
+                    source._variant_tensor, two, 1, 1, **self._flat_structure
+                )
+                super().__init__(source, variant)
+
+            element_spec = property(lambda self: self.specs)
+
+        class Same(dataset_ops.UnaryUnchangedStructureDataset):
+            pass
+
+        def share(context: tf.distribute.InputContext, writer: tf.summary.SummaryWriter = None):
+            return tf.data.Dataset.range(context.get_per_replica_batch_size(3))
+
+        strategy: tf.distribute.Strategy = tf.distribute.get_strategy()
+        pairs = Pairs(strategy.distribute_datasets_from_function(share).map(lambda x: {"x": x}))
+        print([int(math_ops.reduce_sum(e["x"])) for e in Same(pairs, pairs._variant_tensor)])
+        print(array_ops.where([True, False], [[1, 2], [3, 4]], [[0, 0], [0, 0]]).numpy().tolist())
+        print(pickle.loads(pickle.dumps(tf.ragged.constant([[1], []]))).to_list())
+    """
+    done = run(tmp_path, source, "-m", "minitf", "script.py")
+    assert done.stdout == "[1, 3]\n[[1, 2], [0, 0]]\n[[1], []]\n", done.stderr

@@ -36,6 +36,7 @@ from minitf._src.ops.records.parsing import (
     parse_single_example as parse_single_example,
     parse_single_sequence_example as parse_single_sequence_example,
 )
+from minitf._src.ops.records.protos import decode_proto as decode_proto
 from minitf._src.ops.records.raw import decode_raw as decode_raw
 from minitf._src.ops.records.sparse_tensors import (
     deserialize_many_sparse as deserialize_many_sparse,

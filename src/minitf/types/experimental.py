@@ -1,6 +1,7 @@
 """`tf.types.experimental`: types for annotations."""
 
 from minitf._src.core.namespaces import publish
+from minitf._src.functions.cache_keys import TraceType as TraceType
 from minitf._src.functions.concrete import ConcreteFunction as ConcreteFunction
 from minitf._src.functions.function import Function as _Function
 from minitf._src.ops.conversion import TensorLike as TensorLike

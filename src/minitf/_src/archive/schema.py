@@ -328,6 +328,7 @@ stored(
     least_share=1.0,
 )
 stored("DecodeJSONExample")
+stored("DecodeProtoV2", "descriptors message_type field_names output_types is_text", is_text=False)
 stored("DecodeRaw", "out_type little_endian fixed_length", little_endian=True, fixed_length=None)
 stored("DecodeRawColumn", "op")
 stored("DecodeWav", "channels samples")

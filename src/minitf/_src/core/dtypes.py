@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from minitf._src.core.missing import import_extra
+from minitf._src.core.missing import import_extra, refuse_arguments
 
 
 class _ByStorage(dict[np.dtype[Any], "DType"]):
@@ -25,11 +25,12 @@ class DType:
     """The type of a tensor's elements. There is one instance of each, so `is` compares them."""
 
     is_quantized = False
+    storage: np.dtype[Any]
 
-    def __init__(self, name: str, number: int, storage: Any = None) -> None:
-        self.storage: np.dtype[Any] = np.dtype(storage or name)
-        self._describe(name, number, self.storage.kind, self.storage.itemsize)
-        BY_STORAGE[self.storage] = self
+    def __new__(cls, type_enum: Any, handle_data: None = None) -> "DType":
+        """The dtype with that number in TensorFlow's protocol buffers."""
+        refuse_arguments("tf.DType", handle_data=handle_data is not None)
+        return as_dtype(type_enum)
 
     def _describe(self, name: str, number: int, kind: str, size: int) -> None:
         self.name, self.size = name, size
@@ -107,8 +108,10 @@ class _Bfloat16(DType):
     are, and compute on them in float32: see `ops/elementwise.py`.
     """
 
-    def __init__(self) -> None:
-        self._describe("bfloat16", 14, "f", 2)
+    def __new__(cls) -> "_Bfloat16":
+        dtype = object.__new__(cls)
+        dtype._describe("bfloat16", 14, "f", 2)
+        return dtype
 
     @cached_property
     def storage(self) -> np.dtype[Any]:  # type: ignore[override]
@@ -139,25 +142,33 @@ def as_dtype(type_value: Any) -> DType:
     raise TypeError(f"Cannot convert {type_value!r} to one of minitf's dtypes: {[*_BY_NAME]}.")
 
 
-bool = DType("bool", 10)
-int8 = DType("int8", 6)
-int16 = DType("int16", 5)
-int32 = DType("int32", 3)
-int64 = DType("int64", 9)
-uint8 = DType("uint8", 4)
-uint16 = DType("uint16", 17)
-uint32 = DType("uint32", 22)
-uint64 = DType("uint64", 23)
-float16 = DType("float16", 19)
-float32 = DType("float32", 1)
-float64 = DType("float64", 2)
+def _defined(name: str, number: int, storage: Any = None) -> DType:
+    dtype = object.__new__(DType)
+    dtype.storage = np.dtype(storage or name)
+    dtype._describe(name, number, dtype.storage.kind, dtype.storage.itemsize)
+    BY_STORAGE[dtype.storage] = dtype
+    return dtype
+
+
+bool = _defined("bool", 10)
+int8 = _defined("int8", 6)
+int16 = _defined("int16", 5)
+int32 = _defined("int32", 3)
+int64 = _defined("int64", 9)
+uint8 = _defined("uint8", 4)
+uint16 = _defined("uint16", 17)
+uint32 = _defined("uint32", 22)
+uint64 = _defined("uint64", 23)
+float16 = _defined("float16", 19)
+float32 = _defined("float32", 1)
+float64 = _defined("float64", 2)
 bfloat16: DType = _Bfloat16()
-complex64 = DType("complex64", 8)
-complex128 = DType("complex128", 18)
-string = DType("string", 7, object)  # Of `bytes`: NumPy's own strings drop trailing NULs.
+complex64 = _defined("complex64", 8)
+complex128 = _defined("complex128", 18)
+string = _defined("string", 7, object)  # Of `bytes`: NumPy's own strings drop trailing NULs.
 # These hold any Python object. A one-field record tells their arrays from those of strings.
-variant = DType("variant", 21, [("variant", object)])
-resource = DType("resource", 20, [("resource", object)])
+variant = _defined("variant", 21, [("variant", object)])
+resource = _defined("resource", 20, [("resource", object)])
 
 # The sets of dtypes that ops accept, commonest first.
 FLOATS = (float32, float64, float16)

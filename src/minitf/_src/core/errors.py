@@ -49,6 +49,10 @@ class BadArgumentError(InvalidArgumentError, ValueError):
     """TensorFlow raises one class or the other, depending on where it happens to check."""
 
 
+class WrongTensorError(InvalidArgumentError, TypeError):
+    """A concrete function was given a tensor that it was not traced for."""
+
+
 class MismatchError(TypeError, ValueError):
     """A value differs between branches, or between the trips of a loop."""
 

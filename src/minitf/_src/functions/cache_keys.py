@@ -1,8 +1,9 @@
 """Which calls of a `tf.function` can share a trace."""
 
+import abc
 import contextlib
 import weakref
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from minitf._src.core import nest
@@ -13,6 +14,8 @@ from minitf._src.ops.conversion import convert_to_tensor
 
 def as_argument(leaf: Any) -> Any:
     """Arrays of any library are traced as tensors. Python's own values are fixed in the trace."""
+    if has_trace_type(leaf):
+        return Typed(leaf)
     is_array = hasattr(type(leaf), "__array__") and not isinstance(leaf, Operand | CompositeTensor)
     return convert_to_tensor(leaf) if is_array else leaf
 
@@ -26,8 +29,53 @@ class Whole(Reference):
         return other is self.deref() or super().__eq__(other)
 
 
+class TraceType(abc.ABC):
+    """What an object's `__tf_tracing_type__(context)` returns. Equal ones share a trace."""
+
+    @abc.abstractmethod
+    def __eq__(self, other: object) -> bool: ...
+
+    @abc.abstractmethod
+    def __hash__(self) -> int: ...
+
+    @abc.abstractmethod
+    def placeholder_value(self, placeholder_context: None) -> Any:
+        """What the function is given while it is traced."""
+
+    def is_subtype_of(self, other: "TraceType") -> bool:
+        """Not consulted: a subtype gets a trace of its own."""
+        return self == other
+
+    def most_specific_common_supertype(self, others: Sequence["TraceType"]) -> "TraceType | None":
+        """Not consulted either."""
+        return self if all(self == other for other in others) else None
+
+
+def has_trace_type(value: Any) -> bool:
+    return hasattr(type(value), "__tf_tracing_type__")
+
+
+class Typed(Whole):
+    """An argument that is fixed in the trace as the `TraceType` that it had at the call."""
+
+    def __init__(self, value: Any) -> None:
+        self.trace_type: TraceType = value.__tf_tracing_type__(None)
+
+    def deref(self) -> Any:
+        return self.trace_type.placeholder_value(None)
+
+    def __eq__(self, other: object) -> bool:
+        typed = Typed(other) if has_trace_type(other) else other
+        return isinstance(typed, Typed) and typed.trace_type == self.trace_type
+
+    def __hash__(self) -> int:
+        return hash(self.trace_type)
+
+
 def kept_whole(argument: Any) -> Any:
     """A dataclass with attributes beyond its fields, such as a model, would lose them in a copy."""
+    if has_trace_type(argument):
+        return Typed(argument)
     fields = getattr(type(argument), "__dataclass_fields__", None)
     has_more = fields is not None and getattr(argument, "__dict__", {}).keys() - fields
     return Whole(argument) if has_more and nest.is_nested(argument) else argument

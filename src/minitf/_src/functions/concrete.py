@@ -1,13 +1,14 @@
 """`ConcreteFunction`: a handle on one traced, named function."""
 
 import contextlib
+import inspect
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from minitf._src.core import nest
 from minitf._src.core.dtypes import DType
-from minitf._src.core.errors import FailedPreconditionError
+from minitf._src.core.errors import FailedPreconditionError, WrongTensorError
 from minitf._src.core.hints import DTypeLike
 from minitf._src.core.specs import CompositeTensor, TensorSpec, TypeSpec
 from minitf._src.functions import autograph
@@ -142,6 +143,16 @@ class ConcreteFunction:
         return tuple(self.traced.signature.arguments.values()), {}
 
     @property
+    def function_type(self) -> inspect.Signature:
+        """Its signature, in which the annotations are specs and fixed values."""
+        signature, kind = self.traced.signature, inspect.Parameter.POSITIONAL_OR_KEYWORD
+        parameters = [
+            inspect.Parameter(name, kind, annotation=structure)
+            for name, structure in signature.arguments.items()
+        ]
+        return inspect.Signature(parameters, return_annotation=signature.results)
+
+    @property
     def captured_inputs(self) -> list[Tensor]:
         """The outside tensors and Variable handles that it uses: its trailing inputs."""
         return list(self.traced.signature.captured)
@@ -190,7 +201,10 @@ class ConcreteFunction:
 
         def take(leaf: Any, value: Any) -> None:
             if isinstance(leaf, TypeSpec):
-                tensors.extend(conform(value, leaf, what))
+                try:
+                    tensors.extend(conform(value, leaf, what))
+                except TypeError as error:
+                    raise WrongTensorError(str(error)) from None
             elif value is not leaf and (isinstance(value, Tensor) or value != leaf):
                 raise TypeError(f"{what} was fixed to {leaf!r} when it was traced, not {value!r}.")
 

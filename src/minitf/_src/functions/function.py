@@ -190,7 +190,7 @@ class Function:
 
     def _as_call(self, arguments: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         args = []
-        arguments = {k: v.deref() if isinstance(v, Whole) else v for k, v in arguments.items()}
+        arguments = {name: nest.map_leaves(_unwrapped, each) for name, each in arguments.items()}
         for name, parameter in self._signature.parameters.items():
             if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD:
                 args.append(arguments.pop(name))
@@ -224,6 +224,10 @@ class Function:
     def pretty_printed_concrete_signatures(self, verbose: bool = True) -> str:
         """The arguments and results of each trace."""
         return "\n\n".join(each.pretty_printed_signature() for each in self._traces.made)
+
+
+def _unwrapped(leaf: Any) -> Any:
+    return leaf.deref() if isinstance(leaf, Whole) else leaf
 
 
 def _fitted(what: str, spec: TypeSpec, value: Any) -> Any:

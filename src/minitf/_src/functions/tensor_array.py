@@ -20,14 +20,12 @@ from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import convert_indices, convert_to_tensor
 from minitf._src.ops.hints import IntLike
 
-_ANY_SHAPE = TensorShape(None)
-
 
 @dataclass(frozen=True)
 class TensorArraySpec(TypeSpec, Savable):
     """Describes a TensorArray."""
 
-    element_shape: TensorShape = _ANY_SHAPE  # What writes have shown so far.
+    element_shape: TensorShape = None  # type: ignore[assignment]  # What writes have shown so far.
     dtype: DType = dtypes.float32
     dynamic_size: bool = False
     infer_shape: bool = True
@@ -48,6 +46,10 @@ class TensorArraySpec(TypeSpec, Savable):
         array = TensorArray.__new__(TensorArray)
         array._spec, array._items = self, components[0]
         return array
+
+    def is_compatible_with(self, other: Any = None, spec_or_value: Any = None) -> bool:
+        """Whether some TensorArray could fit both. The argument goes by either name."""
+        return super().is_compatible_with(spec_or_value if other is None else other)
 
     def join(self, other: TypeSpec) -> Self | None:
         """All items have one shape, so a write on any path tells it."""

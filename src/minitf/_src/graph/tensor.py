@@ -178,6 +178,12 @@ class EagerTensor(Tensor):
             return np.lib.stride_tricks.as_strided(self.array, writeable=False)
         return np.array(self.array, dtype, order="C")
 
+    def __buffer__(self, flags: int) -> memoryview:
+        """For `memoryview(tensor)`, which looks here from Python 3.12 on."""
+        if self.array.dtype.hasobject or self.dtype is dtypes.bfloat16:
+            raise BufferError(f"A {self.dtype.name} tensor has no buffer: use .numpy().")
+        return np.asarray(self.array, order="C").data.toreadonly()
+
     def __dlpack__(self, **options: Any) -> Any:
         return self.array.copy().__dlpack__(**options)
 

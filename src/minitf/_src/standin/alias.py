@@ -6,9 +6,11 @@ from pathlib import Path
 from types import ModuleType
 
 from minitf._src.core.aliases import Makers, empty_module, mirror, module_or_none, serve_modules
+from minitf._src.standin.old_modules import EXPORTED_AS, OWN_NAMES
 from minitf._src.standin.private_names import PRIVATE, disguise_classes
 
 _KERAS_NAMESPACES = ["initializers", "losses", "metrics", "optimizers"]  # Also at the top of `tf`.
+_PRIVATE = {path: {} for path in EXPORTED_AS} | OWN_NAMES | PRIVATE
 _ADVICE = "It stands in for TensorFlow here, and covers a part of its API."
 
 
@@ -44,8 +46,9 @@ def _module(path: str) -> ModuleType | None:
             return _keras(rest)
         case [space, *rest] if space in _KERAS_NAMESPACES:
             return _keras([space, *rest])
-    public = None if path.startswith("_") else module_or_none(f"minitf.{path}".rstrip("."))
-    if not (added := _added_to(path)) and path not in PRIVATE:
+    exported = f"minitf.{EXPORTED_AS.get(path, path)}".rstrip(".")
+    public = None if path.startswith("_") else module_or_none(exported)
+    if not (added := _added_to(path)) and path not in _PRIVATE:
         return public
     module = mirror(empty_module(f"tensorflow.{path}".rstrip(".")), public, added, _ADVICE)
     module.__file__ = getattr(public, "__file__", None)
@@ -54,10 +57,10 @@ def _module(path: str) -> ModuleType | None:
 
 def _added_to(path: str) -> Makers:
     prefix = f"{path}." if path else ""
-    paths = [*PRIVATE, *_KERAS_NAMESPACES, "keras", "compat.v1.keras", "compat.v2"]
+    paths = [*_PRIVATE, *_KERAS_NAMESPACES, "keras", "compat.v1.keras", "compat.v2"]
     inner = {each.removeprefix(prefix).split(".")[0] for each in paths if each.startswith(prefix)}
     modules = {name: functools.partial(_module, prefix + name) for name in inner - {""}}
-    values = PRIVATE.get(path, {})
+    values = _PRIVATE.get(path, {})
     return modules | {name: functools.partial(values.get, name) for name in values}
 
 

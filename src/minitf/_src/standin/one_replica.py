@@ -16,11 +16,19 @@ class ReduceOp(enum.Enum):
 
 @dataclass
 class InputContext:
-    """Which share of the files TFDS should read."""
+    """Which share of the data a pipeline should read."""
 
     num_input_pipelines: int = 1
     input_pipeline_id: int = 0
     num_replicas_in_sync: int = 1
+
+    def get_per_replica_batch_size(self, global_batch_size: int) -> int:
+        size, left = divmod(global_batch_size, self.num_replicas_in_sync)
+        if left:
+            raise ValueError(
+                f"{self.num_replicas_in_sync} replicas cannot share {global_batch_size} equally."
+            )
+        return size
 
 
 class OneReplica:
@@ -56,6 +64,13 @@ class OneReplica:
 
     def experimental_distribute_dataset(self, dataset: Any, options: Any = None) -> Any:
         return dataset
+
+    def distribute_datasets_from_function(
+        self, dataset_fn: Callable[[InputContext], Any], options: Any = None
+    ) -> Any:
+        return dataset_fn(InputContext())
+
+    experimental_distribute_datasets_from_function = distribute_datasets_from_function
 
     def experimental_local_results(self, value: Any) -> tuple[Any]:
         return (value,)

@@ -1,4 +1,4 @@
-"""What Keras and TFDS take from TensorFlow that minitf's own API has no place for."""
+"""What Keras, TFDS and the like take from TensorFlow that minitf's own API has no place for."""
 
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +28,7 @@ class Trackable:
 
 
 def _never_made(*names: str) -> dict[str, Any]:
-    """Classes of which minitf has no instances, for libraries that only ask `isinstance`."""
+    """Classes of which minitf has no instances, for libraries that only mention them."""
 
     def refuse(self: Any, *args: Any, **kwargs: Any) -> None:
         raise NotImplementedError(f"minitf has no {type(self).__name__}.")
@@ -68,6 +68,10 @@ def disguise_classes() -> None:
         (Tensor, "Tensor", "tensorflow.python.framework.tensor"),
     ]:
         kind.__bases__ += (type(name, (), {"__module__": module, "__slots__": ()}),)
+    tf.RaggedTensor.__module__ = "tensorflow.python.ops.ragged.ragged_tensor"
+    tf.SparseTensor.__module__ = "tensorflow.python.framework.sparse_tensor"
+    for spec in (tf.TensorSpec, tf.RaggedTensorSpec, tf.SparseTensorSpec, tf.data.DatasetSpec):
+        spec._batch, spec._unbatch = spec.stacked, spec.unstacked  # type: ignore[attr-defined]
     EagerTensor._numpy = EagerTensor.numpy  # type: ignore[attr-defined]  # For TFDS.
     tf.Variable._unique_id = property(id)  # type: ignore[attr-defined]
     Tensor._keras_logits = Note("This is no softmax's result.")  # type: ignore[attr-defined]
@@ -91,10 +95,13 @@ PRIVATE: dict[str, dict[str, Any]] = {
         "no_automatic_dependency_tracking": lambda method: method,
     },
     "__internal__.types": {"Tensor": ForeignTensor},
+    "compat.v1": _never_made("SummaryMetadata"),
+    "compat.v1.ragged": _never_made("RaggedTensorValue"),
     "compiler.tf2xla.python.xla": {"dynamic_update_slice": dynamic_update_slice},
     "distribute": {
         "InputContext": one_replica.InputContext,
         "ReduceOp": one_replica.ReduceOp,
+        "Strategy": one_replica.OneReplica,
         "get_replica_context": one_replica.OneReplica,
         "get_strategy": one_replica.OneReplica,
         "has_strategy": lambda: False,
@@ -107,6 +114,8 @@ PRIVATE: dict[str, dict[str, Any]] = {
     "python.data.experimental.ops.distribute": {},
     "python.eager.context": {"async_wait": lambda: None},
     "python.ops.linalg.sparse.sparse_csr_matrix_ops": {},
-    "python.ops.math_ops": {"is_nan": tf.math.is_nan},
+    "python.framework.sparse_tensor": {"SparseTensor": tf.SparseTensor},
+    "python.ops.ragged.ragged_tensor": {"RaggedTensor": tf.RaggedTensor},
     "python.trackable.data_structures": _never_made("ListWrapper", "_DictWrapper"),
+    "summary": _never_made("SummaryWriter"),
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -43,8 +44,15 @@ class DatasetBase(CompositeTensor):
 
     full_class: ClassVar[type[Dataset]]
 
-    def __init__(self, handle: Handle, structure: Any) -> None:
-        self._handle, self._structure = handle, structure
+    def __init__(self, variant_tensor: Tensor | Handle, structure: Any = None) -> None:
+        """A subclass may give just the result of a raw op, if it has its own `element_spec`."""
+        if not isinstance(variant_tensor, Handle):
+            if inspect.getattr_static(self, "element_spec") is vars(DatasetBase)["element_spec"]:
+                raise TypeError("Only a subclass that defines `element_spec` can wrap a variant.")
+            structure = self.element_spec
+            variant_tensor = _handle_for(variant_tensor, structure)
+        self._handle: Handle = variant_tensor
+        self._structure = structure
 
     @classmethod
     def from_op(
@@ -254,6 +262,14 @@ class DatasetSpec(TypeSpec, Savable):
 
     def __repr__(self) -> str:
         return f"DatasetSpec({self.element_spec!r}, {self.dataset_shape!r})"
+
+
+def _handle_for(variant: Tensor, structure: Any) -> Handle:
+    handle = DatasetSpec(structure).from_components([variant])._handle
+    held, claimed = handle.stage.specs, flat_specs(structure)
+    if len(held) != len(claimed) or not all(map(TensorSpec.is_compatible_with, held, claimed)):
+        raise TypeError(f"`element_spec` is {structure}, but the variant's elements are {held}.")
+    return handle
 
 
 def _without_bounds(spec: Any) -> Any:

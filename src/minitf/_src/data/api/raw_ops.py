@@ -112,6 +112,21 @@ def BatchDataset(*, input_dataset: Tensor, batch_size: Any, **element: Any) -> T
     )
 
 
+def SlidingWindowDataset(
+    *,
+    input_dataset: Tensor,
+    window_size: Any,
+    window_shift: Any,
+    window_stride: Any,
+    drop_remainder: bool = True,
+    **element: Any,
+) -> Tensor:
+    """`Dataset.window`, with each window as one batch."""
+    source = _dataset(input_dataset, tuple(spec.unstacked() for spec in _specs(**element)))
+    windows = source.window(window_size, window_shift, window_stride, drop_remainder)
+    return windows.flat_map(lambda *parts: Dataset.zip(parts).batch(window_size)).variant_tensor
+
+
 def ShuffleDataset(
     *,
     input_dataset: Tensor,

@@ -1,6 +1,6 @@
 """Lookup tables that are filled from datasets."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,16 @@ from minitf._src.ops.text.initializers import TableInitializer
 from minitf._src.ops.text.tables import StaticHashTable, StaticVocabularyTable
 
 Table = StaticHashTable | StaticVocabularyTable
+
+
+class HasherSpec(NamedTuple):
+    """How a key that is not in a table finds its bucket."""
+
+    hasher: str
+    key: Any
+
+
+_FAST_HASH = HasherSpec("fasthash", None)
 
 
 class DatasetInitializer(TableInitializer):
@@ -40,12 +50,12 @@ def table_from_dataset(
     num_oov_buckets: int = 0,
     vocab_size: int | None = None,
     default_value: Any = None,
-    hasher_spec: Any = None,
+    hasher_spec: HasherSpec | None = _FAST_HASH,
     key_dtype: DType = dtypes.string,
     name: str | None = None,
 ) -> Table:
     """A table of the dataset's `(key, value)` pairs, or of its first `vocab_size`."""
-    refuse_arguments("table_from_dataset", hasher_spec=hasher_spec is not None)
+    refuse_arguments("table_from_dataset", hasher_spec=hasher_spec not in (None, _FAST_HASH))
     if dataset is None:
         raise ValueError("A table needs a `dataset`.")
     if vocab_size is not None:
@@ -66,7 +76,7 @@ def index_table_from_dataset(
     num_oov_buckets: int = 0,
     vocab_size: int | None = None,
     default_value: int = -1,
-    hasher_spec: Any = None,
+    hasher_spec: HasherSpec | None = _FAST_HASH,
     key_dtype: DType = dtypes.string,
     name: str | None = None,
 ) -> Table:

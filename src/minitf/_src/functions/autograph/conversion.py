@@ -102,7 +102,6 @@ def do_not_convert(func: Callable[..., Any] | None = None) -> Any:
 
 
 def set_loop_options(
-    *,
     parallel_iterations: Any = None,
     swap_memory: Any = None,
     maximum_iterations: Any = None,

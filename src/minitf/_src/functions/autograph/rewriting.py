@@ -307,11 +307,16 @@ def _set_in(body: Sequence[ast.stmt]) -> Names:
     return (assigned(body) - {block.name for block in blocks}).union(*deeper)
 
 
+_LOOP_OPTIONS = "parallel_iterations", "swap_memory", "maximum_iterations", "shape_invariants"
+
+
 def _loop_options(body: Sequence[ast.stmt]) -> dict[str, ast.expr]:
     """The arguments of a `set_loop_options` call that opens the body."""
     match body[0]:
-        case ast.Expr(value=ast.Call(func=function, keywords=keywords)):
+        case ast.Expr(value=ast.Call(func=function, args=args, keywords=keywords)):
             if ast.unparse(function).rpartition(".")[2] == "set_loop_options":
-                pairs = [(ast.Constant(each.arg), copy.deepcopy(each.value)) for each in keywords]
+                given = [*zip(_LOOP_OPTIONS, args, strict=False)]
+                given += [(each.arg or "", each.value) for each in keywords]
+                pairs = [(ast.Constant(name), copy.deepcopy(value)) for name, value in given]
                 return {"options": deferred(ast.Dict([k for k, _ in pairs], [v for _, v in pairs]))}
     return {}

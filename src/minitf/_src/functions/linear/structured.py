@@ -30,6 +30,14 @@ class _Symmetric(LinearOperator):
             self.is_self_adjoint = True
 
 
+class _MultipleOfIdentity(LinearOperator):
+    def add_to_tensor(  # type: ignore[override]
+        self, mat: Any = None, name: str | None = None, *, x: Any = None
+    ) -> Tensor:
+        """The matrix plus another, which goes by either name."""
+        return super().add_to_tensor(x if mat is None else mat)
+
+
 class LinearOperatorDiag(_Symmetric):
     """The given diagonal, with zeros elsewhere."""
 
@@ -42,7 +50,7 @@ class LinearOperatorDiag(_Symmetric):
         return diagonals.diag(self.diag)
 
 
-class LinearOperatorIdentity(_Symmetric):
+class LinearOperatorIdentity(_MultipleOfIdentity, _Symmetric):
     """The identity matrix, or a stack of them."""
 
     def __init__(
@@ -63,7 +71,7 @@ class LinearOperatorIdentity(_Symmetric):
         return eye(*self._sizes, self.dtype)
 
 
-class LinearOperatorZeros(LinearOperator):
+class LinearOperatorZeros(_MultipleOfIdentity):
     """A matrix of zeros, or a stack of them."""
 
     def __init__(
@@ -86,7 +94,7 @@ class LinearOperatorZeros(LinearOperator):
         return zeros_like(eye(*self._sizes, self.dtype))
 
 
-class LinearOperatorScaledIdentity(_Symmetric):
+class LinearOperatorScaledIdentity(_MultipleOfIdentity, _Symmetric):
     """The identity matrix times each multiplier."""
 
     def __init__(
