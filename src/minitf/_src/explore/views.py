@@ -12,7 +12,7 @@ from minitf._src.data.optimizer.explain import shown_arguments
 from minitf._src.explore.diagrams import as_id, stage_keys
 from minitf._src.explore.lengths import length_rule
 from minitf._src.functions.autograph import source
-from minitf._src.functions.autograph.rewriting import rewrite
+from minitf._src.functions.autograph.rewriting import for_reading
 from minitf._src.graph.node import Origin
 
 _NEIGHBOURS = 2
@@ -45,9 +45,7 @@ def converted_lines(code: CodeType) -> list[tuple[str, Origin]]:
     """AutoGraph's Python for a function, each line with the one that it came from."""
     if (definition := source.find(code)) is None:
         return []
-    if isinstance(definition, ast.FunctionDef):
-        definition.decorator_list = []
-    tree = ast.fix_missing_locations(rewrite(definition))
+    tree = for_reading(definition)
     text = ast.unparse(tree)
     # Parsed again, the same statements come in the same order, with their places in the text.
     old, new = (

@@ -251,8 +251,7 @@ class DatasetSpec(TypeSpec, Savable):
         return type(self)(element_spec, shape)
 
     def _identity(self) -> Any:
-        spec = self.element_spec
-        return nest.outline(spec), tuple(nest.flatten(spec)), self.dataset_shape.dims
+        return nest.identity(self.element_spec), self.dataset_shape.dims
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, DatasetSpec) and self._identity() == other._identity()

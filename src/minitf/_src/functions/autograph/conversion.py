@@ -11,7 +11,7 @@ from typing import Any
 
 from minitf._src.functions.autograph import expressions, source, state, statements
 from minitf._src.functions.autograph.iterables import BUILTINS, finite
-from minitf._src.functions.autograph.rewriting import rewrite
+from minitf._src.functions.autograph.rewriting import for_reading, rewrite
 from minitf._src.functions.carried import Blank
 from minitf._src.graph.scope import scope
 
@@ -89,9 +89,7 @@ def to_code(entity: Any, recursive: bool = True, experimental_optional_features:
     function = getattr(entity, "python_function", entity)
     if (definition := source.find(function.__code__)) is None:
         raise ValueError(f"The source of {function.__qualname__} is not to be found.")
-    if isinstance(definition, ast.FunctionDef):
-        definition.decorator_list = []
-    return ast.unparse(ast.fix_missing_locations(rewrite(definition)))
+    return ast.unparse(for_reading(definition))
 
 
 def do_not_convert(func: Callable[..., Any] | None = None) -> Any:

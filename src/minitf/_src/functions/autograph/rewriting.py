@@ -34,6 +34,13 @@ def rewrite(definition: Any) -> Definition:
     return definition
 
 
+def for_reading(definition: Definition) -> Definition:
+    """Converted, without its decorators, and ready for `ast.unparse`."""
+    if isinstance(definition, ast.FunctionDef):
+        definition.decorator_list = []
+    return ast.fix_missing_locations(rewrite(definition))
+
+
 class Expressions(ast.NodeTransformer):
     def __init__(self, first_parameter: ast.arg | None) -> None:
         self.first_parameter = first_parameter
