@@ -273,7 +273,7 @@ range = range_
 slice = slice_
 truediv = divide
 tuple = tuple_
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def _later(module: str, *names: str) -> dict[str, _typing.Any]:

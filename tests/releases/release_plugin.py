@@ -1,5 +1,6 @@
 """A pytest plugin for a release's own tests, which skips those that use its private names."""
 
+import importlib.util
 import inspect
 import re
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from exceptions import CHANGED_TESTS, NOT_RUN
 
+_NEEDS_KERAS = "minitf._src.training.keras_feed"
 _IMPORT = re.compile(r"^\s*from (minitf\.[\w.]+) import", re.MULTILINE)
 _PRIVATE_ATTRIBUTE = re.compile(r'[\w)]\._[a-z]|setattr\("minitf\.')
 
@@ -45,6 +47,8 @@ def pytest_configure(config):
     for file in tests.rglob("*.py"):
         for name in set(_IMPORT.findall(file.read_text("utf-8"))) - public:
             sys.modules[name] = PrivateModule(name)
+    if not importlib.util.find_spec("keras"):  # Some tests import every module of the package.
+        sys.modules[_NEEDS_KERAS] = PrivateModule(_NEEDS_KERAS)
 
 
 def pytest_ignore_collect(collection_path, config):
