@@ -43,6 +43,15 @@ def rows():
     return tf.data.Dataset.range(3).map(lambda n: {"n": n, "words": tf.fill([n], "a")})
 
 
+def table():
+    return tf.lookup.experimental.MutableHashTable(tf.string, tf.int32, -1)
+
+
+def write_table(folder):
+    (counts := table()).insert(["oak", "elm"], [3, 4])
+    tf.train.Checkpoint(counts=counts).write(folder / "table")
+
+
 def values(elements):
     return [tf.nest.map_structure(lambda x: x.numpy().tolist(), element) for element in elements]
 
@@ -84,6 +93,11 @@ def test_a_checkpoint_and_the_list_of_them(folder):
     assert values(state.batches) == BATCHES[1:]
 
 
+def test_a_checkpoint_of_a_table(folder):
+    tf.train.Checkpoint(counts=(counts := table())).read(folder / "table").assert_consumed()
+    assert counts.lookup(tf.constant(["elm", "yew"])).numpy().tolist() == [4, -1]
+
+
 def test_saved_cached_and_snapshotted_elements(folder):
     expected = [{"n": n, "words": [b"a"] * n} for n in range(3)]
     before = sorted(folder.rglob("*"))
@@ -120,6 +134,7 @@ if __name__ == "__main__":
     next(batches := iter(pipeline()))
     (new / "iterator.state").write_bytes(batches.get_state())
     tf.train.Checkpoint(weights=[tf.Variable([1.5, 2.5])], batches=batches).save(new / "checkpoint")
+    write_table(new)
     rows().save(new)
     for ds in (rows().cache(new / "rows"), rows().snapshot(new)):
         list(ds)
