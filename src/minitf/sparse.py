@@ -39,6 +39,7 @@ from minitf._src.ops.sparse.embeddings import (
     segment_sqrt_n as segment_sqrt_n,
     segment_sum as segment_sum,
 )
+from minitf._src.ops.sparse.slice_masks import mask as mask
 from minitf._src.ops.sparse.sparse_crosses import (
     cross as cross,
     cross_hashed as cross_hashed,

@@ -50,3 +50,12 @@ def test_a_tensor_lends_a_buffer_that_cannot_be_written(tf):
     assert tf.constant(5).__buffer__(0).tolist() == 5
     with pytest.raises(BufferError):
         tf.constant("a").__buffer__(0)
+
+
+@pytest.mark.beyond
+def test_functions_and_tables_name_a_missing_method(tf):
+    function = tf.function(lambda: 1)
+    table = tf.lookup.StaticVocabularyTable(None, 2)
+    for owner in (function, function.get_concrete_function(), table):
+        with pytest.raises(AttributeError, match=r"minitf has no \w+\.add_to_graph"):
+            owner.add_to_graph()

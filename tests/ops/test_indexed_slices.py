@@ -47,3 +47,9 @@ def test_a_variable_remembers_how_replicas_would_share_it(tf):
     count = copy.deepcopy(tf.Variable(0.0, synchronization=on_read, aggregation=total))
     assert (count.trainable, count.synchronization, count.aggregation) == (False, on_read, total)
     assert tf.Variable(1, None, True, None, "v", None, tf.int64).dtype == tf.int64
+
+
+def test_a_mask_drops_the_slices_that_it_names(tf):
+    slices = tf.IndexedSlices(tf.constant([[1], [2], [3]]), tf.constant([7, 0, 4]), [9, 1])
+    kept = tf.sparse.mask(slices, [5, 0])
+    assert (kept.indices.numpy().tolist(), kept.values.numpy().tolist()) == ([7, 4], [[1], [3]])

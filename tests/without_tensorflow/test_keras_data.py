@@ -91,3 +91,11 @@ def test_convolutions_and_recurrent_layers_train():
     model.compile(keras.optimizers.Adam(0.05), "sparse_categorical_crossentropy")
     losses = model.fit(ds, epochs=10, verbose=0).history["loss"]
     assert losses[-1] < losses[0] / 2
+
+
+@pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="It takes a tf.SparseTensor.")
+def test_a_model_predicts_from_a_sparse_tensor():
+    inputs = keras.Input([3], sparse=True)
+    model = keras.Model(inputs, keras.layers.Dense(1, kernel_initializer="ones")(inputs))
+    rows = tf.sparse.from_dense([[1.0, 0, 2], [0, 0, 0], [0, 4, 0]])
+    assert model.predict(rows, batch_size=2, verbose=0).tolist() == [[3], [0], [4]]

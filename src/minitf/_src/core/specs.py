@@ -123,7 +123,9 @@ class TensorSpec(TypeSpec):
             return None
         return type(self)(self.shape.most_specific_compatible_shape(other.shape), self.dtype)
 
-    def is_compatible_with(self, spec_or_tensor: Any = None, spec_or_value: Any = None) -> bool:
+    def is_compatible_with(  # type: ignore[override]
+        self, spec_or_tensor: Any = None, spec_or_value: Any = None
+    ) -> bool:
         """Whether some tensor could fit both. The argument goes by either name."""
         other = spec_or_value if spec_or_tensor is None else spec_or_tensor
         return super().is_compatible_with(other)

@@ -10,6 +10,7 @@ from minitf._src.core import nest
 from minitf._src.core.dtypes import DType
 from minitf._src.core.errors import FailedPreconditionError, WrongTensorError
 from minitf._src.core.hints import DTypeLike
+from minitf._src.core.missing import NamesMissingMethods
 from minitf._src.core.specs import CompositeTensor, TensorSpec, TypeSpec
 from minitf._src.functions import autograph
 from minitf._src.functions.structure import (
@@ -31,7 +32,7 @@ from minitf._src.ops.hints import Nest
 from minitf._src.ops.variables import Variable, variables_among
 
 
-class ConcreteFunction:
+class ConcreteFunction(NamesMissingMethods):
     """Traces `function` on placeholders for the specs, and registers the result by name.
 
     A bare dtype means a scalar. The name lasts as long as this handle or any op that uses it.

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from minitf._src.core import nest
-from minitf._src.core.missing import refuse_arguments
+from minitf._src.core.missing import NamesMissingMethods, refuse_arguments
 from minitf._src.core.specs import TypeSpec
 from minitf._src.functions.autograph import converted
 from minitf._src.functions.cache_keys import Whole, as_argument, cache_key, kept_whole
@@ -39,7 +39,7 @@ def functions_run_eagerly() -> bool:
     return _runs_eagerly
 
 
-class Function:
+class Function(NamesMissingMethods):
     """What `tf.function` returns."""
 
     def __init__(

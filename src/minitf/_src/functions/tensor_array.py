@@ -47,7 +47,9 @@ class TensorArraySpec(TypeSpec, Savable):
         array._spec, array._items = self, components[0]
         return array
 
-    def is_compatible_with(self, other: Any = None, spec_or_value: Any = None) -> bool:
+    def is_compatible_with(  # type: ignore[override]
+        self, other: Any = None, spec_or_value: Any = None
+    ) -> bool:
         """Whether some TensorArray could fit both. The argument goes by either name."""
         return super().is_compatible_with(spec_or_value if other is None else other)
 

@@ -10,7 +10,7 @@ from minitf._src.standin.old_modules import EXPORTED_AS, OWN_NAMES
 from minitf._src.standin.private_names import PRIVATE, disguise_classes
 
 _KERAS_NAMESPACES = ["initializers", "losses", "metrics", "optimizers"]  # Also at the top of `tf`.
-_PRIVATE = {path: {} for path in EXPORTED_AS} | OWN_NAMES | PRIVATE
+_PRIVATE = {path: OWN_NAMES.get(path, {}) for path in [*EXPORTED_AS, *OWN_NAMES]} | PRIVATE
 _ADVICE = "It stands in for TensorFlow here, and covers a part of its API."
 
 

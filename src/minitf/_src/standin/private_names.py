@@ -71,7 +71,7 @@ def disguise_classes() -> None:
     tf.RaggedTensor.__module__ = "tensorflow.python.ops.ragged.ragged_tensor"
     tf.SparseTensor.__module__ = "tensorflow.python.framework.sparse_tensor"
     for spec in (tf.TensorSpec, tf.RaggedTensorSpec, tf.SparseTensorSpec, tf.data.DatasetSpec):
-        spec._batch, spec._unbatch = spec.stacked, spec.unstacked  # type: ignore[attr-defined]
+        spec._batch, spec._unbatch = spec.stacked, spec.unstacked  # type: ignore[union-attr]
     EagerTensor._numpy = EagerTensor.numpy  # type: ignore[attr-defined]  # For TFDS.
     tf.Variable._unique_id = property(id)  # type: ignore[attr-defined]
     Tensor._keras_logits = Note("This is no softmax's result.")  # type: ignore[attr-defined]

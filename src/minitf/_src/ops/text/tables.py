@@ -12,6 +12,7 @@ from minitf._src.core.arrays import Array, objects
 from minitf._src.core.dtypes import BY_STORAGE, DType, as_dtype
 from minitf._src.core.errors import FailedPreconditionError, InvalidArgumentError
 from minitf._src.core.hints import DTypeLike
+from minitf._src.core.missing import NamesMissingMethods
 from minitf._src.core.packed import Packed
 from minitf._src.core.savable import Savable
 from minitf._src.core.specs import TensorSpec
@@ -109,7 +110,7 @@ class LookupTableFindV2(PerItem, TakesPacked):
         return cls(table, draw.integer(0, 3)), draw.spec([BY_STORAGE[keys.dtype]])
 
 
-class StaticHashTable:
+class StaticHashTable(NamesMissingMethods):
     """Maps keys to values, and any other key to `default_value`."""
 
     def __init__(
@@ -157,7 +158,7 @@ class StaticHashTable:
         return from_array(self._table.keys), from_array(self._table.values[:-1])
 
 
-class StaticVocabularyTable:
+class StaticVocabularyTable(NamesMissingMethods):
     """Maps keys to ids, and any other key, by its hash, to one of the ids that follow those."""
 
     value_dtype = dtypes.int64
