@@ -11,7 +11,7 @@ import numpy as np
 from minitf._src.core import columns
 from minitf._src.core.arrays import Array
 from minitf._src.core.errors import DataLossError
-from minitf._src.data.dataset_op import Reading
+from minitf._src.core.tasks import Task
 from minitf._src.data.reading.chunks import EMPTY, Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.reading.shelf import Shelf
@@ -67,12 +67,20 @@ class BlockSource(IndexedSource):
         """By part: the rows that have been decoded out of turn, by any iterator."""
         return collections.Counter()
 
-    def span(self, cursor: Cursor, start: int, stop: int) -> Reading:
-        if scan := cursor.scratch and cursor.scratch.scan:
-            first = int(self.edges[scan.part]) + scan.stop - len(scan.block)
-            if first <= start and stop <= first + len(scan.block):
-                return scan.block[start - first : stop - first]
-        return super().span(cursor, start, stop)
+    def span(self, cursor: Cursor, start: int, stop: int) -> Task[Chunk]:
+        """It ends with its block, so that nothing is copied."""
+        if not self._decoded(cursor, start, stop):
+            yield from self.gather(cursor, np.array([start]))
+        return self._decoded(cursor, start, stop) or (
+            yield from self.gather(cursor, np.arange(start, stop))
+        )
+
+    def _decoded(self, cursor: Cursor, start: int, stop: int) -> Chunk:
+        if not (scan := cursor.scratch and cursor.scratch.scan):
+            return EMPTY
+        first = int(self.edges[scan.part]) + scan.stop - len(scan.block)
+        rows = np.arange(start - first, min(stop - first, len(scan.block)))
+        return _picked(scan.block, rows) if first <= start and len(rows) else EMPTY
 
     def fetch(self, cursor: Cursor, indices: Array) -> Chunk:
         reader = cursor.scratch = cursor.scratch or _Reader()

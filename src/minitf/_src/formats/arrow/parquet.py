@@ -1,6 +1,7 @@
 """Parquet files, a block of rows at a time."""
 
 import contextlib
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -48,7 +49,8 @@ class ParquetFile:
             for chunk in chunks
             if f"{chunk.path_in_schema}.".startswith(asked)
         )
-        rows = min(_MOST_BLOCK_ROWS, max(1, details.num_rows * _BLOCK_BYTES // max(1, size)))
+        fitting = max(1, details.num_rows * _BLOCK_BYTES // max(1, size))
+        rows = min(_MOST_BLOCK_ROWS, 2 ** round(math.log2(fitting)))  # Most batches then divide it.
         return one_ahead(self._decoded(group, columns, rows))
 
     def _decoded(self, group: int, columns: Sequence[str], rows: int) -> Iterator[Any]:
