@@ -57,5 +57,5 @@ SIZES = {
     stages: 60,
     retraces: 200,
     concatenations: 200,
-    tensor_array_writes: 20_000,
+    tensor_array_writes: 2_000,
 }
