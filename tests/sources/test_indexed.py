@@ -142,6 +142,15 @@ def test_a_shuffle_decodes_each_part_a_few_times_however_many_there_are(tmp_path
     assert len(set(decoded)) == 50 and len(decoded) <= 3 * 50
 
 
+def test_a_shuffled_batch_takes_one_trip_to_the_temporary_file(tmp_path, monkeypatch):
+    ds, trips, take = from_saved(tmp_path, list(range(400))), [], Shelf.take
+    batches = ds.global_shuffle(seed=1).batch(100).with_options(one_by_one())
+    list(batches.repeat(2))
+    monkeypatch.setattr(Shelf, "take", lambda *a: trips.append(len(a[2])) or take(*a))
+    assert sorted(np.concatenate(list(batches))) == list(range(400))
+    assert sum(count > 50 for count in trips) >= 3
+
+
 @pytest.mark.parametrize("source", [from_parquet, from_saved])
 def test_reading_in_order_needs_no_temporary_file(source, tmp_path, monkeypatch):
     monkeypatch.delattr(Shelf, "add")

@@ -17,10 +17,14 @@ Result = TypeVar("Result")
 _this_thread = threading.local()
 
 
+def are_cores_taken() -> bool:
+    return getattr(_this_thread, "is_sharing", False)
+
+
 @contextlib.contextmanager
 def cores_taken() -> Iterator[None]:
     """A block in which `map_on_threads` stays on this thread, since the other cores have work."""
-    before, _this_thread.is_sharing = getattr(_this_thread, "is_sharing", False), True
+    before, _this_thread.is_sharing = are_cores_taken(), True
     try:
         yield
     finally:
@@ -38,7 +42,7 @@ def map_on_threads(
     The threads end with the call, so nothing is left to shut down or to survive a fork. With
     `stagger`, each joins in that many seconds after the last, so quick items keep their order.
     """
-    if min(width, len(items)) < 2 or getattr(_this_thread, "is_sharing", False):
+    if min(width, len(items)) < 2 or are_cores_taken():
         return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
     errors: dict[int, BaseException] = {}
@@ -87,7 +91,7 @@ def share(
         done = min(size, count) if is_vectorised else 1
         _in_turn(work, 0, done, done, pace)
     left = count - done
-    is_free = left > 1 and not getattr(_this_thread, "is_sharing", False)
+    is_free = left > 1 and not are_cores_taken()
     if not is_free or (threads := pace.threads(left, width)) == 1:
         _in_turn(work, done, count, size, pace)
         return

@@ -1,66 +1,64 @@
 """Decoded elements in a temporary file, a row at a time, so that any one takes a single read."""
 
+import array
 import itertools
 import marshal
 import os
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from minitf._src.core import columns, dtypes, spans
 from minitf._src.core.arrays import Array, objects
-from minitf._src.core.errors import OpError, ResourceExhaustedError
+from minitf._src.core.errors import ResourceExhaustedError
 from minitf._src.core.specs import TensorSpec
-from minitf._src.data.reading.chunks import EMPTY, Chunk, Failure
-
-
-@dataclass
-class Shelved:
-    edges: Array  # The offset of each row, and of the end of the last.
-    failures: dict[int, Failure] = field(default_factory=dict)
-    damage: OpError | None = None  # Why it has no more rows.
+from minitf._src.data.reading.chunks import Chunk, Failure
 
 
 class Shelf:
     """The file has no name, so it goes with the dataset or the process, and only this reads it."""
 
-    def __init__(self, specs: Sequence[TensorSpec]) -> None:
-        self.specs = specs
+    def __init__(self, specs: Sequence[TensorSpec], parts: int) -> None:
+        self.specs, self._parts = specs, parts
         self._begin()
 
     def _begin(self) -> None:
-        self.parts: dict[int, Shelved] = {}
+        self._slots = np.zeros((self._parts, 2), np.int64)  # Of each part: its first, and how many.
+        self._edges = array.array("q", [0])  # The offset of each slot, and of the end of the last.
+        self._failures: dict[int, Failure] = {}  # By slot.
         self._opaque: list[Array] = []  # Rows that have no bytes, such as datasets.
         self._file: Any = None
-        self._size, self._process, self._lock = 0, os.getpid(), threading.RLock()
+        self._process, self._lock = os.getpid(), threading.RLock()
 
     def lock(self) -> Any:
         if self._process != os.getpid():  # A forked child would write over its parent's rows.
             self._begin()
         return self._lock
 
-    def add(self, part: int, blocks: Iterable[Chunk]) -> Shelved:
-        """Call it with the lock held."""
-        sizes, failures, count = [np.array([self._size])], {}, 0
+    def has(self, parts: Any) -> Any:
+        with self.lock():
+            return self._slots[parts, 1] > 0
+
+    def add(self, part: int, blocks: Iterable[Chunk]) -> None:
+        """Call it with the lock held. The last row also stands for any after it."""
+        first = len(self._edges) - 1
         for block in blocks:
             fields = itertools.chain(*map(self._packed, block.columns, self.specs))
             records = list(map(marshal.dumps, zip(range(len(block)), *fields, strict=True)))
             self._write(b"".join(records))
-            sizes.append(np.fromiter(map(len, records), np.int64, len(records)))
             for row in np.flatnonzero(block.is_failed()).tolist():
-                failures[count + row] = block.failure_column()[row]
-            count += len(block)
-        self.parts[part] = Shelved(np.cumsum(np.concatenate(sizes)), failures)
-        return self.parts[part]
+                self._failures[len(self._edges) - 1 + row] = block.failure_column()[row]
+            sizes = np.fromiter(map(len, records), np.int64, len(records))
+            self._edges.frombytes((self._edges[-1] + np.cumsum(sizes)).tobytes())
+        self._slots[part] = first, len(self._edges) - 1 - first
 
     def _write(self, data: bytes) -> None:
         try:
             self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-            self._file.seek(self._size)
+            self._file.seek(self._edges[-1])
             left = memoryview(data)
             while left:
                 left = left[self._file.write(left) :]
@@ -69,17 +67,18 @@ class Shelf:
                 f"Reading this dataset out of order needs room for it in {tempfile.gettempdir()}: "
                 f"{error.strerror}. Set TMPDIR to another folder."
             ) from None
-        self._size += len(data)
 
-    def take(self, part: int, rows: Array) -> Chunk:
-        if not len(rows):
-            return EMPTY
-        kept = self.parts[part]
-        starts = kept.edges[rows]
-        records = self._records((kept.edges[rows + 1] - starts).tolist(), starts.tolist())
+    def take(self, parts: Any, rows: Array) -> Chunk:
+        """Each row from its own part, or all from one."""
+        with self._lock:  # The edges cannot grow while they are viewed.
+            slots = self._slots[parts, 0] + np.minimum(rows, self._slots[parts, 1] - 1)
+            starts, stops = np.frombuffer(self._edges, np.int64)[np.array([slots, slots + 1])]
+        records = self._records((stops - starts).tolist(), starts.tolist())
         fields = zip(*map(marshal.loads, records), strict=True)
         next(fields)  # The rows' numbers, which give a record even to an element of nothing.
-        failures = objects(list(map(kept.failures.get, rows.tolist()))) if kept.failures else None
+        failures = (
+            objects(list(map(self._failures.get, slots.tolist()))) if self._failures else None
+        )
         made = [self._unpacked(fields, spec) for spec in self.specs]
         return Chunk(made, len(rows), failures if failures is not None and failures.any() else None)
 

@@ -16,6 +16,7 @@ from minitf._src.data.reading.chunks import EMPTY, Chunk
 from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.reading.shelf import Shelf
 from minitf._src.data.stages.indexed import IndexedSource
+from minitf._src.data.stages.parts import part_at
 
 _MOST_WASTE = 1  # How many times over a part is decoded out of turn before it is shelved.
 
@@ -47,8 +48,9 @@ class BlockSource(IndexedSource):
     so a part that is used so goes to a temporary file, from which single rows can be read.
     """
 
-    def file_of(self, part: int) -> int:
-        return 0
+    def file_of(self, parts: Any) -> Any:
+        """For one part, or for an array of them."""
+        return parts * 0
 
     def open(self, file: int) -> Any:
         """Raises if the file has changed."""
@@ -60,7 +62,7 @@ class BlockSource(IndexedSource):
 
     @cached_property
     def _shelf(self) -> Shelf:
-        return Shelf(self.specs)
+        return Shelf(self.specs, len(self.edges) - 1)
 
     @cached_property
     def _wasted(self) -> collections.Counter[int]:
@@ -86,7 +88,16 @@ class BlockSource(IndexedSource):
         reader = cursor.scratch = cursor.scratch or _Reader()
         steps = np.diff(indices[:16])
         reader.step = int(steps[0]) if len(steps) > 1 and (steps == steps[0]).all() else 1
-        return super().fetch(cursor, indices)
+        if (indices[:-1] <= indices[1:]).all():
+            return super().fetch(cursor, indices)
+        # Part by part, a shuffle would cost more for each row the more parts there are.
+        parts = part_at(self.edges, indices)
+        is_ready = self._shelf.has(parts) & np.isin(self.file_of(parts), list(reader.checked))
+        ready, others = np.flatnonzero(is_ready), np.flatnonzero(~is_ready)
+        rows = (indices - self.edges[parts])[ready]
+        shelved = self._shelf.take(parts[ready], rows) if len(ready) else EMPTY
+        decoded = super().fetch(cursor, indices[others]) if len(others) else EMPTY
+        return Chunk.merge([shelved, decoded], [ready, others])
 
     def rows(self, cursor: Cursor, part: int, rows: Array) -> Chunk:
         if not (rows[:-1] <= rows[1:]).all():
@@ -106,7 +117,9 @@ class BlockSource(IndexedSource):
                 chunks.append(_picked(scan.block, rows[:count] - (scan.stop - len(scan.block))))
                 rows = rows[count:]
         reader.scan = scan
-        return self._with_damage(Chunk.join(chunks), scan.damage, len(rows))
+        if scan.damage and len(rows):
+            chunks.append(self.all_failed(scan.damage, len(rows)))
+        return Chunk.join(chunks)
 
     def _length(self, part: int) -> int:
         return int(self.edges[part + 1] - self.edges[part])
@@ -132,25 +145,21 @@ class BlockSource(IndexedSource):
         return True
 
     def _from_shelf(self, reader: _Reader, part: int, rows: Array) -> Chunk:
-        shelf = self._shelf
-        with shelf.lock():
-            if part not in shelf.parts:
-                scan = _Scan(part, self.blocks(self._opened(reader, part), part), is_in_turn=True)
-
-                def blocks() -> Iterator[Chunk]:
-                    while scan.stop < self._length(part) and self._advance(scan):
-                        yield scan.block
-
-                shelf.add(part, blocks()).damage = scan.damage
+        with self._shelf.lock():
+            if not self._shelf.has(part):
+                self._shelf.add(part, self._whole(reader, part))
         if (file := self.file_of(part)) not in reader.checked:
             self.open(file)
             reader.checked.add(file)
-        kept = shelf.parts[part]
-        count = int(rows.searchsorted(len(kept.edges) - 1))
-        return self._with_damage(shelf.take(part, rows[:count]), kept.damage, len(rows) - count)
+        return self._shelf.take(part, rows)
 
-    def _with_damage(self, sound: Chunk, damage: Any, count: int) -> Chunk:
-        return Chunk.join([sound, self.all_failed(damage, count)]) if count else sound
+    def _whole(self, reader: _Reader, part: int) -> Iterator[Chunk]:
+        """The part's blocks, and one failed row if it is damaged."""
+        scan = _Scan(part, self.blocks(self._opened(reader, part), part), is_in_turn=True)
+        while scan.stop < self._length(part) and self._advance(scan):
+            yield scan.block
+        if scan.damage:
+            yield self.all_failed(scan.damage, 1)
 
 
 def _picked(block: Chunk, rows: Array) -> Chunk:

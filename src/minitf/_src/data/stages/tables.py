@@ -17,12 +17,14 @@ from minitf._src.data.reading.cursor import Cursor
 from minitf._src.data.stages.blocks import BlockSource
 from minitf._src.data.stages.indexed import IndexedSource
 from minitf._src.data.stages.parts import edges_of, part_at
+from minitf._src.formats.arrow.ahead import one_ahead
 from minitf._src.formats.arrow.conversion import converted
 from minitf._src.formats.arrow.fields import Field, fields_of
 from minitf._src.formats.arrow.parquet import ParquetFile
 from minitf._src.formats.files.stamps import Versions
 from minitf._src.functions.structure import flat_specs
 from minitf._src.ops.composite import RaggedTensorSpec
+from minitf._src.runtime.threads import are_cores_taken
 
 THE_TABLE = "the table"
 
@@ -103,8 +105,8 @@ class ParquetDataset(BlockSource):
     def stamps(self) -> list[tuple[str, int]]:
         return list(zip(self.filenames, self.file_stamps, strict=True))
 
-    def file_of(self, part: int) -> int:
-        return int(part_at(self.first_groups, part))
+    def file_of(self, parts: Any) -> Any:
+        return part_at(self.first_groups, parts)
 
     def open(self, file: int) -> ParquetFile:
         return ParquetFile(self.filenames[file], self.versions, self.file_stamps[file])
@@ -113,7 +115,8 @@ class ParquetDataset(BlockSource):
         first = int(self.first_groups[self.file_of(part)])
         fields = nest.flatten(fields_of(opened.schema, self.columns, self.defaults, opened.name))
         row, end = (int(self.edges[n] - self.edges[first]) for n in (part, part + 1))
-        for batch in filter(len, opened.batches(part - first, self.columns)):
+        batches = opened.batches(part - first, self.columns)
+        for batch in filter(len, batches if are_cores_taken() else one_ahead(batches)):
             if row + len(batch) > end:
                 break
             yield _as_chunk(batch, fields, opened.name, range(row, end))

@@ -8,7 +8,6 @@ from typing import Any
 
 from minitf._src.core.errors import DataLossError, OpError, ResourceExhaustedError
 from minitf._src.core.missing import import_extra
-from minitf._src.formats.arrow.ahead import one_ahead
 from minitf._src.formats.files.stamps import StampedFile, Versions
 
 MOST_GROUP_ROWS = 2**40
@@ -51,7 +50,7 @@ class ParquetFile:
         )
         fitting = max(1, details.num_rows * _BLOCK_BYTES // max(1, size))
         rows = min(_MOST_BLOCK_ROWS, 2 ** round(math.log2(fitting)))  # Most batches then divide it.
-        return one_ahead(self._decoded(group, columns, rows))
+        return self._decoded(group, columns, rows)
 
     def _decoded(self, group: int, columns: Sequence[str], rows: int) -> Iterator[Any]:
         with _blaming(f"{self.name}, row group {group}, is damaged"):
