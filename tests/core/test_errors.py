@@ -44,6 +44,7 @@ def test_errors_from_ops_carry_their_code(tf, tmp_path):
 @pytest.mark.beyond
 def test_a_missing_method_is_named_like_a_missing_function(tf):
     ds = tf.data.Dataset.range(1)
-    for owner in (ds, tf.data.Dataset, tf.RaggedTensor, tf.Variable(1), tf.GradientTape()):
+    values = tf.constant(1), tf.TensorShape([]), tf.TensorSpec([]), tf.int32, tf.Variable(1)
+    for owner in (ds, tf.data.Dataset, tf.RaggedTensor, tf.GradientTape(), *values):
         with pytest.raises(AttributeError, match=r"minitf has no \w+\.absent. It covers a part"):
             _ = owner.absent

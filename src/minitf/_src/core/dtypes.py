@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from minitf._src.core.missing import import_extra, refuse_arguments
+from minitf._src.core.missing import NamesMissingMethods, import_extra, refuse_arguments
 
 
 class _ByStorage(dict[np.dtype[Any], "DType"]):
@@ -21,7 +21,7 @@ BY_NUMBER: dict[int, "DType"] = {}
 BY_STORAGE = _ByStorage()
 
 
-class DType:
+class DType(NamesMissingMethods):
     """The type of a tensor's elements. There is one instance of each, so `is` compares them."""
 
     is_quantized = False

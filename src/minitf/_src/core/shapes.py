@@ -7,10 +7,12 @@ import operator
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, SupportsIndex, overload
 
+from minitf._src.core.missing import NamesMissingMethods
+
 Dimension = int | None
 
 
-class TensorShape:
+class TensorShape(NamesMissingMethods):
     """What is known of a shape: `TensorShape([None, 3])`, or `TensorShape(None)` for nothing.
 
     Args:

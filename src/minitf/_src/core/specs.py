@@ -10,7 +10,7 @@ from minitf._src.core.missing import NamesMissingMethods
 from minitf._src.core.shapes import TensorShape, as_shape
 
 
-class TypeSpec:
+class TypeSpec(NamesMissingMethods):
     """Describes a tensor, or a composite value that is made of tensors."""
 
     __slots__ = ()

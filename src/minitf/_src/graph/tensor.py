@@ -11,6 +11,7 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
 from minitf._src.core.dtypes import BY_STORAGE, DType
 from minitf._src.core.errors import InvalidArgumentError, OperatorNotAllowedInGraphError
+from minitf._src.core.missing import NamesMissingMethods
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from minitf._src.graph.node import Operation
 
 
-class Operand:
+class Operand(NamesMissingMethods):
     """Whatever takes part in tensor arithmetic. `ops/operators.py` binds the operators."""
 
     __slots__ = ()

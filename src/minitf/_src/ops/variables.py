@@ -13,7 +13,7 @@ from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array, box
 from minitf._src.core.dtypes import DType
 from minitf._src.core.hints import DTypeLike, ShapeLike
-from minitf._src.core.missing import NamesMissingMethods, refuse_arguments
+from minitf._src.core.missing import refuse_arguments
 from minitf._src.core.shapes import TensorShape
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.scope import scope
@@ -68,7 +68,7 @@ class VariableAggregation(enum.Enum):
     NONE, SUM, MEAN, ONLY_FIRST_REPLICA = range(4)
 
 
-class Variable(Scatters, NamesMissingMethods):
+class Variable(Scatters):
     """A tensor whose value can be replaced. Traced functions see its value at each call.
 
     Args:
