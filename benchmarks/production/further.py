@@ -1,4 +1,4 @@
-"""Six other kinds, written after the ten had been tuned for, to see what carries over."""
+"""Other kinds, written after the ten had been tuned for, to see what carries over."""
 
 import io
 
@@ -14,6 +14,7 @@ from production.data import (
     photos,
     records,
     token_rows,
+    wav_files,
     workload,
 )
 
@@ -162,3 +163,49 @@ def sessions(tf, folder, how):
     ds = tf.data.TextLineDataset(str(folder / "sessions.txt"))
     ds = ds.map(lambda line: table.lookup(tf.strings.split(line)), **how)
     return ds.flat_map(steps).shuffle(2_000, seed=0).padded_batch(128)
+
+
+@workload(random=True, group=FURTHER)
+def masked_patches(tf, folder, how):
+    def prepare(image):
+        window = [1, 16, 16, 1]
+        image = tf.cast(image, tf.float32)[None] / 255.0
+        patches = tf.image.extract_patches(image, window, window, [1] * 4, "VALID")
+        patches = tf.reshape(patches, [196, 768])
+        shown = tf.argsort(tf.random.uniform([196]))[:49]
+        mean, variance = tf.nn.moments(patches, [1], keepdims=True)
+        return tf.gather(patches, shown), (patches - mean) * tf.math.rsqrt(variance + 1e-6)
+
+    images = np.stack(list(photos(192, 224)))
+    return tf.data.Dataset.from_tensor_slices(images).map(prepare, **how).batch(32)
+
+
+@workload(random=True, group=FURTHER)
+def keywords(tf, folder, how):
+    def prepare(path):
+        sound = tf.audio.decode_wav(tf.io.read_file(path), 1, 16_000)[0][:, 0]
+        sound = tf.roll(sound, tf.random.uniform([], -1_600, 1_600, tf.int32), 0)
+        sound += tf.random.normal([16_000], 0.0, 0.01)
+        to_mel = tf.signal.linear_to_mel_weight_matrix(40, 129, 16_000)
+        mel = tf.tensordot(tf.abs(tf.signal.stft(sound, 255, 128)), to_mel, 1)
+        return tf.signal.mfccs_from_log_mel_spectrograms(tf.math.log(mel + 1e-6))[:, :13]
+
+    paths = wav_files(folder, range(15_000, 15_300))
+    return tf.data.Dataset.from_tensor_slices(paths).map(prepare, **how).batch(32)
+
+
+@workload(random=True, group=FURTHER)
+def volumes(tf, folder, how):
+    rng = np.random.default_rng(0)
+    scans = ({"scan": rng.integers(0, 1_000, 64**3, np.int16).tobytes()} for _ in range(100))
+
+    def prepare(record):
+        row = tf.io.parse_single_example(record, {"scan": tf.io.FixedLenFeature([], tf.string)})
+        scan = tf.reshape(tf.io.decode_raw(row["scan"], tf.int16), [64] * 3)
+        scan = tf.cast(tf.image.random_crop(scan, [48] * 3), tf.float32)
+        scan = tf.clip_by_value(scan, 100.0, 500.0) / 500.0
+        if tf.random.uniform([]) < 0.5:
+            scan = tf.transpose(scan, [1, 0, 2])
+        return scan + tf.random.normal([48] * 3, 0.0, 0.1)
+
+    return records(tf, folder, how, scans).shuffle(16, seed=0).map(prepare, **how).batch(4)

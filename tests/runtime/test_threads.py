@@ -42,12 +42,13 @@ def outcomes(source, function, optimize=True):
 @pytest.mark.parametrize(
     ("source", "function", "settings"),
     [
-        (FILES, decode, {"SLOW_STEP": -math.inf}),
-        (FILES, decode, {"SLOW_STEP": math.inf}),
+        (FILES, decode, {"QUICK_STEP": 0, "SLOW_STEP": 0}),
+        (FILES, decode, {"QUICK_STEP": math.inf}),
+        (FILES, decode, {"QUICK_STEP": 0, "SLOW_STEP": math.inf}),
         (PIXELS, jitter, {"SLICE_BYTES": 1024}),
         (PIXELS, jitter, {"WORTH_THREADS": 0}),
     ],
-    ids=["row by row", "at once", "by slices", "in pieces"],
+    ids=["row by row", "at once", "in a race", "by slices", "in pieces"],
 )
 def test_each_way_gives_the_plain_results(source, function, settings, monkeypatch):
     expected = outcomes(source, function, optimize=False)
@@ -55,3 +56,12 @@ def test_each_way_gives_the_plain_results(source, function, settings, monkeypatc
     for name, value in settings.items():
         monkeypatch.setattr(tuning, name, value)
     assert outcomes(source, function) == expected
+
+
+@pytest.mark.parametrize("quicker", [False, True])
+def test_a_race_settles_on_the_quicker_way_though_it_began_badly(quicker):
+    race, picks = tuning.Race(), []
+    for _ in range(100):
+        picks.append(way := race.pick())
+        race.record(way, 2 if way != quicker else 9 if picks.count(way) == 1 else 1)
+    assert picks[10:].count(not quicker) == 3  # At the 16th, 32nd and 64th.

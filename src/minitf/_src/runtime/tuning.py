@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -22,7 +22,8 @@ WORTH_JOINING = 10_000  # Items in a row. Joining longer rows costs more than lo
 
 WORTH_THREADS = 1e-3  # Seconds of work. Starting a thread takes a tenth of that.
 WORTH_WAKING = 2e-4  # Seconds that a prefetch's consumer is away. A hand-over costs about half.
-SLOW_STEP = 2e-5  # Seconds for one op on one row. A slower one gains nothing from vectorising.
+# Seconds for each op on one row. Below the first, vectorising surely pays; above the second, not.
+QUICK_STEP, SLOW_STEP = 1e-5, 4e-4
 POLL_SECONDS, LINGER_SECONDS = 0.01, 0.5  # How a prefetch's thread waits for more work.
 MOST_LINGERING = 8  # Such threads. A prefetch inside a flat_map would leave one for each element.
 _PIECE_SECONDS = 4e-4
@@ -77,3 +78,22 @@ class Pace:
     def record_threads(self, count: int, working: float, elapsed: float) -> None:
         self.seconds_per_row = working / count
         self.strikes = 0 if working > LEAST_GAIN * elapsed else self.strikes + 1
+
+
+@dataclass(eq=False)
+class Race:
+    """Which of two ways is quicker. Each gets a try, and the loser more, ever further apart."""
+
+    seconds_per_row: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    runs: int = 0
+
+    def pick(self) -> bool:
+        """Whether the second way is to run next."""
+        self.runs += 1
+        first, second = self.seconds_per_row
+        return (second < first) != (self.runs > 2 and self.runs.bit_count() == 1)
+
+    def record(self, is_second: bool, seconds_per_row: float) -> None:
+        """One slow run may be the machine's fault, so it counts for little."""
+        before = self.seconds_per_row[is_second] or math.inf
+        self.seconds_per_row[is_second] = min(seconds_per_row, LEAST_GAIN * before)

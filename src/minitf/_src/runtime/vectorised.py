@@ -1,5 +1,6 @@
 """A vectorised function, and the quickest way to run it on a chunk."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +16,7 @@ from minitf._src.runtime.budget import check_budget
 from minitf._src.runtime.interpreter import Plan
 from minitf._src.runtime.rows import each_row, move_home, new_homes, rows_of
 from minitf._src.runtime.threads import share
-from minitf._src.runtime.tuning import Pace
+from minitf._src.runtime.tuning import Pace, Race
 
 
 @dataclass(eq=False)
@@ -29,6 +30,7 @@ class Vectorised:
     plain: Runner  # Of the function as it was traced.
     natively: Callable[[str], "Vectorised | None"] | None  # Makes the same of its native regions.
     pace: Pace = field(default_factory=Pace)
+    race: Race = field(default_factory=Race)  # Between row by row and all at once.
     native: "Vectorised | None" = None
     seconds: float = 0
     rows: int = 0
@@ -60,11 +62,17 @@ class Vectorised:
         return native or self
 
     def _run(self, inputs: Sequence[Array], count: int) -> list[Array]:
-        seconds = self.pace.seconds_per_row
-        is_slow = seconds is None or seconds > tuning.SLOW_STEP * len(self.function.nodes)
-        if self.row_by_row and is_slow:
-            return self.row_by_row.columns(inputs, count, self.pace)
-        return self._by_slices(inputs, count)
+        if not (by_rows := self.row_by_row):
+            return self._by_slices(inputs, count)
+        step = (self.pace.seconds_per_row or math.inf) / len(by_rows.heavy.steps)
+        is_close, began = tuning.QUICK_STEP < step < tuning.SLOW_STEP, tuning.now()
+        if at_once := self.race.pick() if is_close else step <= tuning.QUICK_STEP:
+            outputs = self._by_slices(inputs, count)
+        else:
+            self.pace.holds_gil = False
+            outputs = by_rows.columns(inputs, count, self.pace)
+        self.race.record(at_once, (tuning.now() - began) / count)
+        return outputs
 
     def _by_slices(self, inputs: Sequence[Array], count: int) -> list[Array]:
         """Each slice of a large chunk goes through all the ops while it is in the cache."""

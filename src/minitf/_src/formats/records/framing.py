@@ -47,11 +47,12 @@ def take_records(stream: ByteStream, size: int) -> list[bytes]:
         stream.check()
         return []
     first_size = FRAME_BYTES + _checked_length(stream)
-    data = stream.peek(max(size, first_size))
+    size = max(size // first_size, 1) * first_size  # If they are alike, none is cut and copied.
+    data = stream.peek(size)
     if len(data) < first_size:
         raise stream.cut_short()
 
-    records, offset, last = [], 0, min(len(data), max(size, first_size)) - FRAME_BYTES
+    records, offset, last = [], 0, min(len(data), size) - FRAME_BYTES
     length_at = _LENGTH.unpack_from
     while offset <= last and (end := offset + length_at(data, offset)[0]) <= last:
         records.append(data[offset + HEADER_BYTES : end + HEADER_BYTES])

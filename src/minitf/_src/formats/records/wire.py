@@ -22,6 +22,7 @@ from minitf._src.formats.records.varints import read_varints
 from minitf._src.formats.strings.index import StringIndex
 
 _FEW = 32  # Below this many records, protobuf is quicker.
+_LARGE = 2**20  # Bytes, above which it is not, since it copies them four times.
 # The tags of fields 1, 2 and 3 when a length follows them.
 _FIRST, _SECOND, _THIRD = 0x0A, 0x12, 0x1A
 _LIST_TAGS = {dtypes.string: _FIRST, dtypes.float32: _SECOND, dtypes.int64: _THIRD}
@@ -33,7 +34,7 @@ class UnusualLayoutError(Exception):
 
 def find_lists(records: Sequence[bytes], wanted: Wanted) -> list[Lists]:
     """`lists.feature_lists`, by the quickest way."""
-    if len(records) >= _FEW:
+    if len(records) >= _FEW or sum(map(len, records)) > _LARGE:
         with contextlib.suppress(UnusualLayoutError, TooLongToPackError):
             return Wire(records).feature_lists(wanted)
     return feature_lists(records, wanted)

@@ -16,11 +16,11 @@ from minitf._src.graph.op import Batched, Gradients, Op
 from minitf._src.graph.scope import bad_type
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.arrays.filling import broadcast_to, one, zero
-from minitf._src.ops.arrays.gathering import gather, greatest
-from minitf._src.ops.arrays.joining import concat, stack
+from minitf._src.ops.arrays.gathering import greatest
+from minitf._src.ops.arrays.joining import concat
 from minitf._src.ops.arrays.measuring import convert_sizes, shape
 from minitf._src.ops.arrays.ranges import range_
-from minitf._src.ops.arrays.reshaping import expand_dims, move_axis
+from minitf._src.ops.arrays.reshaping import expand_dims
 from minitf._src.ops.arrays.varying import Varying, are_static, is_sequence, on_joined_rows
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import (
@@ -33,6 +33,9 @@ from minitf._src.ops.conversion import (
 from minitf._src.ops.dispatch import composite_dispatch, on_values
 from minitf._src.ops.hints import IntLike, Sizes
 from minitf._src.runtime.budget import check_budget
+from minitf._src.runtime.native.builder import Builder
+from minitf._src.runtime.native.values import Value, as_index
+from minitf._src.runtime.native.views import transposed
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,14 @@ class OneHot(Varying):
         dims.insert(resolve_axis(self.axis, len(dims) + 1), static_value(depth))
         return TensorSpec(dims, on.dtype)
 
-    def lower(self, indices: Tensor, depth: Tensor, on: Tensor, off: Tensor) -> Any:
-        width = static_value(depth)
-        if width is None or width < 0 or any(x.shape.rank != 0 for x in (depth, on, off)):
+    def native(self, b: Builder, indices: Value, depth: Value, on: Value, off: Value) -> Any:
+        if depth.ndim or on.ndim or off.ndim:
             return NotImplemented  # Only the kernel says what is wrong with these.
-        places = range_(int(width), dtype=dtypes.int64)
-        is_on = expand_dims(cast(indices, dtypes.int64), -1) == places
-        # Picking one of two values, since `where` is among the ops that build on this one.
-        return move_axis(gather(stack([off, on]), cast(is_on, dtypes.int32)), -1, self.axis)
+        b.require((width := as_index(depth.at())) >= 0)
+        is_on: Any = indices.astype(np.int64)[..., None] == b.arange(width)
+        order = list(range(indices.ndim))
+        order.insert(resolve_axis(self.axis, indices.ndim + 1), indices.ndim)
+        return transposed(np.where(is_on, on, off), order)
 
     def batch(self, batched: Batched, *inputs: Tensor) -> Any:
         indices, *scalars = inputs

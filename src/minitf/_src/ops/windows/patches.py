@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from minitf._src.core import dtypes
 from minitf._src.core.arrays import Array
@@ -28,10 +29,13 @@ class Patches(Sliding):
     def kernel(self, x: Array, sizes: Array) -> Array:
         window = sizes.tolist()
         dims = self.slid_shape(TensorShape(x.shape), window, [math.prod(window), x.shape[-1]])
-        patches = np.empty(dims.as_list(), x.dtype)
-        for tap, view in enumerate(self.views(x, window)):
-            patches[..., tap, :] = view
-        return patches
+        if not dims.num_elements():
+            return np.empty(dims.as_list(), x.dtype)
+        x = self.padded(x, window)
+        steps = np.array(x.strides[self.spatial])
+        strides = *x.strides[: self.spatial.start], *steps * self.strides, *steps * self.dilations
+        view = as_strided(x, [*dims[:-2], *window, x.shape[-1]], [*strides, x.strides[-1]])
+        return view.copy().reshape(dims.as_list())
 
     def infer(self, x: Tensor, sizes: Tensor) -> TensorSpec:
         window = static_shape(sizes)

@@ -128,13 +128,17 @@ class Sliding(Op):
             found = [view[(slice(None),) * axis + (slice(None, None, stride),)] for view in spans]
         return found
 
+    def padded(self, x: Array, sizes: Sequence[int], fill: Any = 0) -> Array:
+        dims, inside = self.frame(x.shape, sizes)
+        if tuple(dims) == x.shape:
+            return x
+        wider = np.full(dims, fill, x.dtype)
+        wider[inside] = x
+        return wider
+
     def views(self, x: Array, sizes: Sequence[int], fill: Any = 0) -> Iterator[Array]:
         """For each tap, what it reads in every window."""
-        padded, (dims, inside) = x, self.frame(x.shape, sizes)
-        if tuple(dims) != x.shape:
-            padded = np.full(dims, fill, x.dtype)
-            padded[inside] = x
-        return (padded[tap] for tap in self.taps(x.shape, sizes))
+        return map(self.padded(x, sizes, fill).__getitem__, self.taps(x.shape, sizes))
 
 
 def example_window(
