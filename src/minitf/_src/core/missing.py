@@ -14,14 +14,7 @@ def _no_member(kind: type, name: str) -> AttributeError:
     )
 
 
-class _NamesMissingClassMethods(type):
-    if not TYPE_CHECKING:  # Or mypy would allow any name.
-
-        def __getattr__(cls, name: str) -> Any:
-            raise _no_member(cls, name)
-
-
-class NamesMissingMethods(metaclass=_NamesMissingClassMethods):
+class NamesMissingMethods:
     """A base for classes that may have fewer methods than TensorFlow's of the same name."""
 
     __slots__ = ()
@@ -32,6 +25,15 @@ class NamesMissingMethods(metaclass=_NamesMissingClassMethods):
             if hasattr(type(self), name):  # A property that failed: its own error says more.
                 return object.__getattribute__(self, name)
             raise _no_member(type(self), name)
+
+
+class NamesMissingClassMethods(type):
+    """A metaclass that does the same, for classes whose static methods make their instances."""
+
+    if not TYPE_CHECKING:  # Or mypy would allow any name.
+
+        def __getattr__(cls, name: str) -> Any:
+            raise _no_member(cls, name)
 
 
 def refuse_arguments(function: str, **given: bool) -> None:

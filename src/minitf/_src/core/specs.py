@@ -6,7 +6,7 @@ from typing import Any, Self
 from minitf._src.core import dtypes
 from minitf._src.core.dtypes import DType, as_dtype
 from minitf._src.core.hints import DTypeLike, ShapeLike
-from minitf._src.core.missing import NamesMissingMethods
+from minitf._src.core.missing import NamesMissingClassMethods, NamesMissingMethods
 from minitf._src.core.shapes import TensorShape, as_shape
 
 
@@ -68,7 +68,7 @@ class BatchableSpec(TypeSpec):
         raise NotImplementedError
 
 
-class CompositeTensor(NamesMissingMethods):
+class CompositeTensor(NamesMissingMethods, metaclass=NamesMissingClassMethods):
     """A value that passes through functions and datasets as a few plain tensors."""
 
     __slots__ = ()

@@ -22,6 +22,7 @@ from minitf._src.ops.movement import Pack
 
 # Whatever `convert_to_tensor` takes, or a ragged or sparse tensor where a function allows one.
 TensorLike: TypeAlias = Operand | CompositeTensor | ArrayLike | Sequence[Any]
+TENSOR_LIKE: Any = TensorLike  # The union itself, which programs can look into.
 show_by_name(globals(), "TensorLike")
 
 _CONVERTERS: list[tuple[int, tuple[type, ...], Callable[..., Any]]] = []

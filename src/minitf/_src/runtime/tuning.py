@@ -84,7 +84,7 @@ class Pace:
 class Race:
     """Which of two ways is quicker. Each gets a try, and the loser more, ever further apart."""
 
-    seconds_per_row: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    seconds_per_row: list[float] = field(default_factory=[0.0, 0.0].copy)
     runs: int = 0
 
     def pick(self) -> bool:

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from minitf._src.core import dtypes
-from minitf._src.core.missing import NamesMissingMethods
+from minitf._src.core.missing import NamesMissingClassMethods, NamesMissingMethods
 from minitf._src.graph.tensor import Tensor
 from minitf._src.ops import arrays, math
 from minitf._src.ops.composite.constructors import as_partition
@@ -15,7 +15,7 @@ def _nothing(count: Any) -> Tensor:
     return arrays.zeros([count, 0], dtypes.bool)
 
 
-class RowPartition(NamesMissingMethods):
+class RowPartition(NamesMissingMethods, metaclass=NamesMissingClassMethods):
     """One ragged axis of a `DynamicRaggedShape`. Make one with a `from_` method."""
 
     def __init__(self, rows: RaggedTensor, dtype: Any = None) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from minitf._src.core import dtypes, keys, nest
 from minitf._src.core.arrays import Array, unbox
 from minitf._src.core.hints import DTypeLike
-from minitf._src.core.missing import NamesMissingMethods
+from minitf._src.core.missing import NamesMissingClassMethods, NamesMissingMethods
 from minitf._src.core.specs import TensorSpec
 from minitf._src.graph.examples import Draw, Example
 from minitf._src.graph.op import Batched, Effect, Op
@@ -93,7 +93,7 @@ def _from_key_counter(key: Any, counter: Any) -> Tensor:
     return concat([_as_words(counter), reshape(_as_words(key), [1])], 0)
 
 
-class Generator(NamesMissingMethods):
+class Generator(NamesMissingMethods, metaclass=NamesMissingClassMethods):
     """Random values from a state of its own, which can be read, saved, reset and split."""
 
     def __init__(
