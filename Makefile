@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 STAND_IN := $(VENV)/stand-in/bin/python -m minitf -m pytest --quiet
 
-.PHONY: demo test test-native test-release test-floors lint test-peers test-stand-in bench docs pictures
+.PHONY: demo test test-ops test-native test-release test-floors lint test-peers test-stand-in bench docs pictures
 
 demo: $(VENV)/has-dev
 	$(BIN)/python examples/digits.py
@@ -13,7 +13,11 @@ demo: $(VENV)/has-dev
 test: $(VENV)/has-dev
 	$(BIN)/pytest --quiet --numprocesses auto
 
-# The same tests, with every function compiled at once.
+# The general checks of every op, on three times the examples.
+test-ops: $(VENV)/has-dev
+	MINITF_EXAMPLES=75 $(BIN)/pytest --quiet --numprocesses auto tests/ops/test_every_op.py
+
+# The same tests as `test`, with every function compiled at once.
 test-native: $(VENV)/has-dev
 	MINITF_NATIVE=always $(BIN)/pytest --quiet --numprocesses auto
 

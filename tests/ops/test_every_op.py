@@ -43,4 +43,4 @@ def test_an_op_without_an_example_is_listed_with_its_reason():
 
 @pytest.mark.parametrize("op", [op for op in OPS if has_example(op)], ids=lambda op: op.__name__)
 def test_rules_agree_with_the_kernel(op):
-    check_op(op, int(os.environ.get("MINITF_EXAMPLES", "25")))
+    check_op(op, int(os.environ.get("MINITF_EXAMPLES", "25")) // 3 or 1)

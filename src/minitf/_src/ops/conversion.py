@@ -21,7 +21,7 @@ from minitf._src.ops.literals import holds_numbers, to_array
 from minitf._src.ops.movement import Pack
 
 # Whatever `convert_to_tensor` takes, or a ragged or sparse tensor where a function allows one.
-TensorLike: TypeAlias = Operand | CompositeTensor | ArrayLike | Sequence[Any]
+TensorLike: TypeAlias = Operand | CompositeTensor | ArrayLike | Sequence[Any] | str | bytes
 TENSOR_LIKE: Any = TensorLike  # The union itself, which programs can look into.
 show_by_name(globals(), "TensorLike")
 
