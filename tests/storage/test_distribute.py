@@ -261,6 +261,9 @@ def test_a_page_steps_through_the_stages_that_workers_would_run(client, tmp_path
 def test_a_piece_starts_no_threads_of_its_own(monkeypatch):
     spy = mock.Mock(wraps=threading)
     monkeypatch.setattr("minitf._src.runtime.threads.threading", spy)
+    # However quick the machine, the rows are to be worth sharing.
+    monkeypatch.setattr("minitf._src.runtime.tuning.WORTH_THREADS", 0)
+    monkeypatch.setenv("MINITF_NATIVE", "never")
     ds = tf.data.Dataset.range(64).map(lambda x: tf.reduce_sum(tf.fill([500_000], x)), 2)
     expected = list(ds.batch(8).unbatch().as_numpy_iterator())
     assert spy.Thread.called or CORES == 1
