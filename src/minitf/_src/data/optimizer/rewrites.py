@@ -85,7 +85,7 @@ def vectorise_function(stage: DatasetOp) -> DatasetOp | None:
 
 def why_not_vectorised(stage: FunctionStage) -> str | None:
     if not isinstance(stage, MapDataset | FilterDataset):
-        return f"a {stage.type} calls its function for one element at a time"
+        return f"{stage.type} calls its function for one element at a time"
     if stage.f.effect > Effect.READS_STATE:
         nodes = (node for function in stage.f.reached() for node in function.nodes)
         node = next(n for n in nodes if n.op.effect > Effect.READS_STATE and not n.op.functions)

@@ -68,7 +68,8 @@ class OneHot(Varying):
         is_on: Any = indices.astype(np.int64)[..., None] == b.arange(width)
         order = list(range(indices.ndim))
         order.insert(resolve_axis(self.axis, indices.ndim + 1), indices.ndim)
-        return transposed(np.where(is_on, on, off), order)
+        chosen: Any = np.where(is_on, on, off)
+        return transposed(chosen, order)
 
     def batch(self, batched: Batched, *inputs: Tensor) -> Any:
         indices, *scalars = inputs
