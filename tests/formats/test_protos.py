@@ -43,9 +43,9 @@ def test_a_damaged_message_fails_its_own_element(tf):
 
 
 def test_an_imported_type_needs_no_descriptors(tf):
-    from google.protobuf.struct_pb2 import Struct
+    from google.protobuf.struct_pb2 import Struct, Value
 
-    message = Struct(fields={"k": {"bool_value": True}}).SerializeToString()
+    message = Struct(fields={"k": Value(bool_value=True)}).SerializeToString()
     _, (entries,) = tf.io.decode_proto(message, "google.protobuf.Struct", ["fields"], [tf.string])
     entry = "google.protobuf.Struct.FieldsEntry"
     assert tf.io.decode_proto(entries, entry, ["key"], [tf.string]).values[0].numpy() == [[b"k"]]

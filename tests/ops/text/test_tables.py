@@ -99,7 +99,7 @@ def test_columns_sizes_and_offsets(tf, tmp_path):
         (b"a\t1\n\nb\t2.5\n", "line 3: '2.5' is not a valid int64"),
         (b"a;1\n", "line 1: .*`delimiter`"),
         (b"word\tid\na\t1\n", "line 1: 'id' is not a valid int64.*header"),
-        ("a\t1\n".encode("utf-16"), "is UTF-16 text. Save it as UTF-8"),
+        ("a\t1\n".encode("utf-16"), "is UTF-16. Save it as plain UTF-8"),
         (lzma.compress(b"a\t1\n"), "is compressed with xz"),
         (gzip.compress(b"a\t1\n", mtime=0), "is compressed"),
     ],

@@ -9,22 +9,22 @@ MOST_LINE_BYTES = 2**27
 _FIRST_LINE_BYTES = 2**16
 
 _NOT_TEXT = {
-    codecs.BOM_UTF16_LE: "UTF-16 text. Save it as UTF-8",
-    codecs.BOM_UTF16_BE: "UTF-16 text. Save it as UTF-8",
-    b"PK\x03\x04": "a ZIP archive or a spreadsheet workbook. Unpack it, or export it as CSV",
-    b"\xd0\xcf\x11\xe0": "an Office document. Export it as CSV",
-    b"\x1f\x8b\x08": "compressed with gzip. Unpack it first",
-    b"\xfd7zXZ\x00": "compressed with xz. Unpack it first",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it first",
-    b"BZh91AY&SY": "compressed with bzip2. Unpack it first",
+    codecs.BOM_UTF16_LE: ("UTF-16", "Save it as UTF-8"),
+    codecs.BOM_UTF16_BE: ("UTF-16", "Save it as UTF-8"),
+    b"PK\x03\x04": ("a ZIP archive or a spreadsheet workbook", "Unpack it, or export it as CSV"),
+    b"\xd0\xcf\x11\xe0": ("an Office document", "Export it as CSV"),
+    b"\x1f\x8b\x08": ("compressed with gzip", "Unpack it first"),
+    b"\xfd7zXZ\x00": ("compressed with xz", "Unpack it first"),
+    b"\x28\xb5\x2f\xfd": ("compressed with zstd", "Unpack it first"),
+    b"BZh91AY&SY": ("compressed with bzip2", "Unpack it first"),
 }
 
 
-def check_is_text(name: str, head: bytes) -> None:
+def check_is_text(name: str, head: bytes, advice: str = "") -> None:
     """Refuse a file whose first bytes show that it would read as nonsense."""
-    for start, description in _NOT_TEXT.items():
+    for start, (kind, usual_advice) in _NOT_TEXT.items():
         if head.startswith(start):
-            raise InvalidArgumentError(f"{name} is {description}.")
+            raise InvalidArgumentError(f"{name} is {kind}. {advice or usual_advice}.")
 
 
 def begin_text(stream: ByteStream) -> bytes:

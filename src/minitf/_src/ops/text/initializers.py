@@ -159,7 +159,7 @@ class TextFileInitializer(TableInitializer):
 def read_lines(path: str) -> list[bytes]:
     """The lines, without what editors add: a byte order mark, CRs, and blank lines at the end."""
     text = read_whole(file_name(path))
-    check_is_text(path, text)
+    check_is_text(path, text, "Save it as plain UTF-8 text")
     text = text.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
     if not text:
         raise OutOfRangeError(f"{path} is empty, and a table needs at least one key.")
