@@ -12,13 +12,19 @@ HUGE = 2**63 - 1
 numbers = st.sampled_from(
     ["0", "2", "-1", "x", "x % 3", "x - 2", "tf.cast(x, tf.int32)", "HUGE", "x - HUGE", "HUGE - x"]
 )
-sources = st.builds("D.from_tensors(12 // (x - {}))".format, st.sampled_from([3, 9])) | st.builds(
-    "D.range({}, {}, {})".format, numbers, numbers, st.sampled_from([1, 2, -3, HUGE, -HUGE - 1])
+steps = st.sampled_from([1, 2, -3, HUGE, -HUGE - 1])
+sources = st.one_of(
+    st.builds("D.from_tensors(12 // (x - {}))".format, st.sampled_from([3, 9])),
+    # Slices alone would become an `unbatch`.
+    st.builds("D.from_tensor_slices([x, x + 1, x + 2]).take({})".format, st.integers(1, 3)),
+    st.builds("D.range({}, {}, {})".format, numbers, numbers, steps),
 )
 inner_datasets = st.recursive(
     sources,
     lambda inner: (
         st.builds("{}.{}({})".format, inner, st.sampled_from(["repeat", "take"]), numbers)
+        | st.builds("{}.skip({})".format, inner, st.integers(0, 3))
+        | st.builds("{}.enumerate({}).map(tf.add)".format, inner, st.sampled_from(["3", "x"]))
         | st.builds("{}.concatenate({})".format, inner, inner)
         | st.builds("{}.map(lambda y: x + 7 // (y % 5))".format, inner)
     ),
@@ -50,6 +56,7 @@ def test_any_formula(inner, turns):
         lambda x: D.range(x, 4, output_type=tf.float32),
         lambda x: D.range(3).map(lambda i: (tf.roll(tf.range(4), i, 0), x)).repeat(2),
         lambda x: D.from_tensors(()).repeat(x),
+        lambda x: D.from_tensor_slices([x, x]).concatenate(D.from_tensor_slices([x + 1])),
         lambda x: D.range(x).map(lambda y: (tf.random.uniform([]), x)).take(4),
         lambda x: D.from_tensors(x).repeat(3).map(lambda y: tf.random.normal([y], seed=1)),
         lambda x: (lambda own: D.range(x).map(lambda y: own[y:] // (y - 2)))(tf.range(x)),
@@ -73,8 +80,9 @@ def test_any_kind_of_element(inner, turns):
         lambda x: (lambda large: D.range(3).map(lambda y: large[y]))(
             x + tf.range(9999, dtype="int64")
         ),
+        lambda x: D.range(1).window(2, drop_remainder=True).repeat(2).flat_map(lambda w: w),
     ],
-    ids=["a step that may be 0", "repeated random draws", "a large capture"],
+    ids=["a step that may be 0", "repeated random draws", "a large capture", "no windows"],
 )
 def test_what_is_left_nested(inner):
     ds = D.range(4).flat_map(inner)
@@ -103,6 +111,23 @@ def test_what_is_left_nested(inner):
 )
 def test_batches_and_windows(source, step, arguments):
     ds = D.range(4).flat_map(eval(f"lambda x: {source}.{step.format(*arguments)}"))
+    assert is_flattened(ds) or not list(ds)
+    check_dataset(ds)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(
+    st.sampled_from([1, 2, 3, 6, 7, 8, tf.data.UNKNOWN_CARDINALITY]),
+    st.sampled_from([None, 0, 5, -3]),
+    st.booleans(),
+    st.sampled_from(["", ".take(3)", ".skip(2).map(lambda y: y + tf.random.uniform([]))"]),
+    st.booleans(),
+)
+def test_shuffles(buffer_size, seed, reshuffles, after, takes_turns):
+    source = "D.range(7).map(lambda y: tf.cast(100 * x + 60 // (y - x), tf.float32))"
+    inner = eval(f"lambda x: {source}.shuffle({buffer_size}, {seed}, {reshuffles}){after}")
+    outer = D.range(4, 9)
+    ds = (outer.interleave(inner, 3, 2) if takes_turns else outer.flat_map(inner)).repeat(2)
     assert is_flattened(ds)
     check_dataset(ds)
 

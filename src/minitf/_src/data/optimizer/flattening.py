@@ -11,7 +11,14 @@ from typing import Any
 from minitf._src.core import dtypes
 from minitf._src.core.specs import TensorSpec
 from minitf._src.data.dataset_op import DatasetOp
-from minitf._src.data.optimizer.formulas import FORMULAS, Formula, NoFormula, require, with_formulas
+from minitf._src.data.optimizer.formulas import (
+    FORMULAS,
+    Formula,
+    NoFormula,
+    require,
+    tensors_at,
+    with_formulas,
+)
 from minitf._src.data.stages.copying import ExpandByTurnsDataset, ExpandDataset
 from minitf._src.data.stages.mapping import MapDataset
 from minitf._src.data.stages.nesting import FlatMapDataset, InterleaveDataset
@@ -67,6 +74,5 @@ def _halves(function: FunctionDef) -> tuple[FunctionDef, FunctionDef]:
             graph.placeholder(TensorSpec((), dtypes.uint64), "path") for _ in range(function.keyed)
         ]
         index = graph.placeholder(TensorSpec((), dtypes.int64), "index")
-        element = formula(tensors, *path).element(index)
-        require(not any(isinstance(x, Formula) for x in element))
+        element = tensors_at(formula(tensors, *path), index)
     return before, freeze(graph, [*tensors, *path, index], element, keep_failures=True)

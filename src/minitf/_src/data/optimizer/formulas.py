@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from minitf._src.core import dtypes
-from minitf._src.data.bounds import INT64_MAX
+from minitf._src.data.bounds import INT64_MAX, UNKNOWN
 from minitf._src.data.stages.mapping import is_plain_map
 from minitf._src.data.variants import MakeDataset
 from minitf._src.functions.control_flow import cond
@@ -15,15 +15,20 @@ from minitf._src.graph.node import Node
 from minitf._src.graph.primitives import Placeholder
 from minitf._src.graph.tensor import Tensor, static_value
 from minitf._src.ops.arrays.gathering import gather
+from minitf._src.ops.arrays.joining import concat
 from minitf._src.ops.arrays.ranges import range_
 from minitf._src.ops.casting import cast
 from minitf._src.ops.conversion import constant
-from minitf._src.ops.math.comparison import maximum, minimum, where
+from minitf._src.ops.math.comparison import equal, maximum, minimum, where
+from minitf._src.ops.math.reductions import reduce_max
+from minitf._src.ops.random.choosing import RandomShuffle
+from minitf._src.ops.random.primitives import RandomUniform
 from minitf._src.ops.seeds import FoldInto
 from minitf._src.runtime.budget import row_bytes
 
 _MOST_COPIED = 2**14  # Bytes, for each inner element, of a tensor that a map captures.
 _LONGEST = 128  # Longer datasets repay being built, and are then batched without gathering.
+_LONGEST_SHUFFLE = 128  # Each of its elements works out the whole order.
 
 
 class Formula(NamedTuple):
@@ -40,6 +45,13 @@ class NoFormula(Exception):
 def require(condition: Any) -> None:
     if not condition:
         raise NoFormula
+
+
+def tensors_at(formula: Formula, index: Tensor) -> tuple[Tensor, ...]:
+    """The element, which must hold no windows."""
+    element = tuple(formula.element(index))
+    require(not any(isinstance(x, Formula) for x in element))
+    return element
 
 
 def _int64(value: Any) -> Tensor:
@@ -78,17 +90,24 @@ def _zip(sources: Sequence[Formula]) -> Formula:
     )
 
 
+def _counter(start_value: Any, step: Any, dtype: dtypes.DType) -> Formula:
+    require(dtype.is_numeric)
+    return Formula(
+        lambda: _int64(INT64_MAX),
+        lambda index: [cast(_int64(start_value) + index * _int64(step), dtype)],
+        stacks=True,
+    )
+
+
 def _range(start_value: Any, stop: Any, step: Any, dtype: dtypes.DType) -> Formula:
-    require(isinstance(step, int) and step and dtype.is_numeric)
+    require(isinstance(step, int) and step)
 
     def length() -> Tensor:
         low, high = map(_int64, (start_value, stop) if step > 0 else (stop, start_value))
         steps = cast(high - low - 1, dtypes.uint64) // abs(step)  # Right even if int64 wraps.
         return where(low < high, _int64_above(steps), _int64(0))
 
-    return Formula(
-        length, lambda index: [cast(_int64(start_value) + index * step, dtype)], stacks=True
-    )
+    return _counter(start_value, step, dtype)._replace(length=length)
 
 
 def _int64_above(count: Tensor) -> Tensor:
@@ -112,6 +131,52 @@ def _take(source: Formula, count: Any) -> Formula:
         return where(most < 0, whole, minimum(whole, most))
 
     return source._replace(length=length)
+
+
+def _skip(source: Formula, count: Any) -> Formula:
+    require(isinstance(count, int) and 0 <= count <= _LONGEST)
+    return source._replace(
+        length=lambda: maximum(source.length() - count, 0),
+        element=lambda index: source.element(index + count),
+    )
+
+
+def _shuffle(source: Formula, buffer_size: Any, **seeding: Any) -> Formula:
+    """It draws as `ShuffleDataset` does: a slot for each arrival, then an order for those left."""
+    require(not source.is_random and isinstance(buffer_size, int))
+    total = _known_length(source)
+    require(0 < total <= _LONGEST_SHUFFLE)
+    held = total if buffer_size == UNKNOWN else min(total, buffer_size - 1)
+
+    def element(index: Tensor) -> Sequence[Tensor]:
+        word, times = _word_of_pass(**seeding), range_(_int64(total - held))
+        draws = RandomUniform(dtypes.float64)(word, constant([total - held]))
+        picks = cast(draws * (held + 1), dtypes.int64)
+        left = RandomShuffle()(_folded(word, 1), range_(_int64(held)))
+        slot = concat([picks, left], 0)[index]
+        last_filled = reduce_max(where(equal(picks, slot) & (times < index), times, _int64(-1)))
+        occupant = where(last_filled < 0, slot, held + last_filled)
+        return source.element(where(slot < held, occupant, held + index))
+
+    return Formula(source.length, element, is_random=True)
+
+
+def _word_of_pass(
+    key: Tensor,
+    path: Tensor,
+    each_iteration: bool,
+    has_seed: bool = False,
+    global_salt: int = 0,
+    seed: Any = 0,
+) -> Tensor:
+    """What `SeededStage.word` gives."""
+    require(isinstance(seed, int))
+    pair = FoldInto()(key, path) if each_iteration else key * constant([0, 1], dtypes.uint64)
+    return _folded(_folded(pair[0], global_salt), seed) if has_seed else pair[1]
+
+
+def _folded(word: Tensor, number: int) -> Tensor:
+    return FoldInto()(word, constant(number % 2**64, dtypes.uint64))
 
 
 def _known_length(source: Formula) -> int:
@@ -161,8 +226,8 @@ def _flat_map(source: Formula, f: FunctionDef, other_arguments: Any, **_: Any) -
         require(all(isinstance(x, Formula) for x in element))
         return with_formulas(makers, dict(zip(f.inputs, element, strict=True)))[f.outputs[0]]
 
-    each, count = _known_length(inner(_int64(0))), _known_length(source)
-    require(each)
+    require(count := _known_length(source))  # Or there is no first element to look at.
+    require(each := _known_length(inner(_int64(0))))
     return Formula(lambda: _int64(count * each), lambda i: inner(i // each).element(i % each))
 
 
@@ -174,10 +239,9 @@ def _concatenate(source: Formula, another: Formula) -> Formula:
         return first + minimum(another.length(), INT64_MAX - first)
 
     def element(index: Tensor) -> Sequence[Tensor]:
-        require(not any(isinstance(x, Formula) for x in source.element(index)))
         beyond = index - source.length()
         return cond(
-            beyond < 0, lambda: (*source.element(index),), lambda: (*another.element(beyond),)
+            beyond < 0, lambda: tensors_at(source, index), lambda: tensors_at(another, beyond)
         )
 
     return Formula(length, element)
@@ -192,7 +256,7 @@ def _map(
         place = cast(index, dtypes.uint64)
         key = [FoldInto()(FoldInto()(rest["key"], path), place)] if f.keyed else []
         require(not any(spec.dtype is dtypes.variant for spec in f.input_specs))
-        return replay(f, [*source.element(index), *other_arguments, *key])
+        return replay(f, [*tensors_at(source, index), *other_arguments, *key])
 
     return Formula(source.length, element, source.is_random or f.keyed)
 
@@ -201,9 +265,12 @@ FORMULAS: dict[str, Callable[..., Formula]] = {
     "TensorDataset": _tensors,
     "TensorSliceDataset": _slices,
     "ZipDataset": _zip,
+    "CounterDataset": _counter,
     "RangeDataset": _range,
     "RepeatDataset": _repeat,
     "TakeDataset": _take,
+    "SkipDataset": _skip,
+    "ShuffleDataset": _shuffle,
     "ConcatenateDataset": _concatenate,
     "MapDataset": _map,
     "BatchDataset": _batch,
@@ -219,6 +286,6 @@ def with_formulas(
     for node in makers:
         assert isinstance(node.op, MakeDataset)
         arguments = node.op.arguments([values[value] for value in node.inputs])
-        arguments |= {"path": path} if node.op.type == "MapDataset" else {}
+        arguments |= {"path": path} if node.op.type in ("MapDataset", "ShuffleDataset") else {}
         values[node.outputs[0]] = FORMULAS[node.op.type](**arguments)
     return values
