@@ -43,6 +43,21 @@ def test_rewrite(name):
     check_dataset(ds)
 
 
+@pytest.mark.parametrize(
+    "batches",
+    [
+        lambda: D.range(8).batch(4).map(lambda x: -x).map(lambda x: tf.tile(x, [2])),
+        lambda: D.range(5).window(1).flat_map(lambda window: window.batch(3)),
+    ],
+    ids=["fused maps", "stacked windows"],
+)
+def test_rewritten_batches_keep_their_random_access(batches):
+    rows = batches().unbatch()
+    in_order = list(rows.as_numpy_iterator())
+    assert sorted(rows.global_shuffle(seed=1).as_numpy_iterator()) == sorted(in_order)
+    check_dataset(rows)
+
+
 def test_simplifying_merges_repeats_and_folds_constants():
     (op,) = (
         op

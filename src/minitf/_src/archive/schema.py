@@ -235,7 +235,7 @@ stored(
 stored("TensorDataset", "components")
 stored("TensorSliceDataset", "components")
 stored("TextLineDataset", "filenames compression_type").also(state="FilePlace")
-stored("UnbatchDataset", "source")
+stored("UnbatchDataset", "source sizes", sizes=None)
 stored("UniqueDataset", "source").also(state={tuple: None})
 stored("WindowDataset", "source size shift stride drop_remainder leaf_widths").also(state=int)
 stored("ZipDataset", "sources")

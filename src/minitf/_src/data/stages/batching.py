@@ -3,7 +3,8 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import KW_ONLY, field
+from typing import Any, Self
 
 import numpy as np
 
@@ -182,6 +183,14 @@ def _padded(rows: RaggedColumn, shapes: Array, fill: Array) -> Array:
 
 class UnbatchDataset(DatasetOp):
     source: DatasetOp
+    _: KW_ONLY
+    sizes: BatchSizes | None = field(default=None, repr=False)  # If the source no longer tells.
+
+    def with_inputs(self, inputs: Sequence[DatasetOp]) -> Self:
+        """A rewritten source may know less of its sizes, and later stages count on the length."""
+        rebuilt = super().with_inputs(inputs)
+        has_forgotten = self._sizes().runs and rebuilt._sizes() != self._sizes()
+        return rebuilt.replace(sizes=self._sizes()) if has_forgotten else rebuilt
 
     @property
     def can_fail(self) -> bool:  # type: ignore[override]
@@ -200,8 +209,9 @@ class UnbatchDataset(DatasetOp):
         return {spec.shape[0] for spec in self.source.specs} - {None}
 
     def _sizes(self) -> BatchSizes:
-        static = self._static_sizes()
-        return BatchSizes.of([(*static, 1)]) if static else self.source.batch_sizes or BatchSizes()  # type: ignore[list-item]
+        if static := self._static_sizes():
+            return BatchSizes.of([(static.pop(), 1)])
+        return self.sizes or self.source.batch_sizes or BatchSizes()
 
     def infer_specs(self) -> Sequence[TensorSpec]:
         return [spec.unstacked() for spec in self.source.specs]
