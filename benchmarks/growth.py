@@ -29,7 +29,8 @@ def stages(count):
 def retraces(count):
     add = tf.function(lambda x, step: x + step)
     with warnings.catch_warnings(action="ignore"):  # It is told that it keeps retracing.
-        sums = [add(tf.zeros(step + 1), step % 2)[0] for step in range(count)]
+        # Each shape is new but empty, so that only the number of traces grows.
+        sums = [tf.size(add(tf.zeros([step, 0]), step % 2)) for step in range(count)]
     return tf.data.Dataset.from_tensor_slices(sums)
 
 
