@@ -114,7 +114,8 @@ def main():
     for section in ("cluster", "sources"):
         if section in args.names:
             figures = importlib.import_module(section).measure(args.rounds)
-            table(["Measure", "Value"], [[name, f"{x:,.2f}"] for name, x in figures.items()])
+            rows = [[name, f"{x:,.{0 if x >= 1000 else 2}f}"] for name, x in figures.items()]
+            table(["Measure", "Value"], rows)
 
 
 if __name__ == "__main__":
