@@ -9,6 +9,8 @@ import pytest
 import minitf
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# oneDNN's kernels vary with the processor, and some give an empty convolution the wrong shape.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 collect_ignore = ["releases"]  # It needs the git history: see `make test-release`.
 
 
